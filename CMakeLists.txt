@@ -1,0 +1,27 @@
+cmake_minimum_required(VERSION 3.25)
+project(Tracemend VERSION 0.1.0 LANGUAGES CXX
+        DESCRIPTION "Inspect, repair and export PyTorch execution traces")
+
+option(TRACEMEND_WINDOW "Build the window, which needs Qt 6 and Graphviz" ON)
+option(TRACEMEND_TESTS "Build the tests, which need the window and RapidCheck" ${TRACEMEND_WINDOW})
+option(TRACEMEND_FUZZ "Build the libFuzzer targets, which need Clang" OFF)
+set(TRACEMEND_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+
+include(GNUInstallDirs)
+include(cmake/CompilerOptions.cmake)
+include(cmake/Dependencies.cmake)
+
+add_subdirectory(proto)
+add_subdirectory(core)
+if(TRACEMEND_WINDOW)
+    add_subdirectory(views)
+endif()
+add_subdirectory(app)
+add_subdirectory(packaging)
+if(TRACEMEND_TESTS)
+    enable_testing()
+    add_subdirectory(tests)
+endif()
+if(TRACEMEND_FUZZ)
+    add_subdirectory(tests/fuzz)
+endif()

@@ -1,0 +1,180 @@
+#include "app/cli/Commands.h"
+
+#include "core/base/Parallel.h"
+#include "core/sample/Samples.h"
+
+#include "CaptureScript.h"
+
+#include <CLI/CLI.hpp>
+
+namespace tracemend::cli {
+namespace {
+
+class Parser {
+public:
+    explicit Parser(Console& console) : m_console(console)
+    {
+        m_app.set_version_flag("--version", "tracemend-cli " TRACEMEND_VERSION);
+        m_app.require_subcommand(1);
+        m_app.footer("Exit status: 0 done, 1 errors remain, 2 unusable input or a wrong call.");
+        addCheckAndExport();
+        addDump();
+        addLink();
+        addConvert();
+        addEtTool("jsonize", "Write an ET as JSON, like chakra_jsonizer", jsonize);
+        addEtTool("visualize", "Write an ET as .dot, .pdf or .graphml, like chakra_visualizer", visualize);
+        addHelpers();
+    }
+
+    int run(std::vector<std::string> arguments)
+    {
+        std::ranges::reverse(arguments);
+        try {
+            m_app.parse(arguments);
+        } catch (const CLI::ParseError& error) {
+            return m_app.exit(error, m_console.out, m_console.err) == 0 ? Done : Unusable;
+        }
+        if (m_threads != 0)
+            setThreadCount(m_threads);
+        return m_command();
+    }
+
+private:
+    CLI::App& add(const char* name, const char* description, const std::function<int()>& command)
+    {
+        return *m_app.add_subcommand(name, description)->callback([this, command] { m_command = command; });
+    }
+
+    void addInputOptions(CLI::App& command)
+    {
+        command.add_option("inputs", m_job.inputs, "Traces or folders of them, plain or gzip, in any order")->required()->type_name("INPUT");
+        command.add_option("--rank", m_job.rank, "Only this rank, with no checks between ranks")->check(CLI::NonNegativeNumber.description(""))->type_name("N");
+        command.add_option("--repairs", m_job.repairs, "Replay a saved list of repairs")->type_name("FILE");
+        command.add_option("--threads", m_threads, "How many threads to use; by default, all cores")->check(CLI::Range(1, 1024).description(""))->type_name("N");
+    }
+
+    void addFix(CLI::App& command)
+    {
+        command.add_option("--fix", m_job.fix, "Apply each problem's suggested repair")->check(CLI::IsMember({"auto"}));
+    }
+
+    void addCheckAndExport()
+    {
+        const auto command = [this] { return checkOrExport(m_job, m_console); };
+        CLI::App& check = add("check", "Link the traces and report their problems", command);
+        CLI::App& exporter = add("export", "Write a Chakra ET for each rank", command);
+        exporter.add_option("-o,--output", m_job.prefix, "Writes PREFIX.<rank>.et; one that ends in .et is the file itself")
+            ->required()
+            ->check([](const std::string& prefix) { return prefix.empty() ? "must not be empty" : ""; })
+            ->type_name("PREFIX");
+        exporter.add_option("--host", m_job.host, "Keep the host's nodes, or export the device's alone")->check(CLI::IsMember({"keep", "drop"}));
+        for (CLI::App* each : {&check, &exporter}) {
+            addInputOptions(*each);
+            addFix(*each);
+            each->add_option("--target", m_job.target, "Who will read the ETs")->check(CLI::IsMember({"chakra", "astra-sim"}));
+            each->add_option("--annotation", m_job.annotation, "What marks an iteration, by prefix")->type_name("NAME");
+            each->add_option("--iterations", m_job.iterations, "Keep these, counted from 0 as check lists them")->type_name("N|A-B");
+            each->add_flag("--fill-ranks", m_job.fillRanks, "Fill absent ranks with marked copies of the first");
+            each->add_option("--save-repairs", m_job.saveRepairs, "Save the repairs that were applied")->type_name("FILE");
+            each->add_option("--report", m_job.report, "Write the report as JSON")->type_name("FILE");
+            each->add_flag("--json", m_job.json, "Print the report as JSON");
+        }
+    }
+
+    void addDump()
+    {
+        CLI::App& command = add("dump", "Print everything about one operator or device op, as JSON", [this] {
+            return dump(m_job, m_first.empty(), m_first.empty() ? m_second : m_first, m_console);
+        });
+        addInputOptions(command);
+        CLI::Option_group& which = *command.add_option_group("Which");
+        which.add_option("--host-id", m_first, "An operator's id in the host trace, the linked trace or the ET")->type_name("N");
+        which.add_option("--correlation", m_second, "A device op's correlation")->type_name("N");
+        which.require_option(1);
+    }
+
+    void addLink()
+    {
+        CLI::App& command = add("link", "Write linked JSON, like chakra_trace_link or PARAM's trace_link.py", [this] {
+            m_job.inputs = {m_first, m_second};
+            if (m_job.prefix.empty()) // where PARAM's tool puts it
+                m_job.prefix = m_first.substr(0, m_first.rfind(".json")) + "_plus.json";
+            return link(m_job, m_console);
+        });
+        command.add_option("--chakra-host-trace,--et-file,--pytorch-et-file", m_first, "The host trace")->required()->type_name("FILE");
+        command.add_option("--chakra-device-trace,--kineto-file", m_second, "The device trace")->required()->type_name("FILE");
+        command.add_option("--output-file", m_job.prefix, "By default, the host trace's name with _plus.json")->type_name("FILE");
+        command.add_option("--rank", m_job.rank, "The rank to record in the file")->check(CLI::Range(0, 1 << 20).description(""))->type_name("N");
+        command.add_option("--annotation", m_job.annotation, "What marks an iteration in the report; all are linked")->type_name("NAME");
+        command.add_option("--log-level", m_ignored, "Accepted, and has no effect")->type_name("LEVEL");
+        command.add_flag("--exact-match")->description("Accepted; a match that the evidence contradicts is never made");
+        addFix(command);
+    }
+
+    void addConvert()
+    {
+        CLI::App& command = add("convert", "Turn linked JSON into an ET, like chakra_converter", [this] {
+            m_job.inputs = {m_first};
+            return convert(m_job, m_console);
+        });
+        command.add_option("format", m_second, "What wrote the input")->required()->check(CLI::IsMember({"PyTorch"}));
+        command.add_option("--input", m_first, "The linked JSON")->required()->type_name("FILE");
+        command.add_option("--output", m_job.prefix, "The ET")->required()->type_name("FILE");
+        command.add_option("--log-filename", m_job.report, "Write the report here, as JSON")->type_name("FILE");
+        command.add_flag("--simulate")->description("Accepted; the graph is always replayed");
+        addFix(command);
+    }
+
+    void addEtTool(const char* name, const char* description, int (*tool)(const Path&, const Path&, Console&))
+    {
+        CLI::App& command = add(name, description, [this, tool] { return tool(m_first, m_second, m_console); });
+        command.add_option("--input_filename", m_first, "The ET")->required()->type_name("FILE");
+        command.add_option("--output_filename", m_second, "What to write")->required()->type_name("FILE");
+    }
+
+    void addHelpers()
+    {
+        add("capture-script", "Print a Python module that records a pair which links cleanly", [this] {
+            m_console.out << captureScript;
+            return Done;
+        });
+        CLI::App& sample = add("sample", "Write a synthetic sample to try Tracemend on", [this] {
+            writeSample(m_cycle ? Sample::Cycle : Sample::Capture, m_first);
+            m_console.out << "Wrote the sample to " << printable(m_first) << '\n';
+            return Done;
+        });
+        sample.add_option("folder", m_first, "Where to write it")->required()->type_name("FOLDER");
+        sample.add_flag("--cycle", m_cycle, "Linked JSON with a cycle, in place of the two-rank capture");
+    }
+
+    Console& m_console;
+    CLI::App m_app{"Links PyTorch host and device traces, explains and repairs what is wrong, and exports Chakra ETs.", "tracemend-cli"};
+    std::function<int()> m_command;
+    JobArguments m_job;
+    std::string m_first;
+    std::string m_second;
+    std::string m_ignored;
+    unsigned m_threads = 0;
+    bool m_cycle = false;
+};
+
+} // namespace
+
+int run(std::vector<std::string> arguments, Console& console)
+{
+    std::string failure;
+    try {
+        return Parser(console).run(std::move(arguments));
+    } catch (const std::bad_alloc&) {
+        failure = "out of memory; a job needs about a quarter of its largest rank's size";
+    } catch (const Cancelled&) {
+        throw;
+    } catch (const std::exception& error) {
+        failure = error.what();
+    }
+    console.progress.beginStage("");
+    console.err << "tracemend-cli: " << failure << '\n';
+    return Unusable;
+}
+
+} // namespace tracemend::cli

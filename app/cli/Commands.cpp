@@ -1,0 +1,199 @@
+#include "app/cli/Commands.h"
+
+#include "core/diagnose/Dump.h"
+#include "core/export/EtText.h"
+#include "core/export/LinkedJsonWriter.h"
+#include "core/job/Report.h"
+#include "core/layout/LayoutProcess.h"
+#include "core/link/LoadTrace.h"
+
+#include <fmt/format.h>
+
+#include <ostream>
+
+namespace tracemend::cli {
+namespace {
+
+Inputs inputsOf(const JobArguments& arguments)
+{
+    return findInputs(std::vector<Path>(arguments.inputs.begin(), arguments.inputs.end()));
+}
+
+/// The Python tools take the rank from the command line, or need none.
+Inputs inputsOfOneRank(const JobArguments& arguments)
+{
+    std::vector<InputFile> files;
+    for (const std::string& path : arguments.inputs) {
+        InputFile& file = files.emplace_back(identify(path));
+        if (file.kind == InputKind::Other)
+            throw Failure(fmt::format("{} is not a trace: it is {}", printable(path), file.description));
+    }
+    const auto stated = std::ranges::find_if(files, [](const InputFile& file) { return file.rank.has_value(); });
+    const int rank = arguments.rank >= 0 ? arguments.rank : stated != files.end() ? *stated->rank : 0;
+    for (InputFile& file : files)
+        file.rank = rank;
+    return {groupByRank(files), {}};
+}
+
+std::pair<Index, Index> parseIterations(std::string_view text)
+{
+    const std::size_t dash = text.find('-');
+    const auto first = parseInteger(text.substr(0, dash));
+    const auto last = dash == std::string_view::npos ? first : parseInteger(text.substr(dash + 1));
+    if (!first || !last || *last < *first || *last >= none)
+        throw Failure(fmt::format("--iterations takes N or A-B, counted from 0, and not \"{}\"", printable(text)));
+    return {static_cast<Index>(*first), static_cast<Index>(*last)};
+}
+
+RepairsFile repairsOf(const JobArguments& arguments)
+{
+    RepairsFile file = arguments.repairs.empty() ? RepairsFile() : RepairsFile::read(arguments.repairs);
+    if (arguments.annotation.empty() && arguments.iterations.empty())
+        return file;
+    Trim trim;
+    for (const Repair& repair : file.repairs)
+        trim.annotation = repair.enabled && repair.kind == RepairKind::Trim ? repair.trim.annotation : trim.annotation;
+    if (!arguments.annotation.empty())
+        trim.annotation = validUtf8(arguments.annotation);
+    if (!arguments.iterations.empty())
+        trim.iterations = parseIterations(arguments.iterations);
+    file.repairs.push_back(makeTrim(trim));
+    return file;
+}
+
+int runAndReport(const Inputs& inputs, const JobArguments& arguments, Console& console)
+{
+    JobOptions options;
+    if (arguments.rank >= 0)
+        options.rank = arguments.rank;
+    if (!arguments.prefix.empty())
+        options.prefix = arguments.prefix;
+    options.target = arguments.target == "astra-sim" ? Target::AstraSim : Target::Chakra;
+    options.dropHost = arguments.host == "drop";
+    options.autoFix = !arguments.fix.empty();
+    options.fillRanks = arguments.fillRanks;
+    options.prefixIsFile = arguments.prefixIsFile;
+
+    // These are opened first, so that an unwritable one costs no work and leaves no ET behind.
+    std::vector<Path> kept = inputs.paths();
+    std::optional<OutputFile> savedRepairs;
+    std::optional<OutputFile> report;
+    if (!arguments.saveRepairs.empty())
+        savedRepairs.emplace(arguments.saveRepairs, kept);
+    kept.emplace_back(arguments.repairs);
+    if (!arguments.report.empty())
+        report.emplace(arguments.report, kept);
+
+    const JobResult result = runJob(inputs, repairsOf(arguments), options, console.progress);
+    console.progress.beginStage("");
+    if (savedRepairs) {
+        savedRepairs->write(result.repairs.text());
+        savedRepairs->sync();
+        savedRepairs->commit();
+    }
+    if (report) {
+        report->write(jsonText(reportJson(result), 2) + '\n');
+        report->commit();
+    }
+    console.out << (arguments.json ? jsonText(reportJson(result), 2) + '\n' : reportText(result));
+    if (!result.verdict.anyError())
+        return Done;
+    if (options.prefix)
+        console.err << "tracemend-cli: errors remain, so no ET was written" << (options.autoFix ? "" : "; --fix auto applies the suggested repairs") << '\n';
+    return ErrorsRemain;
+}
+
+} // namespace
+
+int checkOrExport(const JobArguments& arguments, Console& console)
+{
+    return runAndReport(inputsOf(arguments), arguments, console);
+}
+
+int dump(const JobArguments& arguments, bool byCorrelation, const std::string& id, Console& console)
+{
+    const auto wanted = parseInteger(id);
+    if (!wanted || *wanted == noId)
+        throw Failure(fmt::format("\"{}\" is not an id", printable(id)));
+    const RepairsFile repairs = repairsOf(arguments);
+    Json dumps = Json::array();
+    for (const RankInput& input : inputsOf(arguments).ranks) {
+        if (arguments.rank >= 0 && input.rank != arguments.rank)
+            continue;
+        const auto trace = loadTrace(input, console.progress);
+        repairs.checkMadeFor(input.rank, identitiesOf(*trace));
+        const Model model = buildModel(trace, repairsOfRank(repairs.repairs, input.rank), nullptr, console.progress);
+        for (OpIndex op = byCorrelation ? trace->deviceBegin : 0; op < trace->ops.size(); ++op) {
+            if ((byCorrelation ? trace->launch(op).correlation : trace->ops[op].id) == *wanted)
+                dumps.push_back(dumpOp(model, op, adviseOn(model, op), edgesAround(model.graph, op)));
+        }
+    }
+    if (dumps.empty())
+        throw Failure(fmt::format("no {} {}", byCorrelation ? "device op has the correlation" : "operator has the id", *wanted));
+    console.progress.beginStage("");
+    console.out << jsonText(dumps, 2) << '\n';
+    return Done;
+}
+
+int link(const JobArguments& arguments, Console& console)
+{
+    const Inputs inputs = inputsOfOneRank(arguments);
+    const RankInput& input = inputs.ranks.front();
+    if (!input.host || input.devices.empty())
+        throw Failure("link needs a host trace and a device trace");
+    OutputFile file(arguments.prefix, inputs.paths());
+    JobResult result;
+    result.repairs = repairsOf(arguments);
+    Repairs& repairs = result.repairs.repairs;
+    AnalysisPtr analysis = analyse(loadTrace(input, console.progress), repairs, nullptr, console.progress);
+    if (!arguments.fix.empty())
+        analysis = fixAutomatically(std::move(analysis), repairs, console.progress);
+    result.verdict = judge({analysis->summary}, repairs, Target::Chakra, true);
+    if (!result.verdict.anyError()) {
+        writeLinkedJson(analysis->model, file, console.progress);
+        file.commit();
+        result.written.push_back(file.target());
+    }
+    console.progress.beginStage("");
+    console.out << reportText(result);
+    if (result.written.empty())
+        console.err << "tracemend-cli: errors remain, so nothing was written; --fix auto applies the suggested repairs\n";
+    return result.written.empty() ? ErrorsRemain : Done;
+}
+
+int convert(JobArguments arguments, Console& console)
+{
+    const Inputs inputs = inputsOfOneRank(arguments);
+    arguments.rank = inputs.ranks.front().rank;
+    arguments.prefixIsFile = true;
+    return runAndReport(inputs, arguments, console);
+}
+
+int jsonize(const Path& input, const Path& output, Console& console)
+{
+    OutputFile file(output, {&input, 1});
+    writeEtAsJson(input, file, console.progress);
+    file.commit();
+    return Done;
+}
+
+int visualize(const Path& input, const Path& output, Console& console)
+{
+    const Path extension = output.extension();
+    if (extension != ".dot" && extension != ".pdf" && extension != ".graphml")
+        throw Failure(fmt::format("{} must end in .dot, .pdf or .graphml", printable(output.string())));
+    OutputFile file(output, {&input, 1});
+    if (extension == ".pdf") {
+        OutputFile dot(output);
+        writeEtAsDot(input, dot, console.progress);
+        const Source text(dot.temporary());
+        console.progress.beginStage("Laying out with Graphviz");
+        file.write(runLayout(text.read(0, text.storedSize()), "pdf", std::chrono::hours(24), console.progress));
+    } else {
+        (extension == ".dot" ? writeEtAsDot : writeEtAsGraphMl)(input, file, console.progress);
+    }
+    file.commit();
+    return Done;
+}
+
+} // namespace tracemend::cli

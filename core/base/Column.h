@@ -1,0 +1,75 @@
+#pragma once
+
+#include "core/base/Types.h"
+
+#include <memory>
+#include <vector>
+
+namespace tracemend {
+
+/// A table that grows without moving, and whose copies share every page that they have not edited. That keeps a
+/// load's peak at its final size, and makes a repaired table an overlay on the one that was read.
+template <typename T>
+class Column {
+public:
+    Column() = default;
+    Column(const Column& other) : m_pages(other.m_pages), m_owned(other.m_pages.size(), 0), m_size(other.m_size) {}
+    Column(Column&&) noexcept = default;
+    Column& operator=(Column other) noexcept
+    {
+        m_pages.swap(other.m_pages);
+        m_owned.swap(other.m_owned);
+        m_size = other.m_size;
+        return *this;
+    }
+    ~Column() = default;
+
+    Index size() const { return m_size; }
+    bool empty() const { return m_size == 0; }
+    const T& operator[](Index index) const { return m_pages[index >> pageBits][index & pageMask]; }
+
+    /// A table must not be edited once it has been copied; the copy may be.
+    T& edit(Index index)
+    {
+        const Index page = index >> pageBits;
+        if (!m_owned[page]) {
+            Page copy(new T[pageSize]);
+            std::copy_n(m_pages[page].get(), pageSize, copy.get());
+            m_pages[page] = std::move(copy);
+            m_owned[page] = 1;
+        }
+        return m_pages[page][index & pageMask];
+    }
+
+    Index append(const T& value)
+    {
+        if (m_size == maxSize)
+            throw Failure("the trace has more than 2 billion records, which is the limit");
+        if ((m_size & pageMask) == 0) {
+            m_pages.emplace_back(new T[pageSize]);
+            m_owned.push_back(1);
+        }
+        edit(m_size) = value;
+        return m_size++;
+    }
+
+    /// Frees the page that ends just before `index`, for a table that is consumed from its start.
+    void releaseBefore(Index index)
+    {
+        if (index != 0 && (index & pageMask) == 0)
+            m_pages[(index >> pageBits) - 1].reset();
+    }
+
+private:
+    using Page = std::shared_ptr<T[]>;
+    static constexpr Index pageBits = 11;
+    static constexpr Index pageSize = Index{1} << pageBits;
+    static constexpr Index pageMask = pageSize - 1;
+    static constexpr Index maxSize = Index{1} << 31;
+
+    std::vector<Page> m_pages;
+    std::vector<std::uint8_t> m_owned;
+    Index m_size = 0;
+};
+
+} // namespace tracemend

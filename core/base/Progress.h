@@ -1,0 +1,53 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <exception>
+
+namespace tracemend {
+
+/// Thrown out of any long job once its Progress is cancelled.
+class Cancelled : public std::exception {
+public:
+    const char* what() const noexcept override { return "cancelled"; }
+};
+
+/// How far a job is, and the way to stop it. Every member is safe from any thread, and cancel() from a signal handler.
+class Progress {
+public:
+    /// `name` must be a literal. A `total` of 0 means that the length is unknown.
+    void beginStage(const char* name, std::uint64_t total = 0)
+    {
+        check();
+        m_done = 0;
+        m_total = total;
+        m_stage = name;
+    }
+    void advance(std::uint64_t amount)
+    {
+        check();
+        m_done += amount;
+    }
+    void check() const
+    {
+        if (m_cancelled.load(std::memory_order_relaxed))
+            throw Cancelled();
+    }
+    void cancel() { m_cancelled = true; }
+
+    const char* stage() const { return m_stage; }
+    /// From 0 to 1, or negative where the length is unknown.
+    double fraction() const
+    {
+        const std::uint64_t total = m_total;
+        return total ? static_cast<double>(m_done) / static_cast<double>(total) : -1;
+    }
+
+private:
+    std::atomic<const char*> m_stage = "Starting";
+    std::atomic<std::uint64_t> m_done = 0;
+    std::atomic<std::uint64_t> m_total = 0;
+    std::atomic<bool> m_cancelled = false;
+};
+
+} // namespace tracemend

@@ -1,0 +1,40 @@
+#pragma once
+
+#include "core/base/Types.h"
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace tracemend {
+
+inline bool contains(std::string_view text, std::string_view part)
+{
+    return text.find(part) != std::string_view::npos;
+}
+
+std::string lowerCase(std::string_view text);
+
+/// The length of the UTF-8 character that `text` begins with, or 0 if it is malformed.
+std::size_t characterLength(std::string_view text);
+/// Replaces each malformed byte by U+FFFD.
+std::string validUtf8(std::string_view text);
+/// Spells out control characters, so that trace text cannot steer a terminal or break a line.
+std::string printable(std::string_view text);
+/// Printable, and cut to about `limit` bytes.
+std::string shortened(std::string_view text, std::size_t limit = 60);
+
+/// "1,672"
+std::string grouped(std::uint64_t number);
+/// "1 kernel", "64 kernels"
+std::string counted(std::uint64_t number, std::string_view noun);
+/// "7.64 ms"
+std::string durationText(Nanos duration);
+/// Exact microseconds, as traces write them: "12.345"
+std::string microsText(Nanos time);
+/// Reads decimal microseconds without passing through a double. Nothing if it is no number, or beyond maxTime.
+std::optional<Nanos> parseMicros(std::string_view text);
+/// A whole number. Negative ones wrap, so that every 64-bit id, signed or not, has one spelling.
+std::optional<std::uint64_t> parseInteger(std::string_view text);
+
+} // namespace tracemend

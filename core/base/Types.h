@@ -1,0 +1,63 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <limits>
+#include <stdexcept>
+
+namespace tracemend {
+
+/// A time or a duration. Timestamps outgrow a double, so they are integers from the parser to the export.
+using Nanos = std::int64_t;
+
+/// A position in one of a trace's tables. The aliases say which.
+using Index = std::uint32_t;
+using OpIndex = Index;
+using LaneIndex = Index;
+using NodeIndex = Index;
+using NameId = Index;
+
+inline constexpr Index none = std::numeric_limits<Index>::max();
+inline constexpr std::uint64_t noId = std::numeric_limits<std::uint64_t>::max();
+
+inline constexpr Nanos microsecond = 1'000;
+inline constexpr Nanos millisecond = 1'000'000;
+inline constexpr Nanos second = 1'000'000'000;
+
+/// Times lie within these bounds, so that the sum or difference of any two fits in Nanos.
+inline constexpr Nanos maxTime = 4'000'000'000 * second;
+inline constexpr Nanos maxDuration = 1'000'000 * second;
+inline constexpr Nanos noTime = -maxTime - 1;
+
+/// A sum that stops at maxTime.
+constexpr Nanos addTime(Nanos time, Nanos length)
+{
+    return std::clamp(time + length, -maxTime, maxTime);
+}
+
+/// Where a record lies in its (decompressed) file.
+class RecordRef {
+public:
+    static constexpr unsigned sizeBits = 24;
+    static constexpr std::uint64_t maxSize = (std::uint64_t{1} << sizeBits) - 1;
+    static constexpr std::uint64_t maxOffset = (std::uint64_t{1} << (64 - sizeBits)) - 1;
+
+    constexpr RecordRef() = default;
+    constexpr RecordRef(std::uint64_t offset, std::uint64_t size) : m_bits(offset << sizeBits | size) {}
+
+    constexpr std::uint64_t offset() const { return m_bits >> sizeBits; }
+    constexpr std::size_t size() const { return m_bits & maxSize; }
+    constexpr explicit operator bool() const { return size() != 0; }
+    constexpr bool operator==(const RecordRef&) const = default;
+
+private:
+    std::uint64_t m_bits = 0;
+};
+
+/// An input that cannot be used, an output that cannot be written, or a wrong call. The text names the cause.
+class Failure : public std::runtime_error {
+public:
+    using std::runtime_error::runtime_error;
+};
+
+} // namespace tracemend

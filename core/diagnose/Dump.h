@@ -1,0 +1,16 @@
+#pragma once
+
+#include "core/diagnose/Candidates.h"
+
+namespace tracemend {
+
+/// The edges into and out of an op, looking through gaps. O(edges).
+std::vector<OpDependency> edgesAround(const Graph& graph, OpIndex op);
+
+/// Every field of an op, with its records as they stand in the files. Quick enough to do for each member of a cycle.
+Json dumpFields(const Model& model, OpIndex op);
+
+/// dumpFields(), with the op's edges and, where it is not linked, the advice. O(n).
+Json dumpOp(const Model& model, OpIndex op, const LinkAdvice& advice, const std::vector<OpDependency>& edges);
+
+} // namespace tracemend

@@ -1,0 +1,192 @@
+#include "core/diagnose/RankChecks.h"
+
+#include <fmt/format.h>
+
+namespace tracemend {
+namespace {
+
+std::string rangesText(const std::vector<int>& ranks)
+{
+    std::string text;
+    for (std::size_t first = 0, last = 0, ranges = 0; first < ranks.size(); first = ++last) {
+        if (++ranges > 6)
+            return text + " and more";
+        while (last + 1 < ranks.size() && ranks[last + 1] == ranks[last] + 1)
+            ++last;
+        text += fmt::format("{}{}{}", first ? ", " : "", ranks[first], last > first ? fmt::format("-{}", ranks[last]) : "");
+    }
+    return text;
+}
+
+void checkPresence(const World& world, Target target, Problems& problems)
+{
+    const bool alone = target == Target::AstraSim && world.size < 2;
+    if (world.absent.empty() && !alone)
+        return;
+    Problem& problem = alone ? problems.emplace_back(ProblemKind::RankMismatch, 1, "There is only one rank", "ASTRA-sim needs at least two.")
+                             : problems.emplace_back(ProblemKind::RankMismatch, world.absent.size(),
+                                                     fmt::format("{} of {} ranks {} absent", world.absent.size(), world.size, world.absent.size() == 1 ? "is" : "are"),
+                                                     fmt::format("No trace was given for rank {}. A simulator needs every rank.", rangesText(world.absent)));
+    problem.rank = world.ranks.front().rank;
+    if (anyPointToPoint(world))
+        problem.suggestion.text = "add their traces; with sends and receives, copies of another rank would not pair";
+    else
+        problem.suggestion = {fmt::format("fill {} with marked copies of rank {}", alone ? "a second" : "them", problem.rank),
+                              {makeFillRanks(std::max(world.size, 2))},
+                              target == Target::AstraSim};
+}
+
+/// Where ranks hold different amounts, as the root of a scatter does, only the type has to agree.
+bool agree(const Comm& a, const Comm& b)
+{
+    const bool uneven = a.type == CommType::AllToAll || a.type == CommType::Scatter || a.type == CommType::Gather;
+    return a.type == CommType::Unknown || b.type == CommType::Unknown ||
+           (a.type == b.type && (uneven || a.bytes < 0 || b.bytes < 0 || a.bytes == b.bytes));
+}
+
+void checkGroup(const World& world, Index group, Problems& problems)
+{
+    const auto byRank = world.collectivesOf(group);
+    if (byRank.empty())
+        return;
+    const auto commAt = [&](int rank, std::size_t at) {
+        const std::vector<Index>& own = byRank.at(rank);
+        return at < own.size() ? &world.find(rank)->source->comms[own[at]] : nullptr;
+    };
+    const int first = byRank.begin()->first;
+    for (const auto& [rank, own] : byRank) {
+        const std::size_t length = std::max(own.size(), byRank.at(first).size());
+        std::size_t at = 0;
+        while (at < length && commAt(first, at) && commAt(rank, at) && agree(*commAt(first, at), *commAt(rank, at)))
+            ++at;
+        if (at == length)
+            continue;
+        const Comm* left = commAt(first, at);
+        const Comm* right = commAt(rank, at);
+        Problem& problem = problems.emplace_back(
+            ProblemKind::RankMismatch, length - at, fmt::format("Ranks {} and {} differ in the collectives of group {}", first, rank, shortened(world.groups[group].name)),
+            fmt::format("The first difference is collective {}. Rank {}: {}. Rank {}: {}. They have {} and {} in all.", at, first,
+                        left ? left->summary() : "none", rank, right ? right->summary() : "none", byRank.at(first).size(), own.size()));
+        problem.rank = world.find(right ? rank : first)->source->rank;
+        problem.ops = {(right ? right : left)->op};
+        problem.suggestion.text = "keep iterations that all ranks recorded whole, or edit or drop that collective";
+        return;
+    }
+}
+
+void checkTransfers(const World& world, Problems& problems)
+{
+    using Channel = std::tuple<int, int, int>; // source, destination, tag
+    std::map<Channel, std::array<std::vector<const Comm*>, 2>> channels;
+    for (const World::Rank& rank : world.ranks) {
+        for (const Comm& comm : rank.source->comms) {
+            const bool sends = comm.type == CommType::Send;
+            if (comm.isPointToPoint() && comm.peer >= 0 && !std::ranges::binary_search(world.absent, comm.peer))
+                channels[{sends ? rank.rank : comm.peer, sends ? comm.peer : rank.rank, comm.tag}][sends ? 0 : 1].push_back(&comm);
+        }
+    }
+    std::optional<Problem> problem;
+    for (const auto& [channel, sides] : channels) {
+        const auto [source, destination, tag] = channel;
+        for (std::size_t at = 0; at < std::max(sides[0].size(), sides[1].size()); ++at) {
+            const Comm* send = at < sides[0].size() ? sides[0][at] : nullptr;
+            const Comm* receive = at < sides[1].size() ? sides[1][at] : nullptr;
+            if (send && receive && (send->bytes == receive->bytes || send->bytes < 0 || receive->bytes < 0))
+                continue;
+            if (!problem) {
+                problem.emplace(ProblemKind::RankMismatch, 0, "Sends and receives do not pair",
+                                fmt::format("The first difference is transfer {} with tag {}. Rank {}: {}. Rank {}: {}.", at, tag, source,
+                                            send ? send->summary() : "none", destination, receive ? receive->summary() : "none"));
+                problem->rank = send ? source : destination;
+                problem->ops = {(send ? send : receive)->op};
+                problem->suggestion.text = "keep iterations that all ranks recorded whole, or edit or drop that transfer";
+            }
+            ++problem->count;
+        }
+    }
+    if (problem)
+        problems.push_back(std::move(*problem));
+}
+
+/// Iterations are kept by number, which is only right if the numbers mean the same steps everywhere.
+void checkSteps(const World& world, Problems& problems)
+{
+    const auto firstKept = [](const World::Rank& rank) {
+        const auto& iterations = rank.source->iterations;
+        const auto kept = std::ranges::find(iterations, true, &IterationSummary::kept);
+        return kept == iterations.end() || rank.source->annotation != "ProfilerStep#" ? std::string() : kept->iteration.name;
+    };
+    const World::Rank& first = world.ranks.front();
+    for (const World::Rank& rank : world.ranks) {
+        if (firstKept(rank).empty() || firstKept(first).empty() || firstKept(rank) == firstKept(first))
+            continue;
+        Problem& problem = problems.emplace_back(ProblemKind::RankMismatch, 1, fmt::format("Ranks {} and {} begin at different steps", first.rank, rank.rank),
+                                                 fmt::format("Rank {}: {}. Rank {}: {}.", first.rank, shortened(firstKept(first)), rank.rank, shortened(firstKept(rank))));
+        problem.rank = rank.rank;
+        problem.suggestion.text = "check that the steps are alike";
+        return;
+    }
+}
+
+/// What a rank with the same run of communication has at each place.
+const RankSummary* findPeer(const RankSummary& summary, const World& world)
+{
+    const auto fits = [&](const Comm& own, const Comm& other) {
+        return own.unknowns().empty() || (other.unknowns().empty() && !other.isPointToPoint() && agree(own, other));
+    };
+    for (const World::Rank& rank : world.ranks) {
+        if (rank.source != &summary && std::ranges::equal(summary.comms, rank.source->comms, fits))
+            return rank.source;
+    }
+    return nullptr;
+}
+
+} // namespace
+
+Problems checkRanks(const World& world, Target target)
+{
+    Problems problems;
+    checkPresence(world, target, problems);
+    const auto groupUnknown = [](const World::Rank& rank) {
+        return std::ranges::any_of(rank.source->comms, [](const Comm& comm) { return comm.group.empty() && !comm.isPointToPoint(); });
+    };
+    constexpr std::size_t mostReported = 8;
+    const bool comparable = std::ranges::none_of(world.ranks, groupUnknown);
+    for (Index group = 0; comparable && group < world.groups.size() && problems.size() < mostReported; ++group)
+        checkGroup(world, group, problems);
+    checkTransfers(world, problems);
+    for (Problem& problem : problems)
+        problem.severity = target == Target::AstraSim ? Severity::Error : Severity::Warning;
+    checkSteps(world, problems);
+    return problems;
+}
+
+Problems problemsInWorld(const RankSummary& summary, const World& world, Target target)
+{
+    Problems problems = summary.problems;
+    for (Problem& problem : problems) {
+        if (problem.kind != ProblemKind::IncompleteCommunication)
+            continue;
+        problem.severity = target == Target::AstraSim ? Severity::Error : Severity::Warning;
+        const RankSummary* peer = findPeer(summary, world);
+        if (!peer)
+            continue;
+        problem.suggestion = {fmt::format("take what rank {} has", peer->rank), {}, true};
+        for (std::size_t at = 0; at < summary.comms.size(); ++at) {
+            const Comm& own = summary.comms[at];
+            const Comm& other = peer->comms[at];
+            if (!std::ranges::binary_search(problem.ops, own.op))
+                continue;
+            Repair& repair = problem.suggestion.repairs.emplace_back();
+            repair.kind = RepairKind::EditComm;
+            repair.rank = summary.rank;
+            repair.label = fmt::format("Take the {} from rank {}", other.summary(), peer->rank);
+            repair.targets = {{summary.commPlaces[at], summary.commPlaces[at].offset}};
+            repair.comm = {other.type, own.bytes < 0 ? other.bytes : own.bytes, own.group.empty() ? other.group : own.group, {}};
+        }
+    }
+    sortProblems(problems);
+    return problems;
+}
+
+} // namespace tracemend

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "core/diagnose/World.h"
+
+namespace tracemend {
+
+enum class Target : std::uint8_t { Chakra, AstraSim };
+
+/// The problems between ranks. For ASTRA-sim, which would stall on any of them, they are errors.
+Problems checkRanks(const World& world, Target target);
+
+/// A rank's own problems as they stand for a target: with what its peers know of its incomplete communication as
+/// the suggestion, and with that as an error for ASTRA-sim.
+Problems problemsInWorld(const RankSummary& summary, const World& world, Target target);
+
+} // namespace tracemend

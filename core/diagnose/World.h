@@ -1,0 +1,40 @@
+#pragma once
+
+#include "core/diagnose/RankSummary.h"
+
+namespace tracemend {
+
+/// The communication of all ranks, with each process group identified across them.
+struct World {
+    struct Group {
+        std::string name;
+        std::vector<int> members; ///< Ascending.
+    };
+    struct Rank {
+        int rank = 0;
+        const RankSummary* source = nullptr; ///< Another rank's, for a copy.
+        std::vector<Index> groupOf;          ///< For each of the source's comms; `none` if it is not known.
+
+        bool isCopy() const { return source->rank != rank; }
+    };
+
+    int size = 0;
+    std::vector<Rank> ranks; ///< Ascending, with the copies.
+    std::vector<Group> groups;
+    std::vector<int> absent;
+
+    const Rank* find(int rank) const;
+    /// For each member that is there, the indices of its comms that are collectives of the group.
+    std::map<int, std::vector<Index>> collectivesOf(Index group) const;
+};
+
+/// Absent ranks below `fillTo` become copies of the first rank, unless there are sends or receives to contradict that.
+World makeWorld(std::span<const RankSummary* const> summaries, int fillTo);
+
+/// Whether any rank sends or receives.
+bool anyPointToPoint(const World& world);
+
+/// The size that the enabled repairs ask to fill the world to, or 0.
+int fillSize(const Repairs& repairs);
+
+} // namespace tracemend

@@ -1,0 +1,81 @@
+#include "core/export/CommAttributes.h"
+#include "core/export/EtWriter.h"
+#include "core/export/NodeBatches.h"
+#include "core/io/EtStream.h"
+
+#include "chakra_et.pb.h"
+
+namespace tracemend {
+namespace {
+
+void applyEdits(const Model& model, OpIndex index, EtNode& node)
+{
+    const Op& op = model.state.ops[index];
+    const Op& read = model.trace->ops[index];
+    if (op.start != read.start) {
+        node.set_start_time_micros(static_cast<std::uint64_t>(op.start / microsecond));
+        attribute(node, "start_ns").set_int64_val(op.start);
+    }
+    if (op.duration != read.duration) {
+        node.set_duration_micros(static_cast<std::uint64_t>((op.duration + microsecond / 2) / microsecond));
+        attribute(node, "duration_ns").set_int64_val(op.duration);
+    }
+    if (op.edited || model.scope.fates[index] == Fate::Clipped)
+        markOrigin(node, op.edited ? "edited" : "placeholder");
+    if (op.kind == OpKind::Thread || op.kind == OpKind::Process)
+        markOrigin(node, "root");
+    if (!findAttribute(node, "is_cpu_op"))
+        attribute(node, "is_cpu_op").set_bool_val(false);
+
+    const auto comms = model.state.commsOf(index);
+    const bool communicated = node.type() >= ChakraProtoMsg::COMM_SEND_NODE || findAttribute(node, "comm_incomplete");
+    if (comms.empty() ? communicated && op.edited : comms[0].edited || !comms[0].unknowns().empty())
+        setCommunication(node, comms.empty() ? nullptr : comms.data(), model.trace->rank);
+    if (!comms.empty() && !comms[0].unknowns().empty())
+        markOrigin(node, "adapted");
+}
+
+} // namespace
+
+void rewriteEt(const Model& model, OutputFile& file, Progress& progress)
+{
+    const Graph& graph = model.graph;
+    const Column<Op>& ops = model.state.ops;
+    EtStream stream(*model.trace->hostFile->source);
+    stream.next();
+    file.write(model.trace->recordText(stream.place()));
+
+    // The ids stay unless a dependency would come after its node.
+    const bool renumbers = !graph.order.empty();
+    std::vector<std::uint64_t> idOf(graph.size());
+    for (Index position = 0; position < graph.size(); ++position)
+        idOf[graph.inOrder(position)] = renumbers ? position : ops[graph.nodes[position].op].id;
+
+    const auto listOps = [&](NodeBatch& batch) {
+        for (Index position = batch.first; position < batch.end; ++position)
+            batch.ops.push_back(graph.nodes[graph.inOrder(position)].op);
+    };
+    writeInBatches(graph.size(), file, progress, listOps, [&](NodeBatch& batch) {
+        batch.records.load(*model.trace, ops, batch.ops);
+        EtNode node;
+        for (std::size_t slot = 0; slot < batch.ops.size(); ++slot) {
+            const NodeIndex index = graph.nodeOf[batch.ops[slot]];
+            parseMessage(messageBody(batch.records.text(slot)), node);
+            if (renumbers)
+                attribute(node, "original_id").set_uint64_val(node.id());
+            node.set_id(idOf[index]);
+            node.clear_ctrl_deps();
+            node.clear_data_deps();
+            for (const Edge& edge : graph.edgesTo(index)) {
+                if (edge.control)
+                    node.add_ctrl_deps(idOf[edge.from]);
+                if (edge.data)
+                    node.add_data_deps(idOf[edge.from]);
+            }
+            applyEdits(model, batch.ops[slot], node);
+            appendMessage(batch.bytes, node);
+        }
+    });
+}
+
+} // namespace tracemend

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "core/base/Progress.h"
+#include "core/io/OutputFile.h"
+
+/// An ET as text, in the formats of Chakra's own tools. Each throws Failure if the file is no whole ET.
+namespace tracemend {
+
+/// Each message as protobuf JSON, one after another.
+void writeEtAsJson(const Path& et, OutputFile& file, Progress& progress);
+void writeEtAsDot(const Path& et, OutputFile& file, Progress& progress);
+void writeEtAsGraphMl(const Path& et, OutputFile& file, Progress& progress);
+
+/// A quoted DOT string that shows `text` as it is, line by line.
+std::string dotString(std::string_view text);
+
+} // namespace tracemend

@@ -1,0 +1,206 @@
+#include "core/export/EtWriter.h"
+
+#include "core/export/CommAttributes.h"
+#include "core/export/NodeBatches.h"
+#include "core/export/NodeEncoder.h"
+#include "core/export/PythonLiteral.h"
+#include "core/io/JsonText.h"
+
+namespace tracemend {
+namespace {
+
+std::string metadataOf(const Trace& trace)
+{
+    const Json& header = trace.hostFile ? trace.hostFile->report.header : trace.deviceFiles.front().report.header;
+    const auto number = [&](const char* key) { return static_cast<std::uint64_t>(integerOf(member(header, key)).value_or(0)); };
+    const Json& ownSchema = member(member(header, "tracemend"), "schema");
+    EtMetadata metadata;
+    attribute(metadata, "schema").set_string_val(!trace.hostFile ? "1.1.1-chakra.0.0.4" : textOf(ownSchema.is_null() ? member(header, "schema") : ownSchema));
+    attribute(metadata, "pid").set_uint64_val(trace.hostFile ? number("pid") : parseInteger(trace.findings.devicePid).value_or(0));
+    attribute(metadata, "time").set_string_val(textOf(member(header, "time")));
+    attribute(metadata, "start_ts").set_uint64_val(number("start_ts"));
+    attribute(metadata, "finish_ts").set_uint64_val(number("finish_ts"));
+    attribute(metadata, "rank").set_int64_val(trace.rank);
+    attribute(metadata, "world_size").set_int64_val(trace.worldSize);
+    attribute(metadata, "process_groups").set_string_val(jsonText(Json(trace.groups)));
+    std::string bytes;
+    appendMessage(bytes, metadata);
+    return bytes;
+}
+
+class BatchEncoder {
+public:
+    BatchEncoder(const Model& model, const std::vector<Index>& idOf, const std::vector<bool>& communicates, NodeBatch& batch)
+        : m_model(model), m_trace(*model.trace), m_ops(model.state.ops), m_graph(model.graph), m_idOf(idOf),
+          m_communicates(communicates), m_batch(batch)
+    {
+    }
+
+    void run()
+    {
+        std::vector<Index> slots;
+        for (Index position = m_batch.first; position < m_batch.end; ++position) {
+            const OpIndex source = sourceOf(m_graph.nodes[m_graph.inOrder(position)]);
+            if (source != none && (m_batch.ops.empty() || m_batch.ops.back() != source))
+                m_batch.ops.push_back(source);
+            slots.push_back(source == none ? none : static_cast<Index>(m_batch.ops.size() - 1));
+        }
+        m_batch.records.load(m_trace, m_ops, m_batch.ops);
+        Index encodedSlot = none;
+        for (Index position = m_batch.first; position < m_batch.end; ++position) {
+            const Index slot = slots[position - m_batch.first];
+            if (slot != none && slot != encodedSlot)
+                encodeRecord(m_batch.records.fields(encodedSlot = slot), m_record);
+            encodeNode(position, slot == none ? emptyRecord(m_graph.nodes[m_graph.inOrder(position)].lane) : m_record);
+        }
+    }
+
+private:
+    /// The op whose record a node repeats: its own, or its launcher's.
+    OpIndex sourceOf(const Node& node) const
+    {
+        if (node.role == NodeRole::Gap || node.role == NodeRole::Backlog)
+            return none;
+        return m_ops[node.op].onDevice() ? m_ops[node.op].parent : node.op;
+    }
+
+    const std::string& emptyRecord(LaneIndex lane)
+    {
+        std::string& bytes = m_emptyRecords[lane];
+        if (bytes.empty()) {
+            RecordFields fields;
+            fields.numbers[RecordFields::thread] = lane == none || m_trace.lanes[lane].isStream ? 0 : m_trace.lanes[lane].number;
+            encodeRecord(fields, bytes);
+        }
+        return bytes;
+    }
+
+    void encodeRecord(const RecordFields& fields, std::string& out)
+    {
+        out.clear();
+        for (const bool inputs : {true, false}) {
+            m_side.clear();
+            for (int part = 0; part < 3; ++part) {
+                m_literal.clear();
+                appendPythonLiteral(m_literal, (inputs ? fields.inputs : fields.outputs)[static_cast<std::size_t>(part)]);
+                wire::putBytes(m_side, ChakraProtoMsg::IOInfo::kValuesFieldNumber + part, m_literal);
+            }
+            wire::putBytes(out, inputs ? wire::Node::kInputsFieldNumber : wire::Node::kOutputsFieldNumber, m_side);
+        }
+        for (std::size_t at = 0; at < fields.numbers.size(); ++at)
+            wire::putAttribute(out, RecordFields::numberNames[at], fields.numbers[at]);
+        if (fields.schema.find('\\') == std::string_view::npos)
+            wire::putAttribute(out, "op_schema", fields.schema);
+        else
+            wire::putAttribute(out, "op_schema", unescapeJson(fields.schema));
+    }
+
+    void encodeEdges(NodeIndex node, bool control)
+    {
+        m_ids.clear();
+        for (const Edge& edge : m_graph.edgesTo(node)) {
+            if (control ? edge.control : edge.data)
+                m_ids.push_back(m_idOf.empty() ? edge.from : m_idOf[edge.from]);
+        }
+        wire::putIds(m_node, control ? wire::Node::kCtrlDepsFieldNumber : wire::Node::kDataDepsFieldNumber, m_ids);
+    }
+
+    void encodeNode(Index position, const std::string& record)
+    {
+        const NodeIndex index = m_graph.inOrder(position);
+        const Node& node = m_graph.nodes[index];
+        const Op* op = node.role == NodeRole::Op || node.role == NodeRole::CommPart ? &m_ops[node.op] : nullptr;
+        const Lane* lane = node.lane == none ? nullptr : &m_trace.lanes[node.lane];
+        const bool onDevice = lane && lane->isStream;
+        const char* origin = node.role == NodeRole::Op ? originOf(m_model, node.op) : op ? "adapted" : node.role == NodeRole::Gap ? "gap" : "backlog";
+        const bool communicates = op && m_communicates[node.op];
+
+        m_node.clear();
+        wire::putNumber(m_node, wire::Node::kIdFieldNumber, position);
+        wire::putBytes(m_node, wire::Node::kNameFieldNumber, op ? std::string_view(m_trace.names[op->name]) : node.role == NodeRole::Gap ? "[gap]" : "[backlog]");
+        wire::putNumber(m_node, wire::Node::kTypeFieldNumber, op && op->kind == OpKind::GroupInit ? ChakraProtoMsg::METADATA_NODE : ChakraProtoMsg::COMP_NODE);
+        encodeEdges(index, true);
+        encodeEdges(index, false);
+        wire::putNumber(m_node, wire::Node::kStartTimeMicrosFieldNumber, static_cast<std::uint64_t>(std::max<Nanos>(node.start, 0) / microsecond));
+        wire::putNumber(m_node, wire::Node::kDurationMicrosFieldNumber, static_cast<std::uint64_t>(m_batch.micros[position - m_batch.first]));
+        m_node += record;
+        wire::putAttribute(m_node, "is_cpu_op", onDevice ? 0 : 1, wire::Attribute::kBoolValFieldNumber);
+        wire::putAttribute(m_node, "stream", onDevice ? lane->number : 0);
+        if (const std::uint64_t id = !op ? noId : op->onDevice() ? m_trace.launch(node.op).correlation : op->id; id != noId)
+            wire::putAttribute(m_node, op->onDevice() ? "correlation" : "host_id", static_cast<std::int64_t>(id));
+        if (node.start != noTime)
+            wire::putAttribute(m_node, "start_ns", node.start);
+        wire::putAttribute(m_node, "duration_ns", node.duration);
+        if (op && !onDevice && node.start != noTime)
+            wire::putAttribute(m_node, "inclusive_ns", op->duration);
+        if (origin)
+            wire::putAttribute(m_node, "origin", origin);
+        if (communicates)
+            addCommunication(node);
+        wire::Scratch().varint(m_node.size()).appendTo(m_batch.bytes);
+        m_batch.bytes += m_node;
+    }
+
+    void addCommunication(const Node& node)
+    {
+        const auto comms = m_model.state.commsOf(node.op);
+        EtNode message;
+        parseMessage(m_node, message);
+        setCommunication(message, node.role == NodeRole::CommPart ? &comms[node.next] : &comms.back(), m_trace.rank);
+        if (message.type() == ChakraProtoMsg::COMP_NODE)
+            markOrigin(message, "adapted");
+        if (node.role == NodeRole::CommPart)
+            attribute(message, "comm_part").set_int64_val(node.next);
+        m_node = message.SerializeAsString();
+    }
+
+    const Model& m_model;
+    const Trace& m_trace;
+    const Column<Op>& m_ops;
+    const Graph& m_graph;
+    const std::vector<Index>& m_idOf;
+    const std::vector<bool>& m_communicates;
+    NodeBatch& m_batch;
+    std::string m_node, m_record, m_side, m_literal;
+    std::map<LaneIndex, std::string> m_emptyRecords;
+    std::vector<std::uint64_t> m_ids;
+};
+
+} // namespace
+
+const char* originOf(const Model& model, OpIndex op)
+{
+    const Op& subject = model.state.ops[op];
+    if (subject.isRoot())
+        return "root";
+    if (model.scope.fates[op] == Fate::Clipped || (subject.kind == OpKind::Placeholder && !subject.edited))
+        return "placeholder";
+    return subject.edited ? "edited" : !subject.timed() ? "untimed" : subject.estimated ? "estimated" : nullptr;
+}
+
+void writeEt(const Model& model, OutputFile& file, Progress& progress)
+{
+    if (model.trace->kind == TraceKind::Et)
+        return rewriteEt(model, file, progress);
+    const Graph& graph = model.graph;
+    std::vector<Index> idOf(graph.order.size());
+    for (Index position = 0; position < graph.order.size(); ++position)
+        idOf[graph.order[position]] = position;
+    std::vector<bool> communicates(model.state.ops.size());
+    for (const Comm& comm : model.state.comms)
+        communicates[comm.op] = true;
+
+    file.write(metadataOf(*model.trace));
+    std::vector<Nanos> remainders(model.trace->lanes.size() + 1);
+    const auto roundDurations = [&](NodeBatch& batch) {
+        for (Index position = batch.first; position < batch.end; ++position) {
+            const Node& node = graph.nodes[graph.inOrder(position)];
+            Nanos& remainder = remainders[std::min<std::size_t>(node.lane, remainders.size() - 1)];
+            batch.micros.push_back((node.duration + remainder + microsecond / 2) / microsecond);
+            remainder += node.duration - batch.micros.back() * microsecond;
+        }
+    };
+    writeInBatches(graph.size(), file, progress, roundDurations, [&](NodeBatch& batch) { BatchEncoder(model, idOf, communicates, batch).run(); });
+}
+
+} // namespace tracemend

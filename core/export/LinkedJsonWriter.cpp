@@ -1,0 +1,213 @@
+#include "core/export/LinkedJsonWriter.h"
+
+#include "core/base/IdIndex.h"
+#include "core/export/NodeBatches.h"
+#include "core/io/JsonText.h"
+#include "core/link/LinkedTrace.h"
+
+#include <fmt/format.h>
+
+namespace tracemend {
+namespace {
+
+class LinkedWriter {
+public:
+    explicit LinkedWriter(const Model& model) : m_model(model), m_trace(*model.trace), m_ops(model.state.ops), m_idOf(m_ops.size(), none)
+    {
+        number();
+        findCalls();
+        findChildTimes();
+        for (const auto& [wait, collective] : m_trace.awaited)
+            m_awaits[wait] = collective;
+    }
+
+    void write(OutputFile& file, Progress& progress) const
+    {
+        file.write(header());
+        const auto listOps = [&](NodeBatch& batch) {
+            for (Index id = batch.first; id < batch.end; ++id) {
+                const Op& op = m_ops[m_nodes[id]];
+                batch.ops.push_back(op.onDevice() && op.parent != none ? op.parent : m_nodes[id]);
+            }
+        };
+        writeInBatches(static_cast<Index>(m_nodes.size()), file, progress, listOps, [&](NodeBatch& batch) {
+            batch.records.load(m_trace, m_ops, batch.ops);
+            for (Index id = batch.first; id < batch.end; ++id) {
+                batch.bytes += id == 0 ? "\n" : ",\n";
+                appendNode(batch.bytes, id, batch.records.fields(id - batch.first, true));
+            }
+        });
+        file.write("\n]}\n");
+    }
+
+private:
+    /// As in chakra_trace_link, the nodes count from 0 and each device op follows its launcher.
+    void number()
+    {
+        const auto written = [this](OpIndex op) { return !m_ops[op].dropped && !m_ops[op].shadowed && !m_ops[op].foreign; };
+        const auto add = [&](OpIndex op) {
+            if (written(op) && m_idOf[op] == none) {
+                m_idOf[op] = static_cast<Index>(m_nodes.size());
+                m_nodes.push_back(op);
+            }
+        };
+        const IdIndex byLauncher = IdIndex::of(static_cast<Index>(m_trace.launches.size()), [this](Index row) {
+            const OpIndex launcher = m_ops[m_trace.deviceBegin + row].parent;
+            return launcher == none ? noId : launcher;
+        });
+        add(m_trace.process);
+        for (const OpIndex op : m_trace.byId) {
+            add(op);
+            for (const Index row : byLauncher.find(op))
+                add(m_trace.deviceBegin + row);
+        }
+        for (OpIndex op = m_trace.eventOnlyBegin; op < m_ops.size(); ++op) {
+            if (m_ops[op].annotation || m_ops[op].onDevice())
+                add(op);
+        }
+    }
+
+    void findCalls()
+    {
+        m_callsOf = IdIndex::of(m_trace.calls.size(), [this](Index index) -> std::uint64_t {
+            const Call& call = m_trace.calls[index];
+            if (call.start == noTime || (!call.hasWork && !mayWait(call, m_trace.names)))
+                return noId;
+            const OpIndex root = m_trace.lanes[call.lane].root;
+            return call.op != none && m_idOf[call.op] != none ? call.op : root != none ? root : m_trace.process;
+        });
+    }
+
+    void findChildTimes()
+    {
+        m_childTime.resize(m_trace.eventOnlyBegin);
+        for (const OpIndex op : m_trace.byId) {
+            if (const OpIndex parent = m_ops[op].parent; parent != none && m_ops[parent].lane == m_ops[op].lane)
+                m_childTime[parent] = addTime(m_childTime[parent], m_ops[op].duration);
+        }
+        const Graph& graph = m_model.graph;
+        for (NodeIndex node = 0; node < graph.size(); ++node) {
+            for (const Edge& edge : graph.edgesTo(node)) {
+                if (const auto [from, to] = graph.opsOf(edge, node); edge.kind == EdgeKind::HandOff && from != none && to != none)
+                    m_handOffs[to] = from;
+            }
+        }
+    }
+
+    std::string header() const
+    {
+        const Json& read = m_trace.files().front()->report.header;
+        const auto number = [&](const char* key) { return integerOf(member(read, key)).value_or(0); };
+        const std::string schema = m_trace.hostFile ? textOf(member(read, "schema")) : "1.1.1-chakra.0.0.4";
+        Json own = {{"version", 1}, {"schema", schema}, {"rank", m_trace.rank}, {"world_size", m_trace.worldSize},
+                    {"process_groups", m_trace.groups}, {"lanes", Json::array()}};
+        for (const Lane& lane : m_trace.lanes)
+            own["lanes"].push_back(laneJson(lane));
+        // The records are written in the newest layout, which is one that chakra_converter takes.
+        std::string text = jsonText({{"schema", "1.1.1-chakra.0.0.4"},
+                                     {"pid", m_trace.hostFile ? number("pid") : integerOf(m_trace.findings.devicePid).value_or(0)},
+                                     {"time", textOf(member(read, "time"))},
+                                     {"start_ts", number("start_ts")},
+                                     {"finish_ts", number("finish_ts")},
+                                     {"tracemend", own}});
+        text.pop_back();
+        return text + ",\"nodes\":[";
+    }
+
+    static void appendRecord(std::string& out, const RecordFields& fields)
+    {
+        const auto to = std::back_inserter(out);
+        for (const std::size_t side : {0U, 1U}) {
+            const auto& parts = side == 0 ? fields.inputs : fields.outputs;
+            fmt::format_to(to, R"(, "{}": {{"values": {}, "shapes": {}, "types": {}{}{}}})", side == 0 ? "inputs" : "outputs", parts[0], parts[1], parts[2],
+                           fields.strides[side].empty() ? "" : R"(, "strides": )", fields.strides[side]);
+        }
+        out += R"(, "attrs": [)";
+        for (std::size_t at = 0; at < fields.numbers.size(); ++at)
+            fmt::format_to(to, R"({{"name": "{}", "type": "{}", "value": {}}}, )", RecordFields::numberNames[at],
+                           RecordFields::numberNames[at] == "seq_id" ? "int64" : "uint64", fields.numbers[at]);
+        fmt::format_to(to, R"({{"name": "op_schema", "type": "string", "value": "{}"}})", fields.schema);
+        for (std::size_t at = 0; at < fields.otherAttributes.size(); at += 3)
+            fmt::format_to(to, R"(, {{"name": {}, "type": {}, "value": {}}})", fields.otherAttributes[at], fields.otherAttributes[at + 1], fields.otherAttributes[at + 2]);
+        out += ']';
+    }
+
+    void appendCalls(std::string& out, OpIndex op) const
+    {
+        const auto calls = m_callsOf.find(op);
+        const auto signedId = [](std::uint64_t id) { return static_cast<std::int64_t>(id); };
+        for (const Index index : calls) {
+            const Call& call = m_trace.calls[index];
+            out += index == calls.front() ? R"(, "calls": [[)" : ", [";
+            appendJsonString(out, m_trace.names[call.name]);
+            out += fmt::format(", {}, {}, {}, {}", microsText(call.start), microsText(call.duration), signedId(call.hasWork ? call.correlation : noId), call.lane);
+            if (const auto sync = std::ranges::lower_bound(m_trace.syncs, index, {}, &Sync::call); sync != m_trace.syncs.end() && sync->call == index)
+                out += fmt::format(", {}, {}, {}", sync->stream, sync->awaitedStream, sync->recordedAt == noTime ? "null" : microsText(sync->recordedAt));
+            out += index == calls.back() ? "]]" : "]";
+        }
+    }
+
+    void appendDeviceFields(std::string& out, OpIndex index) const
+    {
+        const std::string& name = m_model.state.name(index);
+        out += fmt::format(R"(, "cat": "{}", "ph": "X", "stream": {})", name.starts_with("Memcpy") ? "gpu_memcpy" : name.starts_with("Memset") ? "gpu_memset" : "kernel",
+                           m_trace.lanes[m_ops[index].lane].number);
+        if (const Launch& launch = m_trace.launch(index); launch.correlation != noId)
+            out += fmt::format(R"(, "correlation": {})", launch.correlation);
+    }
+
+    void appendNode(std::string& out, Index id, const RecordFields& fields) const
+    {
+        const OpIndex index = m_nodes[id];
+        const Op& op = m_ops[index];
+        const bool hasParent = op.parent != none && op.kind != OpKind::EventOnly && m_idOf[op.parent] != none;
+        out += fmt::format(R"({{"id": {}, "name": )", id);
+        appendJsonString(out, m_model.state.name(index));
+        out += fmt::format(R"(, "ctrl_deps": {})", hasParent ? std::to_string(m_idOf[op.parent]) : op.isRoot() ? "0" : "null");
+        appendRecord(out, fields);
+        if (op.timed())
+            out += fmt::format(R"(, "ts": {}, "inclusive_dur": {}, "exclusive_dur": {})", microsText(op.start), microsText(op.duration),
+                               microsText(std::max<Nanos>(0, op.duration - (index < m_childTime.size() ? m_childTime[index] : 0))));
+        if (const auto handOff = m_handOffs.find(index); handOff != m_handOffs.end() && m_idOf[handOff->second] != none)
+            out += fmt::format(R"(, "inter_thread_dep": {0}, "inferred_dep": {0})", m_idOf[handOff->second]);
+        else if (op.timed())
+            out += R"(, "inter_thread_dep": null)";
+        if (op.onDevice())
+            appendDeviceFields(out, index);
+        else if (op.id != noId)
+            out += fmt::format(R"(, "host_id": {})", op.id);
+        if (op.lane != none)
+            out += fmt::format(R"(, "lane": {})", op.lane);
+        if (const std::string state = stateLetters(op); !state.empty())
+            out += fmt::format(R"(, "state": "{}")", state);
+        if (const auto awaits = m_awaits.find(index); awaits != m_awaits.end() && m_idOf[awaits->second] != none)
+            out += fmt::format(R"(, "awaits": {})", m_idOf[awaits->second]);
+        if (const auto comms = m_model.state.commsOf(index); !comms.empty()) {
+            Json list;
+            for (const Comm& comm : comms)
+                list.push_back(commJson(comm));
+            out += fmt::format(R"(, "pg_name": {}, "comm": {})", jsonText(comms[0].group), jsonText(list));
+        }
+        appendCalls(out, index);
+        out += '}';
+    }
+
+    const Model& m_model;
+    const Trace& m_trace;
+    const Column<Op>& m_ops;
+    std::vector<OpIndex> m_nodes;
+    std::vector<Index> m_idOf;
+    IdIndex m_callsOf;
+    std::vector<Nanos> m_childTime;
+    std::unordered_map<OpIndex, OpIndex> m_handOffs;
+    std::unordered_map<OpIndex, OpIndex> m_awaits;
+};
+
+} // namespace
+
+void writeLinkedJson(const Model& model, OutputFile& file, Progress& progress)
+{
+    LinkedWriter(model).write(file, progress);
+}
+
+} // namespace tracemend

@@ -1,0 +1,41 @@
+#pragma once
+
+#include "core/repair/Repaired.h"
+
+namespace tracemend {
+
+/// When each device op was launched, and in which order each stream ran.
+struct DeviceSchedule {
+    struct Slot {
+        Nanos launched = noTime; ///< Never before that of the op ahead of it in its stream.
+        Nanos start = 0;         ///< maxTime if it has no time.
+        Nanos end = 0;
+        OpIndex op = none;
+        LaneIndex thread = none; ///< Where it was launched; `none` if it is unlinked.
+    };
+    using Stream = std::vector<Slot>;
+
+    std::vector<Stream> byLane; ///< Empty for a thread.
+    std::vector<LaneIndex> streams;
+    std::vector<const Slot*> byLaunch; ///< The linked ops of all streams.
+    std::vector<const Slot*> slots;    ///< By device op; null for a shadowed record.
+    OpIndex deviceBegin = 0;
+
+    DeviceSchedule() = default;
+    DeviceSchedule(const DeviceSchedule&) = delete;
+    DeviceSchedule(DeviceSchedule&&) = default;
+
+    const Slot* slot(OpIndex op) const { return slots[op - deviceBegin]; }
+    /// The op that ran before it in its stream, or null.
+    const Slot* previous(const Slot* slot, LaneIndex stream) const { return slot == byLane[stream].data() ? nullptr : slot - 1; }
+    /// The last op of a stream that was launched before `time`, or null.
+    const Slot* lastLaunched(LaneIndex stream, Nanos time) const;
+    /// The last op of a stream that was launched before `launchedBefore` and had ended by `endedBy`, or null.
+    const Slot* lastEnded(LaneIndex stream, Nanos launchedBefore, Nanos endedBy) const;
+    static bool launchedFirst(const Slot* a, const Slot* b);
+};
+
+/// O(n) given the schedule from before a repair, else O(n log n).
+DeviceSchedule scheduleDevice(const Repaired& state, const DeviceSchedule* earlier);
+
+} // namespace tracemend

@@ -1,0 +1,103 @@
+#include "core/graph/Model.h"
+
+#include "core/base/Parallel.h"
+
+namespace tracemend {
+namespace {
+
+template <typename Matters>
+bool sameWhere(const Repairs& a, const Repairs& b, Matters matters)
+{
+    auto left = a.begin();
+    auto right = b.begin();
+    for (;; ++left, ++right) {
+        left = std::find_if(left, a.end(), matters);
+        right = std::find_if(right, b.end(), matters);
+        if (left == a.end() || right == b.end() || !(*left == *right))
+            return left == a.end() && right == b.end();
+    }
+}
+
+Graph graphOf(const Model& model, const Scope& scope, Progress& progress)
+{
+    if (model.trace->kind == TraceKind::Et)
+        return buildStoredGraph(model.state, scope);
+    return buildGraph({model.state, *model.calls, *model.schedule, *model.waits, scope}, progress);
+}
+
+/// Takes over the stages of an earlier model that the difference in repairs cannot have changed.
+void reuseStages(Model& model, const Model& earlier)
+{
+    const Trace& trace = *model.trace;
+    const auto changesTree = [&](const Repair& repair) {
+        return repair.kind == RepairKind::Reparent || repair.kind == RepairKind::Match || (repair.kind == RepairKind::Drop && !trace.duplicates.empty());
+    };
+    const auto changesHost = [&](const Repair& repair) {
+        const auto onHost = [&](const PlaceRange& range) { return findOp(trace, range.first) < trace.deviceBegin; };
+        return changesTree(repair) || (repair.kind == RepairKind::SetTime && std::ranges::any_of(repair.targets, onHost));
+    };
+    const auto changesDevice = [&](const Repair& repair) {
+        constexpr RepairKind kinds[] = {RepairKind::Link,    RepairKind::LinkByNeighbours, RepairKind::Unlink,
+                                        RepairKind::SetTime, RepairKind::ShiftClock,       RepairKind::EditComm};
+        return changesTree(repair) || std::ranges::count(kinds, repair.kind) > 0;
+    };
+    if (sameWhere(model.repairs, earlier.repairs, changesTree))
+        model.calls = earlier.calls;
+    if (sameWhere(model.repairs, earlier.repairs, changesHost) && model.state.trim.annotation == earlier.state.trim.annotation)
+        model.iterations = earlier.iterations;
+    if (sameWhere(model.repairs, earlier.repairs, changesDevice)) {
+        model.schedule = earlier.schedule;
+        model.waits = earlier.waits;
+    }
+}
+
+} // namespace
+
+Model buildModel(std::shared_ptr<const Trace> trace, Repairs repairs, const Model* earlier, Progress& progress)
+{
+    progress.beginStage("Building the graph");
+    Repaired repaired = applyRepairs(*trace, repairs);
+    Model model{std::move(trace), std::move(repairs), std::move(repaired)};
+    const Repaired& state = model.state;
+    if (earlier)
+        reuseStages(model, *earlier);
+    const bool stored = state.trace.kind == TraceKind::Et;
+    parallelFor(3, [&](std::size_t stage) {
+        if (stage == 0 && !model.schedule)
+            model.schedule = std::make_shared<DeviceSchedule>(scheduleDevice(state, earlier ? earlier->schedule.get() : nullptr));
+        else if (stage == 1 && !model.iterations)
+            model.iterations = std::make_shared<Iterations>(findIterations(state));
+        else if (stage == 2 && !model.calls)
+            model.calls = std::make_shared<CallOrder>(orderCalls(state));
+    });
+    progress.check();
+    Waits waits;
+    const bool findsWaits = !model.waits && !stored;
+    parallelFor(3, [&](std::size_t stage) {
+        if (stage == 0)
+            model.scope = findScope(state, state.trim, *model.iterations, *model.schedule);
+        else if (stage == 1 && findsWaits)
+            waits.betweenStreams = findStreamWaits(state, *model.schedule);
+        else if (stage == 2 && findsWaits)
+            waits.byLane = findHostWaits(state, *model.schedule);
+    });
+    if (!model.waits)
+        model.waits = std::make_shared<Waits>(std::move(waits));
+    model.graph = graphOf(model, model.scope, progress);
+    progress.check();
+    model.cycles = findCycles(model.graph);
+    model.replay = replayGraph(state, model.graph, *model.iterations, model.scope, model.critical);
+    return model;
+}
+
+Graph buildUntrimmedGraph(const Model& model, Progress& progress)
+{
+    return graphOf(model, findScope(model.state, {}, *model.iterations, *model.schedule), progress);
+}
+
+bool sameButForTrim(const Model& a, const Model& b)
+{
+    return a.trace == b.trace && sameWhere(a.repairs, b.repairs, [](const Repair& repair) { return repair.kind != RepairKind::Trim; });
+}
+
+} // namespace tracemend

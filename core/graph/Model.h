@@ -1,0 +1,41 @@
+#pragma once
+
+#include "core/graph/BuildGraph.h"
+#include "core/graph/Cycles.h"
+#include "core/graph/Replay.h"
+
+namespace tracemend {
+
+/// Everything that follows from one rank's trace and its repairs, short of the problems. It never changes; a model
+/// made after a repair shares the stages that the repair does not touch.
+struct Model {
+    std::shared_ptr<const Trace> trace;
+    Repairs repairs;
+    Repaired state;
+    std::shared_ptr<const CallOrder> calls;
+    std::shared_ptr<const Iterations> iterations;
+    std::shared_ptr<const DeviceSchedule> schedule;
+    std::shared_ptr<const Waits> waits;
+    Scope scope;
+    Graph graph; ///< What is exported.
+    std::vector<Cycle> cycles;
+    Replay replay;
+    std::vector<bool> critical;
+
+    Index iterationOf(OpIndex op) const
+    {
+        return op < trace->deviceBegin ? iterations->ofHostOp[op] : scope.deviceIterations[op - trace->deviceBegin];
+    }
+};
+
+/// `repairs` are those of this rank. `earlier` is any model of the same trace, or null.
+/// Throws Failure if the trim does not fit the trace.
+Model buildModel(std::shared_ptr<const Trace> trace, Repairs repairs, const Model* earlier, Progress& progress);
+
+/// The graph as it would be with no trim, to show what a trim leaves out.
+Graph buildUntrimmedGraph(const Model& model, Progress& progress);
+
+/// Whether two models differ in nothing but their trims.
+bool sameButForTrim(const Model& a, const Model& b);
+
+} // namespace tracemend

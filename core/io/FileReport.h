@@ -1,0 +1,39 @@
+#pragma once
+
+#include "core/base/Json.h"
+
+#include <vector>
+
+namespace tracemend {
+
+/// One place where a file is not what its writer should have written.
+struct Damage {
+    std::uint64_t offset = 0;
+    std::string what;
+    bool lost = false; ///< Whether a record was lost, rather than recovered.
+};
+
+/// What identifies a file's content, wherever it lies and however it is compressed.
+struct Fingerprint {
+    std::uint64_t bytes = 0;
+    std::uint64_t crc64 = 0;
+
+    void add(const char* data, std::size_t size);
+    bool operator==(const Fingerprint&) const = default;
+};
+
+/// What reading a whole file found, apart from its records.
+struct FileReport {
+    Json header; ///< The top-level members, from before and after the records.
+    Fingerprint fingerprint;
+    std::uint64_t records = 0;
+    std::vector<Damage> damage;    ///< The first of them, in file order.
+    std::uint64_t damageCount = 0; ///< All of them.
+    std::uint64_t lostCount = 0;
+    std::uint64_t repeatedHeaders = 0;
+    std::string truncation; ///< How the file ends early; empty if it does not.
+
+    void add(Damage found);
+};
+
+} // namespace tracemend

@@ -1,0 +1,185 @@
+#include "core/job/Job.h"
+
+#include "core/export/EtAdapter.h"
+#include "core/export/EtWriter.h"
+#include "core/link/LoadTrace.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+namespace tracemend {
+namespace {
+
+class Job {
+public:
+    Job(const Inputs& inputs, RepairsFile repairs, const JobOptions& options, Progress& progress)
+        : m_options(options), m_progress(progress), m_inputPaths(inputs.paths())
+    {
+        m_result.repairs = std::move(repairs);
+        m_result.notes = inputs.notes;
+        std::vector<int> ranks;
+        for (const RankInput& input : inputs.ranks) {
+            ranks.push_back(input.rank);
+            if (!options.rank || *options.rank == input.rank)
+                m_inputs.push_back(&input);
+        }
+        if (m_inputs.empty())
+            throw Failure(fmt::format("the inputs have no rank {}; they have {}", *options.rank, fmt::join(ranks, ", ")));
+        m_result.repairs.checkSharesRank(ranks);
+        m_summaries.resize(m_inputs.size());
+        m_applied.resize(m_inputs.size());
+        checkPrefix(m_inputs.size());
+    }
+
+    JobResult run()
+    {
+        Repairs& repairs = m_result.repairs.repairs;
+        Verdict& verdict = m_result.verdict;
+        constexpr int mostRounds = 3;
+        for (int round = 1;; ++round) {
+            for (std::size_t at = 0; at < m_inputs.size(); ++at) {
+                if (!m_summaries[at] || m_applied[at] != repairsOfRank(repairs, m_inputs[at]->rank))
+                    runRank(at);
+            }
+            verdict = judge(m_summaries, repairs, m_options.target, m_options.rank.has_value());
+            bool again = m_options.fillRanks && fillSize(repairs) == 0;
+            if (again)
+                repairs.push_back(makeFillRanks(std::max(verdict.world.size, 2)));
+            if (m_options.autoFix && round < mostRounds && !again) {
+                again = takeSuggestions(verdict.betweenRanks, repairs);
+                for (const Problems& problems : verdict.ofRank)
+                    again = takeSuggestions(problems, repairs) || again;
+            }
+            if (!again)
+                break;
+        }
+        if (m_options.prefix && !verdict.anyError())
+            finishExport();
+        return std::move(m_result);
+    }
+
+private:
+    bool isOneFile() const { return m_options.prefix && (m_options.prefixIsFile || m_options.prefix->extension() == ".et"); }
+
+    void checkPrefix(std::size_t ranks) const
+    {
+        if (isOneFile() && ranks > 1)
+            throw Failure(fmt::format("{} names one file, but there are {} ranks; leave out \".et\", or choose one with --rank",
+                                      printable(m_options.prefix->string()), ranks));
+        if (m_options.prefix && m_options.prefix->filename().empty())
+            throw Failure(fmt::format("{0} names a folder; give a prefix for the files in it, such as {0}trace", printable(m_options.prefix->string())));
+    }
+
+    Path pathOf(int rank) const { return isOneFile() ? *m_options.prefix : Path(fmt::format("{}.{}.et", m_options.prefix->string(), rank)); }
+
+    void runRank(std::size_t at)
+    {
+        const RankInput& input = *m_inputs[at];
+        Repairs& repairs = m_result.repairs.repairs;
+        AnalysisPtr analysis = m_options.loaded ? m_options.loaded(input.rank) : nullptr;
+        std::shared_ptr<const Trace> trace = analysis ? analysis->model.trace : loadTrace(input, m_progress);
+        m_result.repairs.checkMadeFor(input.rank, identitiesOf(*trace));
+        m_result.repairs.inputs[input.rank] = identitiesOf(*trace);
+        analysis = analyse(std::move(trace), repairs, analysis, m_progress);
+        if (m_options.autoFix)
+            analysis = fixAutomatically(std::move(analysis), repairs, m_progress);
+        m_summaries[at] = analysis->summary;
+        m_applied[at] = analysis->model.repairs;
+
+        m_blocked = m_blocked || anyError(analysis->summary->problems);
+        if (!m_options.prefix || m_blocked)
+            return;
+        const Books& books = analysis->summary->books;
+        if (Books::exported(books.host) + Books::exported(books.device) == 0)
+            throw Failure(fmt::format("rank {} has nothing to export: all of its {} and {} are unlinked, trimmed or dropped", input.rank,
+                                      counted(Books::read(books.host), "operator"), counted(Books::read(books.device), "device op")));
+        std::unique_ptr<OutputFile>& file = m_files[input.rank] = std::make_unique<OutputFile>(pathOf(input.rank), m_inputPaths);
+        writeEt(analysis->model, *file, m_progress);
+        file->close();
+    }
+
+    void finishExport()
+    {
+        const World& world = m_result.verdict.world;
+        const bool forAstraSim = m_options.target == Target::AstraSim;
+        const AstraPlan plan = forAstraSim ? planForAstraSim(world) : AstraPlan();
+        checkPrefix(world.ranks.size());
+        std::vector<std::unique_ptr<OutputFile>> finished;
+        const bool anyCopy = std::ranges::any_of(world.ranks, &World::Rank::isCopy);
+        for (const World::Rank& rank : world.ranks) {
+            if (!forAstraSim && !m_options.dropHost && !rank.isCopy())
+                continue;
+            AdaptOptions options{rank.rank, std::nullopt, m_options.dropHost, forAstraSim ? &plan.byRank.at(rank.rank) : nullptr};
+            if (rank.isCopy())
+                options.copyOf = rank.source->rank;
+            OutputFile& file = *finished.emplace_back(std::make_unique<OutputFile>(pathOf(rank.rank), m_inputPaths));
+            adaptEt(m_files.at(rank.source->rank)->temporary(), file, options, m_result.adaptations, m_progress);
+            file.close();
+            if (!anyCopy)
+                m_files.erase(rank.rank);
+        }
+        for (auto& entry : m_files) {
+            if (!forAstraSim && !m_options.dropHost)
+                finished.push_back(std::move(entry.second));
+        }
+        if (forAstraSim)
+            addGroupsFile(plan, finished);
+        m_progress.check();
+        for (const auto& file : finished) {
+            file->commit();
+            m_result.written.push_back(file->target());
+        }
+    }
+
+    void addGroupsFile(const AstraPlan& plan, std::vector<std::unique_ptr<OutputFile>>& finished)
+    {
+        if (m_options.rank) {
+            m_result.notes.emplace_back("One rank alone cannot settle sizes or groups; for a whole run, export all the ranks' ETs again with --target astra-sim.");
+            return;
+        }
+        const std::string prefix = std::filesystem::absolute(*m_options.prefix).lexically_normal().string();
+        finished.emplace_back(std::make_unique<OutputFile>(m_options.prefix->string() + ".groups.json", m_inputPaths))->write(jsonText(Json(plan.groups)) + '\n');
+        m_result.simulatorFlags = fmt::format("--workload-configuration={0} --comm-group-configuration={0}.groups.json", prefix);
+        if (contains(prefix, "empty") && !plan.groups.empty())
+            m_result.notes.emplace_back("ASTRA-sim ignores a groups file whose path contains \"empty\"; move the files first.");
+    }
+
+    const JobOptions& m_options;
+    Progress& m_progress;
+    std::vector<Path> m_inputPaths;
+    std::vector<const RankInput*> m_inputs;
+    std::vector<std::shared_ptr<const RankSummary>> m_summaries;
+    std::vector<Repairs> m_applied;
+    std::map<int, std::unique_ptr<OutputFile>> m_files; ///< Each rank's plain ET, not yet in its place.
+    bool m_blocked = false;
+    JobResult m_result;
+};
+
+} // namespace
+
+bool Verdict::anyError() const
+{
+    return tracemend::anyError(betweenRanks) || std::ranges::any_of(ofRank, tracemend::anyError);
+}
+
+Verdict judge(std::vector<std::shared_ptr<const RankSummary>> ranks, const Repairs& repairs, Target target, bool alone)
+{
+    Verdict verdict;
+    verdict.ranks = std::move(ranks);
+    std::vector<const RankSummary*> summaries;
+    for (const auto& summary : verdict.ranks)
+        summaries.push_back(summary.get());
+    verdict.world = makeWorld(summaries, alone ? 0 : fillSize(repairs));
+    for (const RankSummary* summary : summaries)
+        verdict.ofRank.push_back(problemsInWorld(*summary, verdict.world, target));
+    if (!alone)
+        verdict.betweenRanks = checkRanks(verdict.world, target);
+    return verdict;
+}
+
+JobResult runJob(const Inputs& inputs, RepairsFile repairs, const JobOptions& options, Progress& progress)
+{
+    return Job(inputs, std::move(repairs), options, progress).run();
+}
+
+} // namespace tracemend

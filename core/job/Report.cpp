@@ -1,0 +1,204 @@
+#include "core/job/Report.h"
+
+#include <fmt/format.h>
+
+namespace tracemend {
+namespace {
+
+double micros(Nanos time)
+{
+    return static_cast<double>(time) / microsecond;
+}
+
+Json problemsJson(const Problems& problems)
+{
+    Json list = Json::array();
+    for (const Problem& problem : problems) {
+        Json locations = Json::array();
+        for (const Location& location : problem.locations)
+            locations.push_back({{"file", location.file}, {"offset", location.offset}, {"note", location.note}});
+        list.push_back({{"kind", problem.kindName()},
+                        {"severity", describe(problem.severity)},
+                        {"count", problem.count},
+                        {"message", problem.message()},
+                        {"suggestion", problem.suggestion.text},
+                        {"automatic", problem.suggestion.automatic},
+                        {"advice", catalogue(problem.kind).advice},
+                        {"locations", std::move(locations)}});
+    }
+    return list;
+}
+
+Json timingJson(const Timing& timing)
+{
+    return {{"measured_us", micros(timing.measured)},
+            {"replayed_us", micros(timing.replayed)},
+            {"error", timing.error()},
+            {"compute_us", micros(timing.compute)},
+            {"communication_us", micros(timing.communication)},
+            {"exposed_communication_us", micros(timing.exposedCommunication)}};
+}
+
+Json booksJson(const Books::Counts& counts)
+{
+    Json json = {{"read", Books::read(counts)}, {"exported", Books::exported(counts)}, {"left_out", Json::object()}};
+    for (auto fate = static_cast<std::size_t>(Fate::Trimmed); fate < fateCount; ++fate) {
+        if (counts[fate] > 0)
+            json["left_out"][keyOf(static_cast<Fate>(fate))] = counts[fate];
+    }
+    return json;
+}
+
+Json rankJson(const RankSummary& rank, const Problems& problems)
+{
+    Json iterations = Json::array();
+    for (const IterationSummary& entry : rank.iterations) {
+        const Iteration& iteration = entry.iteration;
+        iterations.push_back({{"name", iteration.name},
+                              {"partial", iteration.partial},
+                              {"unusual", iteration.unusual},
+                              {"kept", entry.kept},
+                              {"host_ops", iteration.hostOps},
+                              {"device_ops", entry.deviceOps},
+                              {"replay", timingJson(entry.timing)}});
+    }
+    Json files = Json::array();
+    for (const InputIdentity& input : rank.inputs)
+        files.push_back(input.name);
+    Json replay = timingJson(rank.timing);
+    replay["critical_path"] = {{"nodes", rank.path.nodes},
+                               {"host_us", micros(rank.path.host)},
+                               {"compute_us", micros(rank.path.compute)},
+                               {"communication_us", micros(rank.path.communication)},
+                               {"gaps_us", micros(rank.path.gaps)}};
+    return {{"rank", rank.rank},
+            {"files", std::move(files)},
+            {"host_ops", rank.hostOps},
+            {"linked_host_ops", rank.linkedHostOps},
+            {"device_ops", rank.deviceOps},
+            {"linked_device_ops", rank.linkedDeviceOps},
+            {"nodes", rank.nodes},
+            {"annotation", rank.annotation},
+            {"iterations", std::move(iterations)},
+            {"problems", problemsJson(problems)},
+            {"books", {{"host_ops", booksJson(rank.books.host)}, {"device_ops", booksJson(rank.books.device)}}},
+            {"replay", std::move(replay)}};
+}
+
+std::vector<std::string> notesOf(const JobResult& result)
+{
+    std::vector<std::string> notes = result.notes;
+    for (const auto& rank : result.verdict.ranks)
+        notes.insert(notes.end(), rank->notes.begin(), rank->notes.end());
+    return notes;
+}
+
+void appendProblems(std::string& text, const Problems& problems, std::set<ProblemKind>& advised)
+{
+    for (const Problem& problem : problems) {
+        text += fmt::format("  {} [{}] {}.\n      {}\n", describe(problem.severity), problem.kindName(), problem.title, problem.cause);
+        for (std::size_t at = 0; at < std::min<std::size_t>(problem.locations.size(), 3); ++at)
+            text += fmt::format("      at {}, byte {}: {}\n", problem.locations[at].file, problem.locations[at].offset, problem.locations[at].note);
+        if (!problem.suggestion.text.empty())
+            text += fmt::format("      Suggested: {}{}.\n", problem.suggestion.text, problem.suggestion.automatic ? " (--fix auto)" : "");
+        if (advised.insert(problem.kind).second)
+            text += fmt::format("      Next time: {}\n", catalogue(problem.kind).advice);
+    }
+}
+
+void appendIterations(std::string& text, const RankSummary& rank)
+{
+    constexpr std::size_t shownAtEachEnd = 4;
+    text += fmt::format("  {}{}\n", counted(rank.iterations.size(), "iteration"), rank.annotation.empty() ? "" : ", marked by " + shortened(rank.annotation));
+    for (std::size_t at = 0; at < rank.iterations.size(); ++at) {
+        const IterationSummary& entry = rank.iterations[at];
+        const bool alone = entry.kept && (at == 0 || !rank.iterations[at - 1].kept);
+        if (at >= shownAtEachEnd && at + shownAtEachEnd < rank.iterations.size() && !alone) {
+            text += at == shownAtEachEnd ? "       ... (--json lists all)\n" : "";
+            continue;
+        }
+        text += fmt::format("  {:>6}  {}: {}, {}{}{}{}\n", at, shortened(entry.iteration.name, 40), counted(entry.iteration.hostOps, "operator"),
+                            counted(entry.deviceOps, "device op"), entry.timing.measured > 0 ? "; " + timingText(entry.timing) : "",
+                            entry.iteration.partial ? "; partial" : "", entry.kept ? "" : "; not kept");
+    }
+}
+
+} // namespace
+
+std::string booksText(const Books::Counts& counts)
+{
+    std::string text = fmt::format("{} of {} exported", grouped(Books::exported(counts)), grouped(Books::read(counts)));
+    for (auto fate = static_cast<std::size_t>(Fate::Trimmed); fate < fateCount; ++fate) {
+        if (counts[fate] > 0)
+            text += fmt::format("; {} {}", grouped(counts[fate]), describe(static_cast<Fate>(fate)));
+    }
+    return text;
+}
+
+std::string timingText(const Timing& timing)
+{
+    if (timing.measured == 0)
+        return timing.replayed == 0 ? "no times" : "replayed " + durationText(timing.replayed);
+    return fmt::format("measured {}, replayed {} ({:+.1f}%)", durationText(timing.measured), durationText(timing.replayed), 100 * timing.error());
+}
+
+Json reportJson(const JobResult& result)
+{
+    const Verdict& verdict = result.verdict;
+    Json json = {{"format", 1}, {"problems", problemsJson(verdict.betweenRanks)}, {"ranks", Json::array()}, {"notes", notesOf(result)},
+                 {"repairs", Json::array()}, {"adaptations", Json::array()}, {"written", Json::array()}};
+    for (std::size_t at = 0; at < verdict.ranks.size(); ++at)
+        json["ranks"].push_back(rankJson(*verdict.ranks[at], verdict.ofRank[at]));
+    for (const Repair& repair : result.repairs.repairs) {
+        if (repair.enabled)
+            json["repairs"].push_back({{"kind", nameOf(repair.kind)}, {"rank", repair.forAllRanks() ? Json() : Json(repair.rank)}, {"label", repair.label}});
+    }
+    for (const auto& [what, count] : result.adaptations)
+        json["adaptations"].push_back({{"what", what}, {"count", count}});
+    for (const Path& path : result.written)
+        json["written"].push_back(path.string());
+    if (!result.simulatorFlags.empty())
+        json["simulator_flags"] = result.simulatorFlags;
+    return json;
+}
+
+std::string reportText(const JobResult& result)
+{
+    const Verdict& verdict = result.verdict;
+    std::string text;
+    std::set<ProblemKind> advised;
+    for (const std::string& note : notesOf(result))
+        text += fmt::format("Note: {}\n", note);
+    for (std::size_t at = 0; at < verdict.ranks.size(); ++at) {
+        const RankSummary& rank = *verdict.ranks[at];
+        text += fmt::format("Rank {}:", rank.rank);
+        for (const InputIdentity& input : rank.inputs)
+            text += " " + input.name;
+        text += fmt::format("\n  operators:  {} of {} linked; {}\n  device ops: {} of {} linked; {}\n", grouped(rank.linkedHostOps), grouped(rank.hostOps),
+                            booksText(rank.books.host), grouped(rank.linkedDeviceOps), grouped(rank.deviceOps), booksText(rank.books.device));
+        if (rank.timing.replayed > 0)
+            text += fmt::format("  {}; compute {}, communication {}, of it exposed {}\n  critical path: host {}, compute {}, communication {}, gaps {}\n",
+                                timingText(rank.timing), durationText(rank.timing.compute), durationText(rank.timing.communication),
+                                durationText(rank.timing.exposedCommunication), durationText(rank.path.host), durationText(rank.path.compute),
+                                durationText(rank.path.communication), durationText(rank.path.gaps));
+        appendIterations(text, rank);
+        appendProblems(text, verdict.ofRank[at], advised);
+    }
+    if (!verdict.betweenRanks.empty())
+        appendProblems(text += "Between ranks:\n", verdict.betweenRanks, advised);
+    for (const Repair& repair : result.repairs.repairs) {
+        if (repair.enabled)
+            text += fmt::format("Repair{}: {}\n", repair.forAllRanks() ? "" : fmt::format(" on rank {}", repair.rank), printable(repair.label));
+    }
+    for (const auto& [what, count] : result.adaptations)
+        text += fmt::format("Adapted ({}): {}\n", grouped(count), what);
+    for (const Path& path : result.written)
+        text += fmt::format("Wrote {}\n", printable(path.string()));
+    if (!result.simulatorFlags.empty())
+        text += fmt::format("Run ASTRA-sim on a network of {} NPUs, with: {}\n", verdict.world.size, printable(result.simulatorFlags));
+    if (advised.empty())
+        text += "No problems.\n";
+    return text;
+}
+
+} // namespace tracemend

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "core/job/Job.h"
+
+namespace tracemend {
+
+/// The report of `check --json` and `--report`. Its fields are a contract; docs/formats.md lists them.
+Json reportJson(const JobResult& result);
+/// The same for a terminal.
+std::string reportText(const JobResult& result);
+
+/// "262 of 326 exported; 64 unlinked"
+std::string booksText(const Books::Counts& counts);
+/// "measured 19.9 ms, replayed 19.9 ms (+0.0%)"
+std::string timingText(const Timing& timing);
+
+} // namespace tracemend

@@ -1,0 +1,282 @@
+#include "core/link/DeviceLinks.h"
+
+#include "core/link/HostTree.h"
+
+#include <map>
+
+namespace tracemend {
+namespace {
+
+bool isUsable(std::uint64_t correlation)
+{
+    return correlation != noId && correlation != 0;
+}
+
+class DeviceLinker {
+public:
+    DeviceLinker(DeviceEvents& device, const EventTree& tree, std::vector<OpIndex> opOf, const Overlap& overlap, Trace& trace)
+        : m_device(device), m_tree(tree), m_opOf(std::move(opOf)), m_overlap(overlap), m_trace(trace)
+    {
+    }
+
+    void run()
+    {
+        recoverFromFlows();
+        m_calls = IdIndex::of(m_device.calls.size(), [this](Index row) {
+            const Event& call = m_device.calls[row];
+            return isUsable(call.key) && call.start != noTime ? call.key : noId;
+        });
+        m_callers = findCallers(m_device, m_tree);
+        findLaunches();
+        addThreadRoots();
+        addEventOnlyOperators();
+        addCalls();
+        addDeviceOps();
+        linkByExternalId();
+        addSyncs();
+    }
+
+private:
+    /// A flow gives back the correlation of an event that lost its arguments, and stands in for a call that is gone.
+    void recoverFromFlows()
+    {
+        std::map<std::pair<Nanos, std::string_view>, std::uint64_t> flowAt;
+        const auto place = [this](const Event& event) {
+            return std::pair(event.start, std::string_view(m_device.lanes[event.lane].tid));
+        };
+        for (Column<Event>* table : {&m_device.calls, &m_device.deviceOps}) {
+            for (Index row = 0; row < table->size() && !m_device.flows.empty(); ++row) {
+                if ((*table)[row].key != noId)
+                    continue;
+                for (std::size_t at = flowAt.empty() ? 0 : m_device.flows.size(); at < m_device.flows.size(); ++at)
+                    flowAt.try_emplace(place(m_device.flows[at]), m_device.flows[at].key);
+                if (const auto found = flowAt.find(place((*table)[row])); found != flowAt.end())
+                    table->edit(row).key = found->second;
+            }
+        }
+        m_firstFlowCall = m_device.calls.size();
+        if (std::ranges::none_of(m_device.flows, [](const Event& flow) { return flow.phase == 's'; }))
+            return;
+        const IdIndex known = IdIndex::of(m_firstFlowCall, [this](Index row) {
+            return m_device.calls[row].start == noTime ? noId : m_device.calls[row].key;
+        });
+        for (Event flow : m_device.flows) {
+            if (flow.phase == 's' && known.find(flow.key).empty()) {
+                flow.name = m_trace.names.intern("[start of flow]");
+                flow.duration = 0;
+                flow.hasArgs = true;
+                m_device.calls.append(flow);
+            }
+        }
+    }
+
+    /// The one call with this correlation. A driver call inside a runtime call may share it; the outer one counts.
+    Index callOf(std::uint64_t correlation) const
+    {
+        const auto rows = m_calls.find(correlation);
+        constexpr std::size_t mostNested = 4;
+        if (rows.empty() || rows.size() > mostNested)
+            return none;
+        const Index outer = std::ranges::max(rows, {}, [this](Index row) { return m_device.calls[row].duration; });
+        const Event& around = m_device.calls[outer];
+        const auto nested = [&](Index row) {
+            const Event& call = m_device.calls[row];
+            return call.lane == around.lane && call.start >= around.start && call.end() <= around.end();
+        };
+        return std::ranges::all_of(rows, nested) ? outer : none;
+    }
+
+    void findLaunches()
+    {
+        m_trace.launches.resize(m_device.deviceOps.size());
+        for (Index row = 0; row < m_device.deviceOps.size(); ++row) {
+            Launch& launch = m_trace.launches[row];
+            launch.correlation = m_device.deviceOps[row].key;
+            launch.call = callOf(launch.correlation);
+            if (launch.call == none) {
+                launch.cause = !isUsable(launch.correlation)              ? UnlinkCause::NoCorrelation
+                               : m_calls.find(launch.correlation).empty() ? UnlinkCause::LaunchLost
+                                                                          : UnlinkCause::SharedCorrelation;
+            } else if (m_callers[launch.call] == none && m_tree.byLane[m_device.calls[launch.call].lane].empty()) {
+                // Some builds put calls on another thread id than their operators.
+                const Event& call = m_device.calls[launch.call];
+                const Index named = eventWithExternalId(call);
+                if (named != none && m_device.operators[named].start <= call.start && call.end() <= m_device.operators[named].end())
+                    m_callers[launch.call] = named;
+            }
+        }
+    }
+
+    /// Before October 2024, an event that the profiler could not link repeats its correlation as its External id.
+    Index eventWithExternalId(const Event& event)
+    {
+        if (!isUsable(event.externalId) || event.externalId == event.key)
+            return none;
+        if (!m_externalIds)
+            m_externalIds = IdIndex::of(m_device.operators.size(), [this](Index row) { return m_device.operators[row].externalId; });
+        const auto rows = m_externalIds->find(event.externalId);
+        return rows.size() == 1 ? rows[0] : none;
+    }
+
+    /// A launch outside any operator belongs to its thread.
+    void addThreadRoots()
+    {
+        std::uint64_t id = m_trace.byId.empty() ? 0 : m_trace.ops[m_trace.byId.back()].id;
+        std::vector<bool> launches(m_trace.lanes.size());
+        for (const Launch& launch : m_trace.launches) {
+            if (launch.call != none)
+                launches[m_device.calls[launch.call].lane] = true;
+        }
+        for (LaneIndex lane = 0; lane < launches.size(); ++lane) {
+            if (launches[lane] && m_trace.lanes[lane].root == none) {
+                Op root = madeRoot(OpKind::Thread, ++id, m_trace.names);
+                root.parent = m_trace.process;
+                root.lane = lane;
+                m_trace.byId.push_back(m_trace.lanes[lane].root = m_trace.ops.append(root));
+            }
+        }
+    }
+
+    /// Afterwards `m_opOf` has, for such an event, the nearest linked operator around it.
+    void addEventOnlyOperators()
+    {
+        m_trace.eventOnlyBegin = m_trace.ops.size();
+        m_ownOp.assign(m_opOf.size(), true);
+        for (Index row = 0; row < m_opOf.size(); ++row)
+            m_ownOp[row] = m_opOf[row] != none;
+        for (const std::vector<Index>& lane : m_tree.byLane) {
+            for (const Index row : lane) {
+                if (!m_ownOp[row] && m_tree.parent[row] != none)
+                    m_opOf[row] = m_opOf[m_tree.parent[row]];
+            }
+        }
+        for (Index row = 0; row < m_opOf.size(); ++row) {
+            if (m_ownOp[row])
+                continue;
+            Op op = opOfEvent(m_device.operators[row]);
+            op.kind = OpKind::EventOnly;
+            op.parent = m_opOf[row];
+            op.outside = !m_overlap.contains(op.start);
+            m_trace.ops.append(op);
+        }
+    }
+
+    void addCalls()
+    {
+        for (Index row = 0; row < m_device.calls.size(); m_device.calls.releaseBefore(++row)) {
+            const Event& event = m_device.calls[row];
+            Call call{event.start, event.duration, event.place, event.key, event.name, event.lane};
+            call.op = m_callers[row] == none ? none : m_opOf[m_callers[row]];
+            if (call.op != none && !m_trace.names.traits(m_trace.ops[call.op].name).gloo && m_tree.byLane[call.lane].empty())
+                call.lane = m_trace.ops[call.op].lane;
+            call.outside = (m_callers[row] == none || !m_ownOp[m_callers[row]]) && !m_overlap.contains(call.start);
+            if (event.badTime)
+                m_trace.findings.badTimeCalls.push_back(event.place);
+            m_trace.calls.append(call);
+        }
+    }
+
+    void addDeviceOps()
+    {
+        m_trace.deviceBegin = m_trace.ops.size();
+        for (Index row = 0; row < m_device.deviceOps.size(); ++row) {
+            Op op = opOfEvent(m_device.deviceOps[row]);
+            op.kind = OpKind::Device;
+            if (const Index index = m_trace.launches[row].call; index != none) {
+                Call& call = m_trace.calls.edit(index);
+                call.hasWork = true;
+                op.outside = call.outside;
+                if (!op.outside) {
+                    op.parent = call.op != none ? call.op : m_trace.lanes[call.lane].root;
+                    op.evidence = index >= m_firstFlowCall ? Evidence::Flow : Evidence::Correlation;
+                }
+            }
+            m_trace.ops.append(op);
+        }
+    }
+
+    /// Goes through each stream in order, since an op's neighbours bound when it can have been launched.
+    void linkByExternalId()
+    {
+        const std::vector<Launch>& launches = m_trace.launches;
+        if (std::ranges::all_of(launches, [](const Launch& launch) { return launch.call != none; }))
+            return;
+        std::uint64_t firstCorrelation = noId;
+        for (Index call = 0; call < m_trace.calls.size(); ++call) {
+            if (isUsable(m_trace.calls[call].correlation))
+                firstCorrelation = std::min(firstCorrelation, m_trace.calls[call].correlation);
+        }
+        std::vector<std::vector<Index>> streams(m_trace.lanes.size());
+        for (Index row = 0; row < launches.size(); ++row)
+            streams[m_device.deviceOps[row].lane].push_back(row);
+        for (std::vector<Index>& stream : streams) {
+            std::ranges::stable_sort(stream, {}, [this](Index row) { return m_device.deviceOps[row].start; });
+            Nanos previousLaunch = noTime;
+            bool previousOutside = false;
+            for (const Index row : stream) {
+                Op& op = m_trace.ops.edit(m_trace.deviceBegin + row);
+                if (launches[row].call == none)
+                    linkOne(row, previousLaunch, firstCorrelation);
+                else if (op.timed())
+                    previousLaunch = m_trace.calls[launches[row].call].start;
+                if (launches[row].call == none && op.parent == none && op.timed())
+                    op.outside = op.outside || (!m_overlap.contains(op.start) && (previousOutside || previousLaunch == noTime));
+                else
+                    previousOutside = op.outside;
+            }
+        }
+    }
+
+    void linkOne(Index row, Nanos previousLaunch, std::uint64_t firstCorrelation)
+    {
+        Op& op = m_trace.ops.edit(m_trace.deviceBegin + row);
+        Launch& launch = m_trace.launches[row];
+        const Index named = eventWithExternalId(m_device.deviceOps[row]);
+        if (named != none && op.timed()) {
+            const Event& launcher = m_device.operators[named];
+            if (launcher.start <= op.start && launcher.end() >= previousLaunch) {
+                op.outside = !m_ownOp[named] && !m_overlap.contains(launcher.start);
+                op.parent = op.outside ? none : m_opOf[named];
+            }
+        }
+        if (op.parent != none) {
+            op.evidence = Evidence::ExternalId;
+            launch.cause = UnlinkCause::None;
+        } else if (launch.cause == UnlinkCause::LaunchLost && previousLaunch == noTime && launch.correlation < firstCorrelation) {
+            launch.cause = UnlinkCause::BeforeRecording;
+        }
+    }
+
+    void addSyncs()
+    {
+        for (const SyncEvent& event : m_device.syncs) {
+            const auto calls = m_calls.find(event.correlation);
+            const auto records = m_calls.find(event.recordCorrelation);
+            if (!calls.empty())
+                m_trace.syncs.push_back({calls[0], event.stream, event.awaitedStream,
+                                         records.empty() ? noTime : m_trace.calls[records[0]].start});
+        }
+        std::ranges::stable_sort(m_trace.syncs, {}, &Sync::call);
+    }
+
+    DeviceEvents& m_device;
+    const EventTree& m_tree;
+    std::vector<OpIndex> m_opOf;
+    std::vector<bool> m_ownOp;
+    const Overlap& m_overlap;
+    Trace& m_trace;
+    Index m_firstFlowCall = 0;
+    IdIndex m_calls;
+    std::vector<Index> m_callers;
+    std::optional<IdIndex> m_externalIds;
+};
+
+} // namespace
+
+void linkDeviceOps(DeviceEvents& device, const EventTree& tree, std::vector<OpIndex> opOf, const Overlap& overlap,
+                   Trace& trace)
+{
+    DeviceLinker(device, tree, std::move(opOf), overlap, trace).run();
+}
+
+} // namespace tracemend

@@ -1,0 +1,73 @@
+#include "core/link/Estimates.h"
+
+namespace tracemend {
+namespace {
+
+std::unordered_map<NameId, Nanos> usualDurations(const Trace& trace)
+{
+    std::unordered_map<NameId, std::vector<Nanos>> samples;
+    for (OpIndex op = trace.deviceBegin; op < trace.ops.size(); ++op) {
+        if (trace.ops[op].badTime && trace.ops[op].duration == 0)
+            samples[trace.ops[op].name];
+    }
+    for (OpIndex op = trace.deviceBegin; op < trace.ops.size(); ++op) {
+        if (const auto found = samples.find(trace.ops[op].name); found != samples.end() && !trace.ops[op].badTime)
+            found->second.push_back(trace.ops[op].duration);
+    }
+    std::unordered_map<NameId, Nanos> medians;
+    for (auto& [name, durations] : samples) {
+        std::ranges::sort(durations);
+        medians[name] = durations.empty() ? 0 : durations[durations.size() / 2];
+    }
+    return medians;
+}
+
+/// When an op was launched, as far as is known.
+Nanos launchTime(const Trace& trace, OpIndex op)
+{
+    if (const Index call = trace.launch(op).call; call != none)
+        return trace.calls[call].end();
+    const OpIndex launcher = trace.ops[op].parent;
+    return launcher != none && trace.ops[launcher].timed() ? trace.ops[launcher].start : trace.ops[op].start;
+}
+
+} // namespace
+
+void estimateTimes(Trace& trace)
+{
+    std::vector<std::vector<OpIndex>> streams(trace.lanes.size());
+    std::vector<bool> affected(trace.lanes.size());
+    for (OpIndex op = trace.deviceBegin; op < trace.ops.size(); ++op) {
+        if (trace.ops[op].badTime || !trace.ops[op].timed())
+            affected[trace.ops[op].lane] = true;
+    }
+    if (std::ranges::count(affected, true) == 0)
+        return;
+    for (OpIndex op = trace.deviceBegin; op < trace.ops.size(); ++op) {
+        if (affected[trace.ops[op].lane] && launchTime(trace, op) != noTime)
+            streams[trace.ops[op].lane].push_back(op);
+    }
+    const auto usual = usualDurations(trace);
+    for (std::vector<OpIndex>& stream : streams) {
+        std::ranges::stable_sort(stream, {}, [&](OpIndex op) { return launchTime(trace, op); });
+        std::vector<Nanos> nextStart(stream.size() + 1, maxTime);
+        for (std::size_t at = stream.size(); at-- > 0;)
+            nextStart[at] = trace.ops[stream[at]].timed() ? trace.ops[stream[at]].start : nextStart[at + 1];
+        Nanos free = 0;
+        for (std::size_t at = 0; at < stream.size(); ++at) {
+            if (const Op& seen = trace.ops[stream[at]]; seen.badTime || !seen.timed()) {
+                Op& op = trace.ops.edit(stream[at]);
+                const Nanos limit = nextStart[at + 1];
+                if (const auto found = usual.find(op.name); found != usual.end() && op.duration == 0)
+                    op.duration = found->second;
+                if (!op.timed())
+                    op.start = std::max(free, std::min(launchTime(trace, stream[at]), limit - op.duration));
+                op.duration = std::clamp<Nanos>(limit - op.start, 0, op.duration);
+                op.badTime = op.estimated = true;
+            }
+            free = std::max(free, trace.ops[stream[at]].end());
+        }
+    }
+}
+
+} // namespace tracemend

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "core/trace/Trace.h"
+
+namespace tracemend {
+
+/// Gives each device op whose time is invalid an estimate: it starts once it is launched and its stream is free,
+/// lasts as long as the ops of its name usually do unless its own duration is sound, and ends before the next op.
+void estimateTimes(Trace& trace);
+
+} // namespace tracemend

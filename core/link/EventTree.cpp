@@ -1,0 +1,104 @@
+#include "core/link/EventTree.h"
+
+#include "core/base/Parallel.h"
+
+namespace tracemend {
+namespace {
+
+void sortByStart(const Column<Event>& events, std::vector<Index>& rows)
+{
+    const auto earlier = [&](Index a, Index b) { return events[a].start < events[b].start; };
+    if (!std::ranges::is_sorted(rows, earlier))
+        std::ranges::stable_sort(rows, earlier);
+}
+
+/// On a whole-microsecond clock many operators start together. The profiler numbers them as they start.
+void orderTies(const Column<Event>& events, std::vector<Index>& rows)
+{
+    for (auto first = rows.begin(), last = first; first != rows.end(); first = last) {
+        last = std::find_if(first, rows.end(), [&](Index row) { return events[row].start != events[*first].start; });
+        if (last - first == 1)
+            continue;
+        const bool numbered = std::all_of(first, last, [&](Index row) { return events[row].externalId != noId; });
+        std::stable_sort(first, last, [&](Index a, Index b) {
+            return std::pair(numbered ? events[a].externalId : 0, -events[a].duration) <
+                   std::pair(numbered ? events[b].externalId : 0, -events[b].duration);
+        });
+    }
+}
+
+std::vector<std::vector<Index>> rowsByLane(const Column<Event>& events, std::size_t lanes)
+{
+    std::vector<std::vector<Index>> result(lanes);
+    for (Index row = 0; row < events.size(); ++row) {
+        if (events[row].start != noTime)
+            result[events[row].lane].push_back(row);
+    }
+    return result;
+}
+
+} // namespace
+
+EventTree nestEvents(const DeviceEvents& events)
+{
+    const Column<Event>& operators = events.operators;
+    EventTree tree{rowsByLane(operators, events.lanes.size()), std::vector<Index>(operators.size(), none)};
+    parallelFor(tree.byLane.size(), [&](std::size_t lane) {
+        std::vector<Index>& rows = tree.byLane[lane];
+        sortByStart(operators, rows);
+        orderTies(operators, rows);
+        std::vector<Index> open;
+        for (const Index row : rows) {
+            const Event& event = operators[row];
+            // Start and duration are rounded apart, so a child may seem to outlast its parent by a microsecond.
+            while (!open.empty() &&
+                   (operators[open.back()].end() <= event.start || operators[open.back()].end() + microsecond < event.end()))
+                open.pop_back();
+            tree.parent[row] = open.empty() ? none : open.back();
+            open.push_back(row);
+        }
+    });
+    return tree;
+}
+
+std::vector<Index> findCallers(const DeviceEvents& events, const EventTree& tree)
+{
+    const Column<Event>& operators = events.operators;
+    std::vector<Index> callers(events.calls.size(), none);
+    std::vector<std::vector<Index>> calls = rowsByLane(events.calls, events.lanes.size());
+    parallelFor(calls.size(), [&](std::size_t lane) {
+        sortByStart(events.calls, calls[lane]);
+        const std::vector<Index>& rows = tree.byLane[lane];
+        std::vector<Index> open;
+        std::size_t next = 0;
+        for (const Index row : calls[lane]) {
+            const Event& call = events.calls[row];
+            const auto closeBefore = [&](Nanos time) {
+                while (!open.empty() && operators[open.back()].end() < time)
+                    open.pop_back();
+            };
+            for (; next < rows.size() && operators[rows[next]].start <= call.start; ++next) {
+                closeBefore(operators[rows[next]].start);
+                open.push_back(rows[next]);
+            }
+            closeBefore(call.start);
+            const Nanos slack = call.start % microsecond == 0 && call.duration % microsecond == 0 ? microsecond : 0;
+            constexpr std::size_t reach = 256;
+            for (std::size_t depth = open.size(); depth-- > 0 && open.size() - depth < reach;) {
+                const Event& around = operators[open[depth]];
+                if (around.end() < std::max(call.start, call.end() - slack))
+                    continue;
+                // Where the clock leaves it open which of two neighbours made the call, its External id says.
+                const bool neighbourNamed = callers[row] != none && around.externalId == call.externalId &&
+                                            around.end() < operators[callers[row]].end();
+                if (callers[row] == none || neighbourNamed)
+                    callers[row] = open[depth];
+                if (around.start < call.start)
+                    break;
+            }
+        }
+    });
+    return callers;
+}
+
+} // namespace tracemend

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "core/trace/DeviceEvents.h"
+
+namespace tracemend {
+
+/// The timed operators of a device trace as call trees, one for each thread.
+struct EventTree {
+    std::vector<std::vector<Index>> byLane; ///< Each lane's operators, in the order in which they started.
+    std::vector<Index> parent;
+};
+
+/// Nests operators by their times. O(n) where the file has each thread in order, else O(n log n).
+EventTree nestEvents(const DeviceEvents& events);
+
+/// Finds the innermost operator around each call, as a row of `events.operators`, or `none`.
+std::vector<Index> findCallers(const DeviceEvents& events, const EventTree& tree);
+
+} // namespace tracemend

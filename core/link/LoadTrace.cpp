@@ -1,0 +1,239 @@
+#include "core/link/LoadTrace.h"
+
+#include "core/base/Parallel.h"
+#include "core/link/Communication.h"
+#include "core/link/DeviceLinks.h"
+#include "core/link/Estimates.h"
+#include "core/link/ForkedWriters.h"
+#include "core/link/HostTree.h"
+#include "core/link/LinkedTrace.h"
+#include "core/trace/DeviceReader.h"
+#include "core/trace/EtReader.h"
+
+#include <fmt/format.h>
+
+namespace tracemend {
+namespace {
+
+void noteSchema(Trace& trace)
+{
+    const std::string schema = textOf(member(trace.hostFile->report.header, "schema"));
+    constexpr std::string_view known[] = {"1.0.1", "1.0.2", "1.0.3", "1.0.4", "1.1.0", "1.1.1"};
+    if (std::ranges::count(known, std::string_view(schema).substr(0, schema.find('-'))) == 0)
+        trace.notes.push_back(fmt::format("{} has the unknown schema \"{}\"; it was read by the shape of its records.",
+                                          trace.hostFile->source->name(), shortened(schema)));
+}
+
+void noteDeviceFindings(const DeviceEvents& device, Trace& trace)
+{
+    constexpr std::size_t mostListed = 1000;
+    LinkFindings& findings = trace.findings;
+    std::vector<Index> operatorsOnLane(device.lanes.size());
+    for (const Column<Event>* table : {&device.operators, &device.calls, &device.deviceOps}) {
+        for (Index row = 0; row < table->size(); ++row) {
+            const Event& event = (*table)[row];
+            operatorsOnLane[event.lane] += table == &device.operators ? 1 : 0;
+            if (!event.hasArgs && findings.eventsWithoutArgs++ < mostListed)
+                findings.argless.push_back(event.place);
+        }
+    }
+    if (!device.operators.empty())
+        findings.devicePid = device.lanes[static_cast<std::size_t>(std::ranges::max_element(operatorsOnLane) - operatorsOnLane.begin())].pid;
+}
+
+void adoptEvent(Op& op, const Event& event, Evidence evidence)
+{
+    Op timed = opOfEvent(event);
+    timed.record = op.record;
+    timed.id = op.id;
+    timed.name = op.name;
+    timed.parent = op.parent;
+    timed.kind = op.kind;
+    timed.evidence = evidence;
+    timed.mended = timed.mended || op.mended;
+    timed.annotation = timed.annotation || op.annotation;
+    timed.shadowed = op.shadowed;
+    op = timed;
+}
+
+/// The host trace has a Gloo operator under its caller, and what it calls at the top of the worker's thread.
+void nestUnderTransfers(Column<Op>& ops, const EventTree& tree, const HostLinks& links, const Names& names)
+{
+    for (OpIndex op = 0; op < links.eventOf.size(); ++op) {
+        if (links.eventOf[op] == none || ops[op].parent == none || !ops[ops[op].parent].isRoot())
+            continue;
+        const Index around = tree.parent[links.eventOf[op]];
+        if (const OpIndex outer = around == none ? none : links.opOf[around]; outer != none && names.traits(ops[outer].name).gloo)
+            ops.edit(op).parent = outer;
+    }
+}
+
+/// Moves the host records into the trace, each with its event if it has one. Returns the op of each timed operator.
+std::vector<OpIndex> linkHostRecords(HostRecords host, const DeviceEvents& device, const EventTree& tree, Overlap& overlap,
+                                     Trace& trace, Progress& progress)
+{
+    trace.findings.hostPid = textOf(member(trace.hostFile->report.header, "pid"));
+    trace.madeBegin = host.ops.size();
+    restoreBackslashes(host, trace.names);
+    const NameMatch match(trace.names);
+    const LinkInput input{host, device, tree, trace.names, match};
+    HostLinks links(host.ops.size(), device.operators.size());
+    std::vector<Index> writers;
+    {
+        IdIndex ids;
+        parallelFor(2, [&](std::size_t task) {
+            if (task == 0)
+                linkByRecordId(input, links, trace.findings);
+            else
+                ids = IdIndex::of(host.ops.size(), [&](OpIndex op) { return host.ops[op].id; });
+        });
+        progress.check();
+        bool repeats = false;
+        ids.forEachId([&](std::uint64_t, std::span<const OpIndex> ops) { repeats = repeats || ops.size() > 1; });
+        if (repeats)
+            writers = separateWriters(host, trace.hostFile->report, links, trace.findings);
+        buildHostTree(host, ids, writers, links, false, trace);
+    }
+    progress.check();
+    links.eventOf.resize(host.ops.size(), none);
+    links.evidence.resize(host.ops.size(), Evidence::None);
+    if (!device.operators.empty())
+        linkByStructure(input, trace.byId, links, trace.findings);
+    if (trace.findings.otherStep)
+        trace.notes.push_back(fmt::format("Rank {}: the sequence numbers show that the two traces recorded different steps. The steps agree one to one, so they were linked by structure.", trace.rank));
+    progress.check();
+    for (OpIndex op = 0; op < host.ops.size(); ++op) {
+        if (links.eventOf[op] != none)
+            adoptEvent(host.ops.edit(op), device.operators[links.eventOf[op]], links.evidence[op]);
+    }
+    nestUnderTransfers(host.ops, tree, links, trace.names);
+    placeOnLanes(host, writers, trace);
+    if (trace.kind == TraceKind::Pair)
+        overlap = Overlap(host.ops, device, links, trace);
+    trace.ops = std::move(host.ops);
+    return std::move(links.opOf);
+}
+
+/// With no host trace, the timed operators are the host ops, numbered as they started.
+std::vector<OpIndex> adoptOwnEvents(const DeviceEvents& device, const EventTree& tree, Trace& trace)
+{
+    std::vector<OpIndex> opOf(device.operators.size());
+    for (Index row = 0; row < device.operators.size(); ++row) {
+        Op op = opOfEvent(device.operators[row]);
+        op.evidence = op.timed() ? Evidence::OwnEvent : Evidence::None;
+        op.parent = tree.parent[row];
+        opOf[row] = trace.ops.append(op);
+    }
+    trace.madeBegin = trace.ops.size();
+    trace.byId.push_back(trace.process = trace.ops.append(madeRoot(OpKind::Process, 0, trace.names)));
+    std::vector<OpIndex> operators;
+    for (OpIndex op = 0; op < trace.madeBegin; ++op) {
+        if (!trace.ops[op].timed())
+            operators.push_back(op);
+    }
+    for (const std::vector<Index>& lane : tree.byLane)
+        operators.insert(operators.end(), lane.begin(), lane.end());
+    std::ranges::stable_sort(operators, {}, [&](OpIndex op) { return trace.ops[op].start; });
+    std::int64_t threads = 0;
+    for (const OpIndex op : operators) {
+        Lane& lane = trace.lanes[trace.ops[op].lane];
+        if (lane.root == none) {
+            Op root = madeRoot(OpKind::Thread, 0, trace.names);
+            root.parent = trace.process;
+            root.lane = trace.ops[op].lane;
+            lane.number = ++threads;
+            trace.byId.push_back(lane.root = trace.ops.append(root));
+        }
+        if (trace.ops[op].parent == none)
+            trace.ops.edit(op).parent = lane.root;
+        trace.byId.push_back(op);
+    }
+    for (Index position = 0; position < trace.byId.size(); ++position)
+        trace.ops.edit(trace.byId[position]).id = position + 1;
+    return opOf;
+}
+
+void readAndLink(Trace& trace, Progress& progress)
+{
+    HostRecords host;
+    DeviceEvents device;
+    const auto read = [&](std::size_t side) {
+        if (side == 0 && trace.hostFile)
+            host = readHostRecords(*trace.hostFile, false, trace.names, progress);
+        else if (side == 1)
+            device = readDeviceEvents(trace.deviceFiles, trace.names, progress);
+    };
+    parallelFor(2, read);
+
+    progress.beginStage("Linking");
+    std::vector<OpIndex> withMetadata;
+    {
+        const EventTree tree = nestEvents(device);
+        noteDeviceFindings(device, trace);
+        trace.lanes = device.lanes;
+        trace.frames = std::move(device.frames);
+        Overlap overlap;
+        std::vector<OpIndex> opOf = trace.hostFile ? linkHostRecords(std::move(host), device, tree, overlap, trace, progress)
+                                                   : adoptOwnEvents(device, tree, trace);
+        progress.check();
+        linkDeviceOps(device, tree, std::move(opOf), overlap, trace);
+    }
+    for (Index row = 0; row < device.deviceOps.size(); ++row) {
+        if (device.deviceOps[row].hasComm)
+            withMetadata.push_back(trace.deviceBegin + row);
+    }
+    device = {};
+    estimateTimes(trace);
+    findCommunication(trace, withMetadata, progress);
+}
+
+TraceKind kindOf(const RankInput& input)
+{
+    if (!input.host)
+        return TraceKind::DeviceOnly;
+    if (input.host->kind != InputKind::Host)
+        return input.host->kind == InputKind::Et ? TraceKind::Et : TraceKind::Linked;
+    return input.devices.empty() ? TraceKind::HostOnly : TraceKind::Pair;
+}
+
+void refuseIfEmpty(const Trace& trace)
+{
+    const TraceFile& first = *trace.files().front();
+    if (trace.madeBegin > 0 || trace.deviceBegin < trace.ops.size())
+        return;
+    throw Failure(fmt::format("{} holds no operator and no device op{}", first.source->name(),
+                              first.report.truncation.empty() ? "; was the profiler's schedule ever active?"
+                                                              : ": " + first.report.truncation));
+}
+
+} // namespace
+
+std::shared_ptr<const Trace> loadTrace(const RankInput& input, Progress& progress)
+{
+    auto trace = std::make_shared<Trace>();
+    trace->rank = input.rank;
+    trace->kind = kindOf(input);
+    if (input.host)
+        trace->hostFile = TraceFile{std::make_shared<Source>(input.host->path), {}};
+    for (const InputFile& device : input.devices)
+        trace->deviceFiles.push_back({std::make_shared<Source>(device.path), {}});
+    std::uint64_t bytes = 0;
+    for (const TraceFile* file : trace->files())
+        bytes += file->source->storedSize();
+
+    progress.beginStage("Reading", bytes);
+    if (trace->kind == TraceKind::Et)
+        readEt(*trace, progress);
+    else if (trace->kind == TraceKind::Linked)
+        adoptLinkedRecords(readHostRecords(*trace->hostFile, true, trace->names, progress), *trace, progress);
+    else
+        readAndLink(*trace, progress);
+    refuseIfEmpty(*trace);
+    if (trace->hostFile && trace->kind != TraceKind::Et)
+        noteSchema(*trace);
+    for (const TraceFile* file : trace->files())
+        file->source->dropCache();
+    return trace;
+}
+
+} // namespace tracemend

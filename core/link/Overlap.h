@@ -1,0 +1,21 @@
+#pragma once
+
+#include "core/link/HostLinks.h"
+
+namespace tracemend {
+
+/// The times at which both traces were recording: one stretch for each device trace.
+class Overlap {
+public:
+    /// All time, for a device trace that stands alone.
+    Overlap() : m_stretches{{-maxTime, maxTime}} {}
+    /// Finds the overlap from the links, and marks the host ops outside it, and the scopes that reach into it.
+    Overlap(Column<Op>& ops, const DeviceEvents& device, const HostLinks& links, const Trace& trace);
+
+    bool contains(Nanos time) const;
+
+private:
+    std::vector<std::pair<Nanos, Nanos>> m_stretches;
+};
+
+} // namespace tracemend

@@ -1,0 +1,104 @@
+#include "core/repair/Place.h"
+
+#include <fmt/format.h>
+
+#include <array>
+
+namespace tracemend {
+namespace {
+
+constexpr std::array<std::string_view, 4> spaceNames = {"host", "device", "placeholder", "root"};
+
+std::array<OpIndex, 5> partBounds(const Trace& trace)
+{
+    return {0, trace.madeBegin, trace.eventOnlyBegin, trace.deviceBegin, trace.ops.size()};
+}
+
+} // namespace
+
+Place placeOf(const Trace& trace, OpIndex op)
+{
+    const Op& read = trace.ops[op];
+    if (op >= trace.madeBegin && op < trace.eventOnlyBegin)
+        return {read.isRoot() ? Place::Space::Root : Place::Space::Placeholder, read.id};
+    return read.record ? Place{Place::Space::Host, read.record.offset()} : Place{Place::Space::Device, read.event.offset()};
+}
+
+std::vector<PlaceRange> placesOf(const Trace& trace, std::vector<OpIndex> ops)
+{
+    std::ranges::sort(ops);
+    ops.erase(std::unique(ops.begin(), ops.end()), ops.end());
+    const auto bounds = partBounds(trace);
+    std::vector<PlaceRange> ranges;
+    for (std::size_t at = 0; at < ops.size(); ++at) {
+        const Place place = placeOf(trace, ops[at]);
+        const bool hasRecord = place.space == Place::Space::Host || place.space == Place::Space::Device;
+        if (at > 0 && ops[at] == ops[at - 1] + 1 && hasRecord && std::ranges::count(bounds, ops[at]) == 0)
+            ranges.back().lastOffset = place.offset;
+        else
+            ranges.push_back({place, place.offset});
+    }
+    return ranges;
+}
+
+OpIndex findOp(const Trace& trace, Place place)
+{
+    if (place.space == Place::Space::Placeholder || place.space == Place::Space::Root) {
+        for (OpIndex op = trace.madeBegin; op < trace.eventOnlyBegin; ++op) {
+            if (placeOf(trace, op) == place)
+                return op;
+        }
+        return none;
+    }
+    const auto bounds = partBounds(trace);
+    for (const std::size_t part : {0U, 2U, 3U}) {
+        OpIndex low = bounds[part];
+        for (OpIndex high = bounds[part + 1]; low < high;) {
+            const OpIndex middle = low + (high - low) / 2;
+            if (placeOf(trace, middle).offset < place.offset)
+                low = middle + 1;
+            else
+                high = middle;
+        }
+        if (low < bounds[part + 1] && placeOf(trace, low) == place)
+            return low;
+    }
+    return none;
+}
+
+std::optional<std::vector<OpIndex>> findOps(const Trace& trace, std::span<const PlaceRange> ranges)
+{
+    std::vector<OpIndex> ops;
+    for (const PlaceRange& range : ranges) {
+        const OpIndex first = findOp(trace, range.first);
+        const OpIndex last = range.lastOffset == range.first.offset ? first : findOp(trace, {range.first.space, range.lastOffset});
+        if (first == none || last == none || last < first || ops.size() > trace.ops.size())
+            return std::nullopt;
+        for (OpIndex op = first; op <= last; ++op)
+            ops.push_back(op);
+    }
+    return ops;
+}
+
+std::string placeText(const PlaceRange& range)
+{
+    std::string text = fmt::format("{}@{}", spaceNames[static_cast<std::size_t>(range.first.space)], range.first.offset);
+    return range.lastOffset == range.first.offset ? text : fmt::format("{}..{}", text, range.lastOffset);
+}
+
+std::optional<PlaceRange> parsePlace(std::string_view text)
+{
+    const std::size_t at = text.find('@');
+    const auto* space = std::ranges::find(spaceNames, text.substr(0, at));
+    if (at == std::string_view::npos || space == spaceNames.end())
+        return std::nullopt;
+    text.remove_prefix(at + 1);
+    const std::size_t dots = text.find("..");
+    const auto first = parseInteger(text.substr(0, dots));
+    const auto last = dots == std::string_view::npos ? first : parseInteger(text.substr(dots + 2));
+    if (!first || !last)
+        return std::nullopt;
+    return PlaceRange{{static_cast<Place::Space>(space - spaceNames.begin()), *first}, *last};
+}
+
+} // namespace tracemend

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "core/repair/Repair.h"
+
+#include <set>
+
+namespace tracemend {
+
+/// A trace as its repairs leave it. The ops share every page that no repair touched.
+struct Repaired {
+    const Trace& trace;
+    Column<Op> ops;
+    std::vector<Comm> comms;
+    std::vector<DanglingDependency> dangling;
+    std::vector<Dependency> added;
+    std::set<OpEdge> removed;
+    std::set<std::string> accepted;
+    bool trimmedToOverlap = false;
+    Trim trim;
+    std::vector<std::string> skipped; ///< Each repair whose target is gone, in words.
+
+    const std::string& name(OpIndex op) const { return trace.names[ops[op].name]; }
+    NameTraits traits(OpIndex op) const { return trace.names.traits(ops[op].name); }
+    /// Empty for an op that does not communicate.
+    std::span<const Comm> commsOf(OpIndex op) const;
+};
+
+/// Applies the repairs of this rank, in order. O(what they touch).
+Repaired applyRepairs(const Trace& trace, const Repairs& repairs);
+
+} // namespace tracemend

@@ -1,0 +1,68 @@
+#include "core/trace/Comm.h"
+
+#include "core/base/Text.h"
+
+#include <fmt/format.h>
+
+namespace tracemend {
+
+std::string Comm::unknowns() const
+{
+    std::string list;
+    const auto add = [&list](bool unknown, const char* what) {
+        if (unknown)
+            (list += list.empty() ? "" : " or ") += what;
+    };
+    add(type == CommType::Unknown, "type");
+    add(bytes < 0, "size");
+    add(group.empty() && !isPointToPoint(), "group");
+    add(isPointToPoint() && peer < 0, "peer");
+    return list;
+}
+
+std::string Comm::summary() const
+{
+    std::string text = describe(type);
+    if (bytes >= 0 && type != CommType::Barrier)
+        text += " of " + counted(static_cast<std::uint64_t>(bytes), "byte");
+    if (isPointToPoint() && peer >= 0)
+        text += fmt::format(" {} rank {}", type == CommType::Send ? "to" : "from", peer);
+    return text;
+}
+
+const char* describe(CommType type)
+{
+    constexpr const char* texts[] = {"all-reduce", "reduce",         "all-gather",           "gather",  "scatter", "broadcast",
+                                     "all-to-all", "reduce-scatter", "reduce-scatter-block", "barrier", "send",    "recv",
+                                     "unknown"};
+    return texts[static_cast<std::size_t>(type)];
+}
+
+CommType commTypeOf(std::string_view name)
+{
+    // Longer words come before the words that they contain.
+    constexpr std::pair<std::string_view, CommType> words[] = {
+        {"sendrecv", CommType::Unknown}, // NCCL's kernel for sends, receives and all-to-all alike
+        {"allreduce", CommType::AllReduce},
+        {"reducescatterblock", CommType::ReduceScatterBlock},
+        {"reducescatter", CommType::ReduceScatter},
+        {"allgather", CommType::AllGather},
+        {"alltoall", CommType::AllToAll},
+        {"broadcast", CommType::Broadcast},
+        {"barrier", CommType::Barrier},
+        {"gather", CommType::Gather},
+        {"scatter", CommType::Scatter},
+        {"reduce", CommType::Reduce},
+        {"send", CommType::Send},
+        {"recv", CommType::Recv},
+    };
+    std::string plain = lowerCase(name.substr(0, name.find('(')));
+    std::erase_if(plain, [](char c) { return c == '_' || c == '-'; });
+    for (const auto& [word, type] : words) {
+        if (contains(plain, word))
+            return type;
+    }
+    return CommType::Unknown;
+}
+
+} // namespace tracemend

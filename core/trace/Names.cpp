@@ -1,0 +1,72 @@
+#include "core/trace/Names.h"
+
+#include "core/base/Text.h"
+#include "core/io/JsonText.h"
+
+namespace tracemend {
+namespace {
+
+CallRole roleOf(std::string_view name)
+{
+    const auto has = [name](std::string_view part) { return contains(name, part); };
+    if (has("StreamSynchronize") || name == "synchronizeStream" || has("QueueFinish"))
+        return CallRole::StreamSync;
+    if (has("DeviceSynchronize") || has("CtxSynchronize") || has("ThreadSynchronize"))
+        return CallRole::DeviceSync;
+    if (has("EventSynchronize") || has("EventWait"))
+        return CallRole::EventSync;
+    if (has("StreamWaitEvent"))
+        return CallRole::StreamWaitEvent;
+    if (has("Memcpy"))
+        return has("Async") ? CallRole::AsyncCopy : CallRole::BlockingCopy;
+    if ((has("Launch") && has("Kernel")) || has("GraphLaunch"))
+        return CallRole::KernelLaunch;
+    return name.ends_with("Free") || name.ends_with("FreeHost") ? CallRole::Free : CallRole::Other;
+}
+
+NameTraits traitsOf(std::string_view name)
+{
+    NameTraits traits;
+    traits.aten = name.starts_with("aten::");
+    traits.backward = name.starts_with("autograd::engine::");
+    traits.gloo = name.starts_with("gloo:");
+    traits.commRecord = name == "record_param_comms";
+    traits.commCall = name.starts_with("c10d::");
+    traits.commAnnotation = name.starts_with("nccl:") || name.starts_with("rccl:") || name.starts_with("xccl:");
+    const std::string_view function = name.starts_with("void ") ? name.substr(5) : name;
+    for (const char* prefix : {"ncclKernel", "ncclDevKernel", "ncclSymkDevKernel", "rccl", "mscclKernel", "hccl::"})
+        traits.commKernel = traits.commKernel || (function.starts_with(prefix) && !traits.commAnnotation);
+    traits.hostCopy = name.starts_with("Memcpy") && contains(name, "Pageable");
+    traits.role = roleOf(name);
+    return traits;
+}
+
+} // namespace
+
+NameId Names::intern(std::string_view text)
+{
+    const std::lock_guard lock(m_mutex);
+    if (const NameId known = find(text); known != none)
+        return known;
+    m_texts.emplace_back(text);
+    m_traits.push_back(traitsOf(text));
+    return m_ids[m_texts.back()] = size() - 1;
+}
+
+NameId Names::find(std::string_view text) const
+{
+    const auto found = m_ids.find(text);
+    return found == m_ids.end() ? none : found->second;
+}
+
+NameId NameCache::intern(std::string_view content)
+{
+    if (const auto found = m_known.find(content); found != m_known.end())
+        return found->second;
+    constexpr std::size_t mostCached = 1 << 16; // names that never repeat are not worth a second copy
+    if (m_known.size() == mostCached)
+        m_known.clear();
+    return m_known[std::string(content)] = m_names.intern(unescapeJson(content));
+}
+
+} // namespace tracemend

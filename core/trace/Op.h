@@ -1,0 +1,136 @@
+#pragma once
+
+#include "core/base/Types.h"
+
+#include <string>
+
+namespace tracemend {
+
+enum class OpKind : std::uint8_t {
+    Operator,
+    Process,
+    Thread,
+    GroupInit,   ///< `process_group:init`, which has no timed event.
+    Placeholder, ///< Stands for a parent that was never written.
+    Filler,      ///< A node of an ET that stands for no event, such as a gap.
+    EventOnly,   ///< A timed operator of the device trace that the host trace lacks.
+    Device,      ///< A kernel, a copy or a memset.
+};
+
+/// Why a host operator has its time, or a device op its launcher.
+enum class Evidence : std::uint8_t {
+    None,
+    RecordId,
+    SequenceNumber,
+    Structure,
+    OwnEvent,
+    Stored,
+    Correlation,
+    Flow,
+    ExternalId,
+    Neighbours,
+    ByHand,
+};
+
+/// A host operator, a device op, or one of the few nodes that hold them together. The rest is in its records.
+struct Op {
+    Nanos start = noTime;
+    Nanos duration = 0;
+    RecordRef record; ///< In the host trace, the linked trace or the ET.
+    RecordRef event;  ///< In the device traces, which count as one file.
+    std::uint64_t id = noId;
+    NameId name = 0;
+    OpIndex parent = none; ///< The enclosing operator, or the launcher.
+    LaneIndex lane = none;
+    OpKind kind = OpKind::Operator;
+    Evidence evidence = Evidence::None;
+    bool mended : 1 = false;     ///< One of its records was damaged.
+    bool annotation : 1 = false; ///< A label that the user's code or the profiler put around operators.
+    bool outside : 1 = false;    ///< It lies where only one of the two traces was recording.
+    bool enclosing : 1 = false;  ///< A scope with no event, around operators that have one.
+    bool shadowed : 1 = false;   ///< Another record has its id, and counts instead.
+    bool foreign : 1 = false;    ///< A forked process wrote it.
+    bool noArgs : 1 = false;
+    bool badTime : 1 = false; ///< The recorded time is invalid, and the user has not yet settled it.
+    bool estimated : 1 = false;
+    bool edited : 1 = false;
+    bool dropped : 1 = false;
+
+    bool timed() const { return start != noTime; }
+    Nanos end() const { return start + duration; }
+    bool onDevice() const { return kind == OpKind::Device; }
+    bool isRoot() const { return kind == OpKind::Process || kind == OpKind::Thread; }
+};
+
+enum class UnlinkCause : std::uint8_t { None, BeforeRecording, LaunchLost, NoCorrelation, SharedCorrelation, NoParent, ByHand };
+
+/// What only a device op has.
+struct Launch {
+    std::uint64_t correlation = noId;
+    Index call = none;
+    UnlinkCause cause = UnlinkCause::None;
+};
+
+/// A runtime or driver call.
+struct Call {
+    Nanos start = noTime;
+    Nanos duration = 0;
+    RecordRef event;
+    std::uint64_t correlation = noId;
+    NameId name = 0;
+    LaneIndex lane = none;
+    OpIndex op = none; ///< The innermost operator around it.
+    bool hasWork = false;
+    bool outside = false;
+
+    Nanos end() const { return start + duration; }
+};
+
+/// A Python frame. Only the timeline shows them.
+struct Frame {
+    Nanos start = noTime;
+    Nanos duration = 0;
+    NameId name = 0;
+    LaneIndex lane = none;
+};
+
+/// A `cuda_sync` event: what a call really waited for.
+struct Sync {
+    Index call = none;
+    LaneIndex stream = none;        ///< The stream that waits, or that the host waits for.
+    LaneIndex awaitedStream = none; ///< Where the awaited event was recorded,
+    Nanos recordedAt = noTime;      ///< and when.
+};
+
+/// A CPU thread or a device stream.
+struct Lane {
+    bool isStream = false;
+    std::string pid;
+    std::string tid;
+    std::string label;
+    std::int64_t number = 0; ///< The stream, or the host trace's `tid`.
+    Index process = 0;       ///< 0 is the traced process; others are forked writers.
+    OpIndex root = none;
+};
+
+enum class EdgeKind : std::uint8_t { Call, ProgramOrder, Launch, StreamOrder, StreamWait, HostWait, HandOff, GroupOrder, Data };
+inline constexpr std::size_t edgeKindCount = 9;
+
+enum class EdgeOrigin : std::uint8_t { Recorded, Inferred, Stored, ByHand };
+
+/// A dependency between two ops that the input states or the user adds.
+struct Dependency {
+    OpIndex from = none;
+    OpIndex to = none;
+    EdgeKind kind = EdgeKind::Data;
+    EdgeOrigin origin = EdgeOrigin::Stored;
+    bool control = false;
+    bool data = true;
+};
+
+const char* describe(Evidence evidence);
+const char* describe(UnlinkCause cause);
+const char* describe(EdgeKind kind);
+const char* describe(EdgeOrigin origin);
+
+} // namespace tracemend

@@ -1,0 +1,99 @@
+#pragma once
+
+#include "core/base/Column.h"
+#include "core/io/FileReport.h"
+#include "core/io/Source.h"
+#include "core/trace/Comm.h"
+#include "core/trace/Names.h"
+#include "core/trace/Op.h"
+
+#include <optional>
+
+namespace tracemend {
+
+enum class TraceKind : std::uint8_t { Pair, HostOnly, DeviceOnly, Linked, Et };
+
+struct TraceFile {
+    std::shared_ptr<const Source> source;
+    FileReport report;
+    std::uint64_t base = 0; ///< Where a device trace begins when all of them count as one file.
+};
+
+/// An edge that names a node which the file does not have.
+struct DanglingDependency {
+    OpIndex op = none;
+    std::uint64_t absentId = noId;
+};
+
+/// What linking learned about the pair as a whole.
+struct LinkFindings {
+    std::string hostPid;
+    std::string devicePid;
+    bool idsPresent = false;
+    bool idsTrusted = false;
+    bool lookAlike = false; ///< Nothing but the order tells which of several like iterations is meant.
+    bool otherStep = false; ///< The traces agree one to one, but their sequence numbers are those of different steps.
+    Index processes = 1;
+    bool processGuessed = false;
+    Index eventsWithoutArgs = 0;
+    std::vector<RecordRef> argless;     ///< The first of those events.
+    std::vector<RecordRef> badTimeCalls; ///< Calls whose time is invalid.
+
+    bool differentRuns() const { return !hostPid.empty() && !devicePid.empty() && hostPid != devicePid; }
+};
+
+/// One rank, read and linked. It never changes afterwards: repairs are an overlay.
+///
+/// `ops` has four parts, each in the order of its file:
+/// host records | made-up roots and placeholders | event-only operators | device ops.
+struct Trace {
+    int rank = 0;
+    TraceKind kind = TraceKind::Pair;
+    std::optional<TraceFile> hostFile;
+    std::vector<TraceFile> deviceFiles;
+    std::vector<std::string> notes;
+
+    Names names;
+    std::vector<Lane> lanes;
+    Column<Op> ops;
+    OpIndex madeBegin = 0;
+    OpIndex eventOnlyBegin = 0;
+    OpIndex deviceBegin = 0;
+    OpIndex process = none;
+    std::vector<OpIndex> byId;    ///< The first two parts, in the order in which they started.
+    std::vector<Launch> launches; ///< One for each device op.
+    Column<Call> calls;
+    Column<Frame> frames;
+    std::vector<Sync> syncs;
+
+    std::vector<Dependency> stored;
+    std::vector<DanglingDependency> dangling;
+    std::vector<std::pair<OpIndex, OpIndex>> duplicates; ///< A shadowed record, and the one that counts.
+
+    int worldSize = 0; ///< 0 if unknown.
+    Groups groups;
+    std::vector<Comm> comms;                          ///< By op.
+    std::vector<std::pair<OpIndex, OpIndex>> awaited; ///< A `wait` record, and its collective.
+
+    LinkFindings findings;
+
+    const Launch& launch(OpIndex op) const { return launches[op - deviceBegin]; }
+    bool truncated() const;
+    std::vector<const TraceFile*> files() const;
+    /// The file that holds an event.
+    const TraceFile& fileOf(RecordRef event) const;
+
+    /// Records are decoded on demand. Each throws Failure if the file has changed.
+    std::string recordText(RecordRef record) const;
+    std::string eventText(RecordRef event) const;
+    /// Null where there is no such record.
+    Json recordJson(const Op& op) const;
+    Json eventJson(RecordRef event) const;
+};
+
+/// A field of a host record, whether the schema has it at the top level or among the `attrs`.
+const Json& hostField(const Json& record, const char* name);
+/// The `values`, `shapes` or `types` of a host record's `input` or `output`, in any schema.
+const Json& hostIo(const Json& record, const std::string& side, const std::string& part);
+
+} // namespace tracemend

@@ -1,0 +1,129 @@
+"""Record a host trace and a device trace that Tracemend links cleanly.
+
+    from tracemend_capture import Capture
+
+    with Capture("traces", skip=5, steps=3) as capture:
+        for batch in loader:
+            train_step(batch)
+            capture.step()
+
+Every rank writes ``host.<rank>.json`` and ``device.<rank>.json``. Both cover the same whole steps, once.
+"""
+
+from __future__ import annotations
+
+import os
+import warnings
+from contextlib import ExitStack
+from pathlib import Path
+from types import TracebackType
+
+import torch
+from torch.profiler import ExecutionTraceObserver, ProfilerActivity, profile, record_function
+
+
+class Capture:
+    """Records ``steps`` steps of a loop, after ``skip`` steps of warm-up. Call :meth:`step` as each one ends."""
+
+    _recording: Capture | None = None
+
+    def __init__(self, folder: str | os.PathLike[str], *, skip: int = 5, steps: int = 3) -> None:
+        if skip < 0 or steps < 1:
+            raise ValueError("skip must be at least 0, and steps at least 1")
+        self._folder = Path(folder)
+        self._first = skip
+        self._end = skip + steps
+        self._step = 0
+        self._observer: ExecutionTraceObserver | None = None
+        self._host_path = self._folder
+        self._traces = ExitStack()  # undoes _start() in reverse, and goes on past an exception
+        self._mark = ExitStack()
+
+    def __enter__(self) -> Capture:
+        self._folder.mkdir(parents=True, exist_ok=True)
+        self._begin_step()
+        return self
+
+    def __exit__(
+        self, kind: type[BaseException] | None, error: BaseException | None, traceback: TracebackType | None
+    ) -> None:
+        self._stop()
+        if kind is None and self._step < self._end:
+            recorded = max(self._step - self._first, 0)
+            warnings.warn(f"the loop ended after {recorded} of {self._end - self._first} steps to record", stacklevel=2)
+
+    def step(self) -> None:
+        """Marks the end of a step."""
+        self._mark.close()
+        self._step += 1
+        self._begin_step()
+
+    def _begin_step(self) -> None:
+        if self._step == self._first:
+            self._start()
+        elif self._step == self._end:
+            self._stop()
+        if Capture._recording is self:
+            self._mark.enter_context(record_function(f"ProfilerStep#{self._step}"))
+
+    def _start(self) -> None:
+        distributed = torch.distributed.is_available() and torch.distributed.is_initialized()
+        rank = torch.distributed.get_rank() if distributed else int(os.environ.get("RANK", "0"))
+        self._host_path = self._folder / f"host.{rank}.json"
+        profiler = _make_profiler()
+        _synchronize()  # so that no kernel of an earlier step is recorded without its launch
+
+        self._observer = ExecutionTraceObserver()
+        self._observer.register_callback(str(self._host_path))
+        self._traces.callback(self._observer.unregister_callback)  # stop() alone leaves the file unfinished
+        profiler.start()
+        self._traces.callback(profiler.export_chrome_trace, str(self._folder / f"device.{rank}.json"))
+        self._traces.callback(profiler.stop)
+        self._observer.start()
+        self._traces.callback(self._observer.stop)
+        self._traces.callback(_synchronize)  # so that no launch is recorded without its kernel
+        Capture._recording = self
+
+    def _stop(self) -> None:
+        if Capture._recording is self:
+            Capture._recording = None
+        try:
+            self._mark.close()
+        finally:
+            self._traces.close()
+
+    @staticmethod
+    def _leave_forked_child() -> None:
+        """A forked worker inherits the observer, its open file and what it has not yet flushed."""
+        capture, Capture._recording = Capture._recording, None
+        if capture is None or capture._observer is None:
+            return
+        capture._observer.stop()
+        trace = capture._host_path.stat()
+        nowhere = os.open(os.devnull, os.O_WRONLY)
+        for descriptor in map(int, os.listdir("/dev/fd")):
+            try:
+                if os.path.samestat(os.fstat(descriptor), trace):
+                    os.dup2(nowhere, descriptor)
+            except OSError:
+                continue  # the descriptor that listed the folder, which is closed by now
+        os.close(nowhere)
+
+
+def _synchronize() -> None:
+    if torch.cuda.is_available() and torch.cuda.is_initialized():
+        torch.cuda.synchronize()
+
+
+def _make_profiler() -> profile:
+    if not torch.cuda.is_available():
+        return profile(activities=[ProfilerActivity.CPU], record_shapes=True)
+    return profile(
+        activities=[ProfilerActivity.CPU, ProfilerActivity.CUDA],
+        record_shapes=True,
+        experimental_config=torch.profiler._ExperimentalConfig(enable_cuda_sync_events=True),
+    )
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=Capture._leave_forked_child)
