@@ -1,0 +1,5 @@
+find_package(Qt6 REQUIRED COMPONENTS Test)
+
+add_subdirectory(core)
+add_subdirectory(io)
+add_subdirectory(views)

@@ -47,10 +47,16 @@ private:
 
     void addInputOptions(CLI::App& command)
     {
-        command.add_option("inputs", m_job.inputs, "Traces or folders of them, plain or gzip, in any order")->required()->type_name("INPUT");
-        command.add_option("--rank", m_job.rank, "Only this rank, with no checks between ranks")->check(CLI::NonNegativeNumber.description(""))->type_name("N");
+        command.add_option("inputs", m_job.inputs, "Traces or folders of them, plain or gzip, in any order")
+            ->required()
+            ->type_name("INPUT");
+        command.add_option("--rank", m_job.rank, "Only this rank, with no checks between ranks")
+            ->check(CLI::NonNegativeNumber.description(""))
+            ->type_name("N");
         command.add_option("--repairs", m_job.repairs, "Replay a saved list of repairs")->type_name("FILE");
-        command.add_option("--threads", m_threads, "How many threads to use; by default, all cores")->check(CLI::Range(1, 1024).description(""))->type_name("N");
+        command.add_option("--threads", m_threads, "How many threads to use; by default, all cores")
+            ->check(CLI::Range(1, 1024).description(""))
+            ->type_name("N");
     }
 
     void addFix(CLI::App& command)
@@ -63,19 +69,24 @@ private:
         const auto command = [this] { return checkOrExport(m_job, m_console); };
         CLI::App& check = add("check", "Link the traces and report their problems", command);
         CLI::App& exporter = add("export", "Write a Chakra ET for each rank", command);
-        exporter.add_option("-o,--output", m_job.prefix, "Writes PREFIX.<rank>.et; one that ends in .et is the file itself")
+        exporter
+            .add_option("-o,--output", m_job.prefix, "Writes PREFIX.<rank>.et; one that ends in .et is the file itself")
             ->required()
             ->check([](const std::string& prefix) { return prefix.empty() ? "must not be empty" : ""; })
             ->type_name("PREFIX");
-        exporter.add_option("--host", m_job.host, "Keep the host's nodes, or export the device's alone")->check(CLI::IsMember({"keep", "drop"}));
+        exporter.add_option("--host", m_job.host, "Keep the host's nodes, or export the device's alone")
+            ->check(CLI::IsMember({"keep", "drop"}));
         for (CLI::App* each : {&check, &exporter}) {
             addInputOptions(*each);
             addFix(*each);
-            each->add_option("--target", m_job.target, "Who will read the ETs")->check(CLI::IsMember({"chakra", "astra-sim"}));
+            each->add_option("--target", m_job.target, "Who will read the ETs")
+                ->check(CLI::IsMember({"chakra", "astra-sim"}));
             each->add_option("--annotation", m_job.annotation, "What marks an iteration, by prefix")->type_name("NAME");
-            each->add_option("--iterations", m_job.iterations, "Keep these, counted from 0 as check lists them")->type_name("N|A-B");
+            each->add_option("--iterations", m_job.iterations, "Keep these, counted from 0 as check lists them")
+                ->type_name("N|A-B");
             each->add_flag("--fill-ranks", m_job.fillRanks, "Fill absent ranks with marked copies of the first");
-            each->add_option("--save-repairs", m_job.saveRepairs, "Save the repairs that were applied")->type_name("FILE");
+            each->add_option("--save-repairs", m_job.saveRepairs, "Save the repairs that were applied")
+                ->type_name("FILE");
             each->add_option("--report", m_job.report, "Write the report as JSON")->type_name("FILE");
             each->add_flag("--json", m_job.json, "Print the report as JSON");
         }
@@ -88,7 +99,8 @@ private:
         });
         addInputOptions(command);
         CLI::Option_group& which = *command.add_option_group("Which");
-        which.add_option("--host-id", m_first, "An operator's id in the host trace, the linked trace or the ET")->type_name("N");
+        which.add_option("--host-id", m_first, "An operator's id in the host trace, the linked trace or the ET")
+            ->type_name("N");
         which.add_option("--correlation", m_second, "A device op's correlation")->type_name("N");
         which.require_option(1);
     }
@@ -101,11 +113,19 @@ private:
                 m_job.prefix = m_first.substr(0, m_first.rfind(".json")) + "_plus.json";
             return link(m_job, m_console);
         });
-        command.add_option("--chakra-host-trace,--et-file,--pytorch-et-file", m_first, "The host trace")->required()->type_name("FILE");
-        command.add_option("--chakra-device-trace,--kineto-file", m_second, "The device trace")->required()->type_name("FILE");
-        command.add_option("--output-file", m_job.prefix, "By default, the host trace's name with _plus.json")->type_name("FILE");
-        command.add_option("--rank", m_job.rank, "The rank to record in the file")->check(CLI::Range(0, 1 << 20).description(""))->type_name("N");
-        command.add_option("--annotation", m_job.annotation, "What marks an iteration in the report; all are linked")->type_name("NAME");
+        command.add_option("--chakra-host-trace,--et-file,--pytorch-et-file", m_first, "The host trace")
+            ->required()
+            ->type_name("FILE");
+        command.add_option("--chakra-device-trace,--kineto-file", m_second, "The device trace")
+            ->required()
+            ->type_name("FILE");
+        command.add_option("--output-file", m_job.prefix, "By default, the host trace's name with _plus.json")
+            ->type_name("FILE");
+        command.add_option("--rank", m_job.rank, "The rank to record in the file")
+            ->check(CLI::Range(0, 1 << 20).description(""))
+            ->type_name("N");
+        command.add_option("--annotation", m_job.annotation, "What marks an iteration in the report; all are linked")
+            ->type_name("NAME");
         command.add_option("--log-level", m_ignored, "Accepted, and has no effect")->type_name("LEVEL");
         command.add_flag("--exact-match")->description("Accepted; a match that the evidence contradicts is never made");
         addFix(command);
@@ -148,7 +168,8 @@ private:
     }
 
     Console& m_console;
-    CLI::App m_app{"Links PyTorch host and device traces, explains and repairs what is wrong, and exports Chakra ETs.", "tracemend-cli"};
+    CLI::App m_app{"Links PyTorch host and device traces, explains and repairs what is wrong, and exports Chakra ETs.",
+                   "tracemend-cli"};
     std::function<int()> m_command;
     JobArguments m_job;
     std::string m_first;

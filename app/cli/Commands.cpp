@@ -99,7 +99,8 @@ int runAndReport(const Inputs& inputs, const JobArguments& arguments, Console& c
     if (!result.verdict.anyError())
         return Done;
     if (options.prefix)
-        console.err << "tracemend-cli: errors remain, so no ET was written" << (options.autoFix ? "" : "; --fix auto applies the suggested repairs") << '\n';
+        console.err << "tracemend-cli: errors remain, so no ET was written"
+                    << (options.autoFix ? "" : "; --fix auto applies the suggested repairs") << '\n';
     return ErrorsRemain;
 }
 
@@ -129,7 +130,8 @@ int dump(const JobArguments& arguments, bool byCorrelation, const std::string& i
         }
     }
     if (dumps.empty())
-        throw Failure(fmt::format("no {} {}", byCorrelation ? "device op has the correlation" : "operator has the id", *wanted));
+        throw Failure(
+            fmt::format("no {} {}", byCorrelation ? "device op has the correlation" : "operator has the id", *wanted));
     console.progress.beginStage("");
     console.out << jsonText(dumps, 2) << '\n';
     return Done;
@@ -157,7 +159,8 @@ int link(const JobArguments& arguments, Console& console)
     console.progress.beginStage("");
     console.out << reportText(result);
     if (result.written.empty())
-        console.err << "tracemend-cli: errors remain, so nothing was written; --fix auto applies the suggested repairs\n";
+        console.err
+            << "tracemend-cli: errors remain, so nothing was written; --fix auto applies the suggested repairs\n";
     return result.written.empty() ? ErrorsRemain : Done;
 }
 

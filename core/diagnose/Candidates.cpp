@@ -26,7 +26,9 @@ public:
         std::vector<Candidate> list;
         for (auto& entry : m_candidates)
             list.push_back(std::move(entry.second));
-        std::ranges::stable_sort(list, {}, [&](const Candidate& candidate) { return std::pair(-candidate.score, std::abs(ops[candidate.op].start - near)); });
+        std::ranges::stable_sort(list, {}, [&](const Candidate& candidate) {
+            return std::pair(-candidate.score, std::abs(ops[candidate.op].start - near));
+        });
         list.resize(std::min(list.size(), most));
         return list;
     }
@@ -40,20 +42,26 @@ std::vector<std::string> failedLaunchLookups(const Model& model, OpIndex index)
     const Trace& trace = *model.trace;
     const Launch& launch = trace.launch(index);
     if (launch.cause == UnlinkCause::None)
-        return {model.state.ops[index].outside ? "launch call: it lies outside what the host trace recorded" : "the link was removed by hand"};
+        return {model.state.ops[index].outside ? "launch call: it lies outside what the host trace recorded"
+                                               : "the link was removed by hand"};
     if (launch.cause == UnlinkCause::NoParent)
         return {"ctrl_deps: the file has no operator with that id"};
     const Json event = trace.eventJson(model.state.ops[index].event);
     const Json& arguments = member(event, "args");
-    const std::string external = textOf(member(arguments, arguments.contains("external id") ? "external id" : "External id"));
+    const std::string external =
+        textOf(member(arguments, arguments.contains("external id") ? "external id" : "External id"));
     std::vector<std::string> lookups;
     if (launch.cause == UnlinkCause::NoCorrelation)
-        lookups = {"correlation: it is 0 or absent, so no call can be looked up", "flow: there is no id to look one up by"};
+        lookups = {"correlation: it is 0 or absent, so no call can be looked up",
+                   "flow: there is no id to look one up by"};
     else if (launch.cause == UnlinkCause::SharedCorrelation)
-        lookups = {fmt::format("correlation {}: several calls have it", launch.correlation), "flow: its id is that same correlation"};
+        lookups = {fmt::format("correlation {}: several calls have it", launch.correlation),
+                   "flow: its id is that same correlation"};
     else
         lookups = {fmt::format("correlation {}: no runtime or driver call has it{}", launch.correlation,
-                               launch.cause == UnlinkCause::BeforeRecording ? ", and it is lower than that of any recorded call" : ""),
+                               launch.cause == UnlinkCause::BeforeRecording
+                                   ? ", and it is lower than that of any recorded call"
+                                   : ""),
                    fmt::format("flow {}: the trace has no start for it", launch.correlation)};
     lookups.push_back(external.empty() || external == "0" ? "External id: it has none"
                       : external == std::to_string(launch.correlation)
@@ -83,11 +91,13 @@ std::vector<Candidate> findLaunchers(const Model& model, OpIndex index)
     if (before != stream.rend())
         ranking.add(ops[before->op].parent, 20, "launched the op before it in the stream");
     if (after != stream.end())
-        ranking.add(ops[after->op].parent, ops[ops[after->op].parent].start <= slot->start ? 15 : 5, "launched the op after it in the stream");
+        ranking.add(ops[after->op].parent, ops[ops[after->op].parent].start <= slot->start ? 15 : 5,
+                    "launched the op after it in the stream");
     constexpr int mostOfOneKind = 200;
     for (Index at = 0, found = 0; at < trace.calls.size() && found < mostOfOneKind; ++at) {
         const Call& call = trace.calls[at];
-        if (!call.hasWork && call.start >= earliest && call.start <= latest && trace.names.traits(call.name).role == CallRole::KernelLaunch && ++found)
+        if (!call.hasWork && call.start >= earliest && call.start <= latest &&
+            trace.names.traits(call.name).role == CallRole::KernelLaunch && ++found)
             ranking.add(call.op, 45, "made a launch that has no kernel, at the right time");
     }
     std::vector<Index> likeLaunches(trace.names.size());
@@ -100,10 +110,13 @@ std::vector<Candidate> findLaunchers(const Model& model, OpIndex index)
     }
     for (OpIndex host = 0, found = 0; host < trace.madeBegin && found < mostOfOneKind; ++host) {
         const Op& other = ops[host];
-        if (likeLaunches[other.name] == 0 || !other.timed() || other.dropped || other.end() < earliest || other.start > latest)
+        if (likeLaunches[other.name] == 0 || !other.timed() || other.dropped || other.end() < earliest ||
+            other.start > latest)
             continue;
         ++found;
-        ranking.add(host, 35, fmt::format("ran at the right time, and its like launch this kernel {}", counted(likeLaunches[other.name], "time")));
+        ranking.add(host, 35,
+                    fmt::format("ran at the right time, and its like launch this kernel {}",
+                                counted(likeLaunches[other.name], "time")));
         if (!launchesLike[host])
             ranking.add(host, 20, "has no such kernel yet");
     }
@@ -130,15 +143,19 @@ LinkAdvice findEvents(const Model& model, OpIndex index)
             continue;
         ++found;
         if (between)
-            ranking.add(event, other.lane == op.lane ? 50 : 20, other.lane == op.lane ? "lies between its neighbours on its thread" : "lies between its neighbours");
+            ranking.add(event, other.lane == op.lane ? 50 : 20,
+                        other.lane == op.lane ? "lies between its neighbours on its thread"
+                                              : "lies between its neighbours");
         if (other.name == op.name)
             ranking.add(event, 40, "has its name");
     }
     const std::string id = textOf(hostField(trace.recordJson(op), "rf_id"));
     const LinkFindings& findings = trace.findings;
-    return {{findings.idsTrusted    ? fmt::format("rf_id {}: no event of this name has that Record function id", shortened(id))
-             : findings.idsPresent ? "rf_id: the device trace's Record function ids do not agree with the names, so they are not used"
-                                   : "rf_id: the device trace has no Record function ids",
+    return {{findings.idsTrusted
+                 ? fmt::format("rf_id {}: no event of this name has that Record function id", shortened(id))
+             : findings.idsPresent
+                 ? "rf_id: the device trace's Record function ids do not agree with the names, so they are not used"
+                 : "rf_id: the device trace has no Record function ids",
              "structure: no free event of this name lies between those of its neighbours"},
             ranking.best(ops, earliest)};
 }
@@ -150,7 +167,8 @@ LinkAdvice adviseOn(const Model& model, OpIndex op)
     const Op& subject = model.state.ops[op];
     if (subject.onDevice() && subject.parent == none && model.trace->kind != TraceKind::Et)
         return {failedLaunchLookups(model, op), findLaunchers(model, op)};
-    if (subject.kind == OpKind::Operator && !subject.timed() && !subject.foreign && model.trace->kind == TraceKind::Pair)
+    if (subject.kind == OpKind::Operator && !subject.timed() && !subject.foreign &&
+        model.trace->kind == TraceKind::Pair)
         return findEvents(model, op);
     return {};
 }

@@ -74,7 +74,8 @@ Json interThreadDependency(const Model& model, OpIndex op)
 
 Json recordPlace(const TraceFile& file, RecordRef place, Json content)
 {
-    Json json = {{"file", file.source->name()}, {"offset", place.offset() - file.base}, {"content", std::move(content)}};
+    Json json = {
+        {"file", file.source->name()}, {"offset", place.offset() - file.base}, {"content", std::move(content)}};
     const auto& damage = file.report.damage;
     const auto found = std::ranges::lower_bound(damage, place.offset() - file.base, {}, &Damage::offset);
     if (found != damage.end() && found->offset == place.offset() - file.base)
@@ -86,25 +87,14 @@ const char* categoryOf(const Op& op)
 {
     if (op.onDevice())
         return "kernel";
-    return op.isRoot() ? "root" : op.kind == OpKind::Placeholder ? "placeholder" : op.kind == OpKind::Filler ? "gap" : op.annotation ? "user_annotation" : "cpu_op";
+    return op.isRoot()                      ? "root"
+           : op.kind == OpKind::Placeholder ? "placeholder"
+           : op.kind == OpKind::Filler      ? "gap"
+           : op.annotation                  ? "user_annotation"
+                                            : "cpu_op";
 }
 
 } // namespace
-
-std::vector<OpDependency> edgesAround(const Graph& graph, OpIndex op)
-{
-    std::vector<OpDependency> found;
-    for (NodeIndex node = 0; node < graph.size() && graph.nodeOf[op] != none; ++node) {
-        for (const Edge& edge : graph.edgesTo(node)) {
-            const auto [from, to] = graph.opsOf(edge, node);
-            const OpDependency dependency{from, to, edge.kind, edge.origin};
-            const auto recent = found.end() - std::min<std::ptrdiff_t>(std::ssize(found), 16);
-            if ((from == op || to == op) && from != none && to != none && std::find(recent, found.end(), dependency) == found.end())
-                found.push_back(dependency);
-        }
-    }
-    return found;
-}
 
 Json dumpFields(const Model& model, OpIndex op)
 {
@@ -114,7 +104,8 @@ Json dumpFields(const Model& model, OpIndex op)
     const Json event = trace.eventJson(subject.event);
     const Json& arguments = member(event, "args");
     const Lane* lane = subject.lane == none ? nullptr : &trace.lanes[subject.lane];
-    const Json launcherRecord = subject.onDevice() && subject.parent != none ? trace.recordJson(model.state.ops[subject.parent]) : Json();
+    const Json launcherRecord =
+        subject.onDevice() && subject.parent != none ? trace.recordJson(model.state.ops[subject.parent]) : Json();
 
     Json json = {
         {"id", idOf(subject.id)},
@@ -130,13 +121,17 @@ Json dumpFields(const Model& model, OpIndex op)
         {"parent", reference(model, subject.parent)},
         {"inter_thread_dependency", either(member(record, "inter_thread_dep"), interThreadDependency(model, op))},
         {"stream", lane && lane->isStream ? Json(lane->number) : Json()},
-        {"rf_id", either(either(hostField(record, "rf_id"), member(arguments, "Record function id")), hostField(launcherRecord, "rf_id"))},
+        {"rf_id", either(either(hostField(record, "rf_id"), member(arguments, "Record function id")),
+                         hostField(launcherRecord, "rf_id"))},
         {"correlation", subject.onDevice() ? idOf(trace.launch(op).correlation) : Json()},
         {"rank", trace.rank},
         {"track", lane ? Json(lane->label) : Json()},
         {"iteration", model.iterationOf(op) == none ? Json() : Json(model.iterationOf(op))},
         {"link_evidence", describe(subject.evidence)},
-        {"time", subject.edited ? "edited" : subject.estimated ? "estimated" : subject.timed() ? "measured" : "none"},
+        {"time", subject.edited      ? "edited"
+                 : subject.estimated ? "estimated"
+                 : subject.timed()   ? "measured"
+                                     : "none"},
         {"export", describe(model.scope.fates[op])},
     };
     for (const Comm& comm : model.state.commsOf(op))
@@ -146,7 +141,8 @@ Json dumpFields(const Model& model, OpIndex op)
     if (subject.event)
         json["device_event"] = recordPlace(trace.fileOf(subject.event), subject.event, event);
     if (const Index call = subject.onDevice() ? trace.launch(op).call : none; call != none && trace.calls[call].event)
-        json["launch_call"] = recordPlace(trace.fileOf(trace.calls[call].event), trace.calls[call].event, trace.eventJson(trace.calls[call].event));
+        json["launch_call"] = recordPlace(trace.fileOf(trace.calls[call].event), trace.calls[call].event,
+                                          trace.eventJson(trace.calls[call].event));
     return json;
 }
 

@@ -1,11 +1,9 @@
 #pragma once
 
 #include "core/diagnose/Candidates.h"
+#include "core/graph/Neighbours.h"
 
 namespace tracemend {
-
-/// The edges into and out of an op, looking through gaps. O(edges).
-std::vector<OpDependency> edgesAround(const Graph& graph, OpIndex op);
 
 /// Every field of an op, with its records as they stand in the files. Quick enough to do for each member of a cycle.
 Json dumpFields(const Model& model, OpIndex op);

@@ -13,7 +13,8 @@ void checkDamage(Diagnosis& diagnosis)
     std::string names;
     for (const TraceFile* file : diagnosis.trace.files()) {
         for (const Damage& damage : file->report.damage)
-            locations.push_back({file->source->name(), damage.offset, (damage.lost ? "lost: " : "recovered: ") + damage.what});
+            locations.push_back(
+                {file->source->name(), damage.offset, (damage.lost ? "lost: " : "recovered: ") + damage.what});
         if (file->report.damageCount > 0)
             names += (names.empty() ? "" : " and ") + file->source->name();
         count += file->report.damageCount;
@@ -28,7 +29,8 @@ void checkDamage(Diagnosis& diagnosis)
     }
     Problem& problem = diagnosis.add(
         ProblemKind::DamagedJson, std::move(mended), fmt::format("Damage in {} of {}", counted(count, "place"), names),
-        fmt::format("{} The first is at byte {}; {}.", lost ? counted(lost, "record") + " could not be recovered." : "No record was lost.",
+        fmt::format("{} The first is at byte {}; {}.",
+                    lost ? counted(lost, "record") + " could not be recovered." : "No record was lost.",
                     locations[0].offset, locations[0].note));
     problem.count = count;
     problem.locations = std::move(locations);
@@ -49,15 +51,16 @@ void checkTruncation(Diagnosis& diagnosis, const TraceFile& file)
     const std::string complete = end == first       ? "No iteration is known to be complete."
                                  : end == first + 1 ? fmt::format("Iteration {} is complete.", first)
                                                     : fmt::format("Iterations {} to {} are complete.", first, end - 1);
-    Problem& problem = diagnosis.add(
-        ProblemKind::TruncatedFile, {}, file.source->name() + " is cut short",
-        fmt::format("Its writer was killed or never finished it: {}. {} survived. {}", file.report.truncation,
-                    counted(file.report.records, "whole record"), complete));
+    Problem& problem =
+        diagnosis.add(ProblemKind::TruncatedFile, {}, file.source->name() + " is cut short",
+                      fmt::format("Its writer was killed or never finished it: {}. {} survived. {}",
+                                  file.report.truncation, counted(file.report.records, "whole record"), complete));
     problem.count = file.report.records;
     problem.locations.push_back({file.source->name(), file.report.fingerprint.bytes, "the end of the file"});
     diagnosis.suggestAccepting(problem, end == first ? "keep the whole records" : "keep the complete iterations");
     if (end > first && end - first < iterations.size())
-        problem.suggestion.repairs.push_back(makeTrim({diagnosis.model.state.trim.annotation, std::pair(first, end - 1), {}}));
+        problem.suggestion.repairs.push_back(
+            makeTrim({diagnosis.model.state.trim.annotation, std::pair(first, end - 1), {}}));
 }
 
 void checkWriters(Diagnosis& diagnosis)
@@ -68,12 +71,16 @@ void checkWriters(Diagnosis& diagnosis)
     Problem& problem = diagnosis.add(
         ProblemKind::ForkedWriters, diagnosis.foreign,
         fmt::format("{} came from forked processes", counted(diagnosis.foreign.size(), "record")),
-        fmt::format("Forked processes, usually DataLoader workers, inherit the observer and write into the same file with the same ids; "
-                    "these records look like the work of {}. {}",
-                    counted(findings.processes - 1, "other process"),
-                    findings.processGuessed ? "With no record function ids to go by, the traced process is a guess: the one that wrote last."
-                                            : "The device trace says which records are the traced process's."));
-    diagnosis.suggest(problem, "keep only the traced process", makeRepair(diagnosis.trace, RepairKind::KeepTracedProcess, {}));
+        fmt::format(
+            "Forked processes, usually DataLoader workers, inherit the observer and write into the same file with the "
+            "same ids; "
+            "these records look like the work of {}. {}",
+            counted(findings.processes - 1, "other process"),
+            findings.processGuessed
+                ? "With no record function ids to go by, the traced process is a guess: the one that wrote last."
+                : "The device trace says which records are the traced process's."));
+    diagnosis.suggest(problem, "keep only the traced process",
+                      makeRepair(diagnosis.trace, RepairKind::KeepTracedProcess, {}));
 }
 
 void checkDuplicates(Diagnosis& diagnosis)
@@ -93,10 +100,13 @@ void checkDuplicates(Diagnosis& diagnosis)
     const TraceKind kind = diagnosis.trace.kind;
     Problem& problem = diagnosis.add(
         ProblemKind::DuplicateId, std::move(both), countedHave(shadowed.size(), "record") + " the id of another",
-        kind == TraceKind::Linked ? "The last record with each id counts, as in chakra_converter. Which records to drop is a guess: forked "
-                                    "workers cause this, and only the original host and device traces can tell them apart, so open those if you can."
-        : kind == TraceKind::Et   ? "The last node with each id counts, as in ASTRA-sim."
-                                  : "The record that the device trace confirms counts, or else the first. To keep another, drop the one that counts.");
+        kind == TraceKind::Linked
+            ? "The last record with each id counts, as in chakra_converter. Which records to drop is a guess: forked "
+              "workers cause this, and only the original host and device traces can tell them apart, so open those if "
+              "you can."
+        : kind == TraceKind::Et ? "The last node with each id counts, as in ASTRA-sim."
+                                : "The record that the device trace confirms counts, or else the first. To keep "
+                                  "another, drop the one that counts.");
     problem.count = shadowed.size();
     diagnosis.suggest(problem, "keep one record for each id", makeRepair(diagnosis.trace, RepairKind::Drop, shadowed));
 }
@@ -106,9 +116,10 @@ void checkParents(Diagnosis& diagnosis)
     const std::size_t count = diagnosis.placeholders.size();
     if (count == 0)
         return;
-    Problem& problem = diagnosis.add(ProblemKind::MissingParent, diagnosis.placeholders, counted(count, "enclosing scope") + " never got a record",
-                                     "A scope is written when it ends, so one that is open when recording stops is absent. A placeholder "
-                                     "stands for it on its thread, and holds the operators under it.");
+    Problem& problem = diagnosis.add(
+        ProblemKind::MissingParent, diagnosis.placeholders, counted(count, "enclosing scope") + " never got a record",
+        "A scope is written when it ends, so one that is open when recording stops is absent. A placeholder "
+        "stands for it on its thread, and holds the operators under it.");
     diagnosis.suggestAccepting(problem, "keep the placeholder");
 }
 
@@ -117,9 +128,11 @@ void checkMetadata(Diagnosis& diagnosis)
     const LinkFindings& findings = diagnosis.trace.findings;
     if (findings.eventsWithoutArgs == 0)
         return;
-    Problem& problem = diagnosis.add(ProblemKind::MissingMetadata, diagnosis.noArgs, countedHave(findings.eventsWithoutArgs, "event") + " no arguments",
-                                     "The profiler had no activity for an operator when it logged its metadata. The events stay, and link "
-                                     "by other evidence.");
+    Problem& problem = diagnosis.add(
+        ProblemKind::MissingMetadata, diagnosis.noArgs,
+        countedHave(findings.eventsWithoutArgs, "event") + " no arguments",
+        "The profiler had no activity for an operator when it logged its metadata. The events stay, and link "
+        "by other evidence.");
     problem.count = findings.eventsWithoutArgs;
     problem.locations.clear();
     for (const RecordRef event : findings.argless)

@@ -21,20 +21,25 @@ void addCycles(Diagnosis& diagnosis, const std::vector<Index>& cycles)
     }
     const Cycle& first = diagnosis.model.cycles[cycles[0]];
     const bool selfLoops = first.members.size() == 1 && first.shortestLoop.size() == 1;
-    std::string title = selfLoops            ? counted(members.size(), "node") + (members.size() == 1 ? " depends on itself" : " depend on themselves")
-                        : cycles.size() == 1 ? "Cycle of " + counted(members.size(), "node")
-                                             : fmt::format("{}, of {} in all", counted(cycles.size(), "cycle"), counted(members.size(), "node"));
+    std::string title =
+        selfLoops
+            ? counted(members.size(), "node") + (members.size() == 1 ? " depends on itself" : " depend on themselves")
+        : cycles.size() == 1
+            ? "Cycle of " + counted(members.size(), "node")
+            : fmt::format("{}, of {} in all", counted(cycles.size(), "cycle"), counted(members.size(), "node"));
     std::string cause = "No order can run such nodes; ASTRA-sim skips them and still reports success.";
     if (!selfLoops && !first.cut.empty() && first.cut[0].from != none && first.cut[0].to != none) {
         const OpDependency& weak = first.cut[0];
-        cause = fmt::format("The shortest loop has {}. A weak edge is the {} {} of {} on {}. {}", counted(first.shortestLoop.size(), "edge"),
+        cause = fmt::format("The shortest loop has {}. A weak edge is the {} {} of {} on {}. {}",
+                            counted(first.shortestLoop.size(), "edge"),
                             weak.origin == EdgeOrigin::ByHand ? "added" : describe(weak.origin), describe(weak.kind),
                             opLabel(diagnosis.trace, weak.to), opLabel(diagnosis.trace, weak.from), cause);
     }
     Problem& problem = diagnosis.add(ProblemKind::Cycle, std::move(members), std::move(title), std::move(cause));
     problem.cycles = cycles;
-    diagnosis.suggest(problem, cut.size() == 1 ? "cut that edge" : fmt::format("cut the {} least trusted edges", grouped(cut.size())),
-                      makeEdgeRepair(diagnosis.trace, RepairKind::RemoveDependency, cut));
+    diagnosis.suggest(
+        problem, cut.size() == 1 ? "cut that edge" : fmt::format("cut the {} least trusted edges", grouped(cut.size())),
+        makeEdgeRepair(diagnosis.trace, RepairKind::RemoveDependency, cut));
 }
 
 void checkCycles(Diagnosis& diagnosis)
@@ -68,9 +73,10 @@ void checkDangling(Diagnosis& diagnosis)
     }
     if (ops.empty())
         return;
-    Problem& problem = diagnosis.add(ProblemKind::DanglingDependency, ops, countedHave(ops.size(), "node") + " a dependency on an absent node",
-                                     fmt::format("The file has no node with id {}{}. ASTRA-sim aborts on such an edge.", *absent.begin(),
-                                                 absent.size() > 1 ? ", nor with " + counted(absent.size() - 1, "other id") : ""));
+    Problem& problem = diagnosis.add(
+        ProblemKind::DanglingDependency, ops, countedHave(ops.size(), "node") + " a dependency on an absent node",
+        fmt::format("The file has no node with id {}{}. ASTRA-sim aborts on such an edge.", *absent.begin(),
+                    absent.size() > 1 ? ", nor with " + counted(absent.size() - 1, "other id") : ""));
     diagnosis.suggest(problem, "remove those edges", makeRepair(diagnosis.trace, RepairKind::RemoveDangling, ops));
 }
 
@@ -87,13 +93,16 @@ void checkCommunication(Diagnosis& diagnosis)
             namesOnly.insert(unknowns);
     }
     for (const auto& [unknowns, ops] : byUnknowns) {
-        Problem& problem = diagnosis.add(ProblemKind::IncompleteCommunication, ops, fmt::format("{} no known {}", countedHave(ops.size(), "communication op"), unknowns),
-                                         fmt::format("No record says.{} Until it is edited, such an op is exported as compute, marked as adapted.",
-                                                     namesOnly.contains(unknowns) ? " Even the type is only from the kernel's name." : ""));
+        Problem& problem = diagnosis.add(
+            ProblemKind::IncompleteCommunication, ops,
+            fmt::format("{} no known {}", countedHave(ops.size(), "communication op"), unknowns),
+            fmt::format("No record says.{} Until it is edited, such an op is exported as compute, marked as adapted.",
+                        namesOnly.contains(unknowns) ? " Even the type is only from the kernel's name." : ""));
         Repair repair = makeRepair(diagnosis.trace, RepairKind::EditComm, ops);
         repair.comm.type = CommType::Unknown;
         repair.label = fmt::format("Treat {} as compute", counted(ops.size(), "communication op"));
-        problem.suggestion = {fmt::format("treat {} as compute, or enter what is missing", pronoun(ops.size())), {repair}, false};
+        problem.suggestion = {
+            fmt::format("treat {} as compute, or enter what is missing", pronoun(ops.size())), {repair}, false};
     }
 }
 
@@ -103,7 +112,8 @@ void checkReplay(Diagnosis& diagnosis)
     const Replay& replay = diagnosis.model.replay;
     if (anyError(diagnosis.problems) || replay.diverges == none)
         return;
-    const auto worst = std::ranges::max_element(replay.iterations, {}, [](const Timing& timing) { return std::abs(timing.error()); });
+    const auto worst =
+        std::ranges::max_element(replay.iterations, {}, [](const Timing& timing) { return std::abs(timing.error()); });
     const auto departs = [](const Timing& timing) {
         return std::abs(timing.error()) > tolerable && std::abs(timing.replayed - timing.measured) > 100 * microsecond;
     };
@@ -111,13 +121,16 @@ void checkReplay(Diagnosis& diagnosis)
     if (!whole && (worst == replay.iterations.end() || !departs(*worst)))
         return;
     const Timing& timing = whole ? replay.whole : *worst;
-    Problem& problem = diagnosis.add(
-        ProblemKind::ReplayMismatch, {replay.diverges},
-        fmt::format("{} replays {:.0f}% {} than measured", whole ? "The graph" : fmt::format("Iteration {}", worst - replay.iterations.begin()),
-                    100 * std::abs(timing.error()), timing.error() > 0 ? "longer" : "shorter"),
-        fmt::format("It takes {} against {}. The time diverges most at {}, which starts {} {} than what it follows would explain.", durationText(timing.replayed),
-                    durationText(timing.measured), opLabel(diagnosis.trace, replay.diverges), durationText(std::abs(replay.divergence)),
-                    replay.divergence > 0 ? "later" : "earlier"));
+    Problem& problem =
+        diagnosis.add(ProblemKind::ReplayMismatch, {replay.diverges},
+                      fmt::format("{} replays {:.0f}% {} than measured",
+                                  whole ? "The graph" : fmt::format("Iteration {}", worst - replay.iterations.begin()),
+                                  100 * std::abs(timing.error()), timing.error() > 0 ? "longer" : "shorter"),
+                      fmt::format("It takes {} against {}. The time diverges most at {}, which starts {} {} than what "
+                                  "it follows would explain.",
+                                  durationText(timing.replayed), durationText(timing.measured),
+                                  opLabel(diagnosis.trace, replay.diverges), durationText(std::abs(replay.divergence)),
+                                  replay.divergence > 0 ? "later" : "earlier"));
     diagnosis.suggestAccepting(problem, "check the edges and times there, or accept the difference");
 }
 
@@ -130,8 +143,9 @@ void checkGraph(Diagnosis& diagnosis)
     checkCommunication(diagnosis);
     checkReplay(diagnosis);
     if (const std::vector<std::string>& skipped = diagnosis.model.state.skipped; !skipped.empty()) {
-        Problem& problem = diagnosis.add(ProblemKind::SkippedRepair, {}, counted(skipped.size(), "repair") + " could not be applied",
-                                         fmt::format("No op of the right kind is at the place named. The first is: {}.", skipped[0]));
+        Problem& problem =
+            diagnosis.add(ProblemKind::SkippedRepair, {}, counted(skipped.size(), "repair") + " could not be applied",
+                          fmt::format("No op of the right kind is at the place named. The first is: {}.", skipped[0]));
         problem.count = skipped.size();
         diagnosis.suggestAccepting(problem, fmt::format("do without {}", pronoun(skipped.size())));
     }

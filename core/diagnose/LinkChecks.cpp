@@ -23,9 +23,10 @@ bool checkRuns(Diagnosis& diagnosis)
     const bool unrelated = 2 * std::size_t{diagnosis.linkedHostOps} <= std::min<std::size_t>(diagnosis.hostOps, events);
     Problem& problem = diagnosis.add(
         ProblemKind::DifferentRuns, {}, "The two traces come from different runs",
-        fmt::format("The host trace has pid {} and the device trace pid {}. {} of {} agree by {}{}", shortened(findings.hostPid),
-                    shortened(findings.devicePid), grouped(diagnosis.linkedHostOps), counted(diagnosis.hostOps, "operator"),
-                    findings.idsTrusted ? "id" : "structure", unrelated ? ", so they are not runs of one program." : "."));
+        fmt::format("The host trace has pid {} and the device trace pid {}. {} of {} agree by {}{}",
+                    shortened(findings.hostPid), shortened(findings.devicePid), grouped(diagnosis.linkedHostOps),
+                    counted(diagnosis.hostOps, "operator"), findings.idsTrusted ? "id" : "structure",
+                    unrelated ? ", so they are not runs of one program." : "."));
     problem.count = diagnosis.hostOps;
     diagnosis.suggestAccepting(problem, "accept the links");
     if (unrelated) {
@@ -38,23 +39,31 @@ bool checkRuns(Diagnosis& diagnosis)
 void checkWindows(Diagnosis& diagnosis)
 {
     const std::size_t outside = diagnosis.outsideHost.size() + diagnosis.outsideEvents + diagnosis.outsideDeviceOps;
-    const bool apart = diagnosis.trace.kind == TraceKind::Pair && diagnosis.linkedHostOps == diagnosis.linkedAnnotations &&
-                       !diagnosis.outsideHost.empty();
+    const bool apart = diagnosis.trace.kind == TraceKind::Pair &&
+                       diagnosis.linkedHostOps == diagnosis.linkedAnnotations && !diagnosis.outsideHost.empty();
     if (outside == 0 || (diagnosis.model.state.trimmedToOverlap && !apart))
         return;
-    std::string cause = fmt::format("The host trace alone has {}; the device trace alone has {} and {}.", counted(diagnosis.outsideHost.size(), "operator"),
-                                    counted(diagnosis.outsideEvents, "operator"), counted(diagnosis.outsideDeviceOps, "device op"));
+    std::string cause =
+        fmt::format("The host trace alone has {}; the device trace alone has {} and {}.",
+                    counted(diagnosis.outsideHost.size(), "operator"), counted(diagnosis.outsideEvents, "operator"),
+                    counted(diagnosis.outsideDeviceOps, "device op"));
     if (apart && diagnosis.outsideEvents == 0)
-        cause = "The device trace holds no operator. A profiler schedule with no repeat limit does this: it starts another cycle as the loop ends, "
-                "and that empty last cycle overwrites the device trace. So does recording without CPU activity. " + cause;
+        cause = "The device trace holds no operator. A profiler schedule with no repeat limit does this: it starts "
+                "another cycle as the loop ends, "
+                "and that empty last cycle overwrites the device trace. So does recording without CPU activity. " +
+                cause;
     else if (apart)
-        cause = "The traces cover different steps, as when a repeating schedule overwrites the device trace with a later cycle. " + cause;
+        cause = "The traces cover different steps, as when a repeating schedule overwrites the device trace with a "
+                "later cycle. " +
+                cause;
     else
         cause += " Only the overlap is linked and exported.";
     if (diagnosis.trace.findings.lookAlike)
-        cause += " With no ids, sequence numbers or step names to go by, taking the first of several like iterations is a guess.";
-    Problem& problem = diagnosis.add(ProblemKind::WindowMismatch, diagnosis.outsideHost,
-                                     apart ? "The two traces share no operator" : "The two traces cover different steps", cause);
+        cause += " With no ids, sequence numbers or step names to go by, taking the first of several like iterations "
+                 "is a guess.";
+    Problem& problem =
+        diagnosis.add(ProblemKind::WindowMismatch, diagnosis.outsideHost,
+                      apart ? "The two traces share no operator" : "The two traces cover different steps", cause);
     problem.count = outside;
     diagnosis.suggest(problem, "trim to the overlap", makeRepair(diagnosis.trace, RepairKind::TrimToOverlap, {}));
     if (apart) {
@@ -66,15 +75,17 @@ void checkWindows(Diagnosis& diagnosis)
 void checkOperators(Diagnosis& diagnosis)
 {
     if (const std::size_t count = diagnosis.unmatched.size(); count > 0) {
-        Problem& problem = diagnosis.add(ProblemKind::UnmatchedHostOp, diagnosis.unmatched, countedHave(count, "operator") + " no timed event",
-                                         "The device trace has no event that agrees in name and place. Such an operator is exported as "
-                                         "untimed, and its time stays with its neighbours.");
+        Problem& problem = diagnosis.add(
+            ProblemKind::UnmatchedHostOp, diagnosis.unmatched, countedHave(count, "operator") + " no timed event",
+            "The device trace has no event that agrees in name and place. Such an operator is exported as "
+            "untimed, and its time stays with its neighbours.");
         diagnosis.suggestAccepting(problem, fmt::format("export {} untimed", pronoun(count)));
     }
     if (const std::size_t count = diagnosis.unrecorded.size(); count > 0) {
-        Problem& problem = diagnosis.add(ProblemKind::UnmatchedEvent, diagnosis.unrecorded, countedHave(count, "timed operator") + " no host record",
-                                         "The host trace lost records in the middle. Such an operator is left out; its time and its "
-                                         "kernels go to the operator around it.");
+        Problem& problem = diagnosis.add(
+            ProblemKind::UnmatchedEvent, diagnosis.unrecorded, countedHave(count, "timed operator") + " no host record",
+            "The host trace lost records in the middle. Such an operator is left out; its time and its "
+            "kernels go to the operator around it.");
         diagnosis.suggestAccepting(problem, fmt::format("leave {} out", pronoun(count)));
     }
 }
@@ -82,8 +93,10 @@ void checkOperators(Diagnosis& diagnosis)
 void checkUnlinked(Diagnosis& diagnosis)
 {
     std::vector<bool> hasLinked(diagnosis.trace.lanes.size());
-    for (const LaneIndex lane : diagnosis.unlinked.empty() ? std::vector<LaneIndex>() : diagnosis.model.schedule->streams)
-        hasLinked[lane] = std::ranges::any_of(diagnosis.model.schedule->byLane[lane], [](const auto& slot) { return slot.thread != none; });
+    for (const LaneIndex lane :
+         diagnosis.unlinked.empty() ? std::vector<LaneIndex>() : diagnosis.model.schedule->streams)
+        hasLinked[lane] = std::ranges::any_of(diagnosis.model.schedule->byLane[lane],
+                                              [](const auto& slot) { return slot.thread != none; });
     std::map<std::pair<UnlinkCause, bool>, std::vector<OpIndex>> groups;
     for (const OpIndex op : diagnosis.unlinked) {
         const UnlinkCause found = diagnosis.trace.launch(op).cause;
@@ -93,19 +106,26 @@ void checkUnlinked(Diagnosis& diagnosis)
     for (const auto& [key, ops] : groups) {
         const auto [cause, attachable] = key;
         const bool early = cause == UnlinkCause::BeforeRecording;
-        Problem& problem = diagnosis.add(
-            ProblemKind::UnlinkedKernel, ops,
-            fmt::format("{} on {} {} no launcher: {}", counted(ops.size(), "kernel"), streamsOf(diagnosis, ops), ops.size() == 1 ? "has" : "have", describe(cause)),
-            early ? "Such work belongs to the iteration before the capture. It is left out, and the time that it kept the device busy is exported as backlog."
-                  : "No launch call, flow or External id says which operator launched such a kernel. It is left out until it is linked.");
+        Problem& problem =
+            diagnosis.add(ProblemKind::UnlinkedKernel, ops,
+                          fmt::format("{} on {} {} no launcher: {}", counted(ops.size(), "kernel"),
+                                      streamsOf(diagnosis, ops), ops.size() == 1 ? "has" : "have", describe(cause)),
+                          early ? "Such work belongs to the iteration before the capture. It is left out, and the time "
+                                  "that it kept the device busy is exported as backlog."
+                                : "No launch call, flow or External id says which operator launched such a kernel. It "
+                                  "is left out until it is linked.");
         if (attachable)
-            diagnosis.suggest(problem, fmt::format("link {} by stream neighbours", pronoun(ops.size())), makeRepair(diagnosis.trace, RepairKind::LinkByNeighbours, ops));
+            diagnosis.suggest(problem, fmt::format("link {} by stream neighbours", pronoun(ops.size())),
+                              makeRepair(diagnosis.trace, RepairKind::LinkByNeighbours, ops));
         else
-            diagnosis.suggest(problem, fmt::format("drop {}", pronoun(ops.size())), makeRepair(diagnosis.trace, RepairKind::Drop, ops));
+            diagnosis.suggest(problem, fmt::format("drop {}", pronoun(ops.size())),
+                              makeRepair(diagnosis.trace, RepairKind::Drop, ops));
     }
     if (const std::size_t count = diagnosis.looselyLinked.size(); count > 0) {
-        Problem& problem = diagnosis.add(ProblemKind::MissingLaunch, diagnosis.looselyLinked, countedHave(count, "kernel") + " no launch call",
-                                         "The profiler dropped the call. A flow or an External id still names the launcher, so the link is made from that.");
+        Problem& problem = diagnosis.add(ProblemKind::MissingLaunch, diagnosis.looselyLinked,
+                                         countedHave(count, "kernel") + " no launch call",
+                                         "The profiler dropped the call. A flow or an External id still names the "
+                                         "launcher, so the link is made from that.");
         diagnosis.suggestAccepting(problem, "accept the links");
     }
 }
@@ -116,13 +136,17 @@ void checkTimes(Diagnosis& diagnosis)
     const std::vector<RecordRef>& calls = trace.findings.badTimeCalls;
     if (const std::size_t count = diagnosis.badTime.size(); count > 0) {
         const bool kernels = diagnosis.badTime.front() >= trace.deviceBegin;
-        Problem& problem = diagnosis.add(ProblemKind::NoValidTimestamp, diagnosis.badTime, countedHave(count, kernels ? "kernel" : "event") + " no valid time",
-                                         "The start is absent, 0, negative or far outside the capture, or the duration is negative. The link "
-                                         "stands, and the export has an estimate from the launch and the stream, marked as such.");
-        diagnosis.suggest(problem, count == 1 ? "accept the estimate" : "accept the estimates", makeRepair(trace, RepairKind::AcceptEstimate, diagnosis.badTime));
+        Problem& problem = diagnosis.add(
+            ProblemKind::NoValidTimestamp, diagnosis.badTime,
+            countedHave(count, kernels ? "kernel" : "event") + " no valid time",
+            "The start is absent, 0, negative or far outside the capture, or the duration is negative. The link "
+            "stands, and the export has an estimate from the launch and the stream, marked as such.");
+        diagnosis.suggest(problem, count == 1 ? "accept the estimate" : "accept the estimates",
+                          makeRepair(trace, RepairKind::AcceptEstimate, diagnosis.badTime));
     }
     if (!calls.empty()) {
-        Problem& problem = diagnosis.add(ProblemKind::NoValidTimestamp, {}, countedHave(calls.size(), "runtime call") + " no valid time",
+        Problem& problem = diagnosis.add(ProblemKind::NoValidTimestamp, {},
+                                         countedHave(calls.size(), "runtime call") + " no valid time",
                                          "What such a call launched is linked by its flow or its External id.");
         problem.count = calls.size();
         for (std::size_t at = 0; at < std::min<std::size_t>(calls.size(), 1000); ++at)
@@ -135,17 +159,21 @@ void checkTimes(Diagnosis& diagnosis)
     for (const OpIndex op : diagnosis.earlyStarts)
         skew = std::max(skew, trace.calls[trace.launch(op).call].start - diagnosis.ops[op].start);
     const std::size_t count = diagnosis.earlyStarts.size();
-    Problem& problem = diagnosis.add(ProblemKind::ClockSkew, diagnosis.earlyStarts,
-                                     counted(count, "kernel") + (count == 1 ? " starts before its launch" : " start before their launches"),
-                                     fmt::format("The device's clock is behind the host's, by {} or more.", durationText(skew)));
-    diagnosis.suggest(problem, "shift the device clock by " + durationText(skew), makeShiftClock(trace, std::min(skew, maxDuration)));
+    Problem& problem = diagnosis.add(
+        ProblemKind::ClockSkew, diagnosis.earlyStarts,
+        counted(count, "kernel") + (count == 1 ? " starts before its launch" : " start before their launches"),
+        fmt::format("The device's clock is behind the host's, by {} or more.", durationText(skew)));
+    diagnosis.suggest(problem, "shift the device clock by " + durationText(skew),
+                      makeShiftClock(trace, std::min(skew, maxDuration)));
 }
 
 void checkCoverage(Diagnosis& diagnosis)
 {
     const Trace& trace = diagnosis.trace;
     std::vector<const Call*> idle;
-    const auto launches = [&](const Call& call) { return trace.names.traits(call.name).role == CallRole::KernelLaunch && !call.outside && call.start != noTime; };
+    const auto launches = [&](const Call& call) {
+        return trace.names.traits(call.name).role == CallRole::KernelLaunch && !call.outside && call.start != noTime;
+    };
     for (Index call = 0; call < trace.calls.size(); ++call) {
         if (!trace.calls[call].hasWork && launches(trace.calls[call]))
             idle.push_back(&trace.calls[call]);
@@ -153,7 +181,10 @@ void checkCoverage(Diagnosis& diagnosis)
     // A kernel that lost its correlation is there, though its launch does not know it.
     std::size_t orphans = 0;
     for (const Launch& launch : idle.empty() ? std::vector<Launch>() : trace.launches)
-        orphans += launch.call == none && launch.cause != UnlinkCause::BeforeRecording && launch.cause != UnlinkCause::LaunchLost ? 1 : 0;
+        orphans += launch.call == none && launch.cause != UnlinkCause::BeforeRecording &&
+                           launch.cause != UnlinkCause::LaunchLost
+                       ? 1
+                       : 0;
     if (idle.size() <= orphans)
         return;
 
@@ -169,17 +200,20 @@ void checkCoverage(Diagnosis& diagnosis)
     int listed = 0;
     for (const auto& [iteration, counts] : coverage) {
         if (counts.second < counts.first && ++listed <= 8)
-            byIteration += fmt::format("{} {} of {} {}", listed > 1 ? "," : "", grouped(counts.second), grouped(counts.first),
-                                       iteration == none ? "before the first iteration" : fmt::format("in iteration {}", iteration));
+            byIteration += fmt::format(
+                "{} {} of {} {}", listed > 1 ? "," : "", grouped(counts.second), grouped(counts.first),
+                iteration == none ? "before the first iteration" : fmt::format("in iteration {}", iteration));
     }
     std::vector<OpIndex> launchers;
     for (const Call* call : idle) {
         if (call->op != none && (launchers.empty() || launchers.back() != call->op))
             launchers.push_back(call->op);
     }
-    Problem& problem = diagnosis.add(ProblemKind::MissingDeviceWork, std::move(launchers), countedHave(idle.size(), "launch") + " no device op",
-                                     fmt::format("The profiler dropped the kernels, or they ran after recording stopped. Launches with their kernels:{}{}.",
-                                                 byIteration, listed > 8 ? fmt::format(", and {} more iterations", listed - 8) : ""));
+    Problem& problem = diagnosis.add(
+        ProblemKind::MissingDeviceWork, std::move(launchers), countedHave(idle.size(), "launch") + " no device op",
+        fmt::format(
+            "The profiler dropped the kernels, or they ran after recording stopped. Launches with their kernels:{}{}.",
+            byIteration, listed > 8 ? fmt::format(", and {} more iterations", listed - 8) : ""));
     problem.count = idle.size();
     diagnosis.suggestAccepting(problem, "export without that work, or keep only whole iterations");
 }

@@ -33,8 +33,8 @@ inline constexpr std::size_t problemKindCount = 21;
 enum class Severity : std::uint8_t { Error, Warning };
 
 struct CatalogueEntry {
-    std::string_view name; ///< Part of the report's contract.
-    Severity severity;     ///< Its usual one.
+    std::string_view name;   ///< Part of the report's contract.
+    Severity severity;       ///< Its usual one.
     std::string_view advice; ///< How to record better next time.
 };
 
@@ -47,8 +47,8 @@ struct Location {
 };
 
 struct Suggestion {
-    std::string text; ///< "drop them"
-    Repairs repairs;  ///< Empty where only a better recording, or the user's own judgement, can help.
+    std::string text;       ///< "drop them"
+    Repairs repairs;        ///< Empty where only a better recording, or the user's own judgement, can help.
     bool automatic = false; ///< Whether `--fix auto` applies it. It does not merely silence a warning.
 };
 

@@ -13,7 +13,8 @@ std::string rangesText(const std::vector<int>& ranks)
             return text + " and more";
         while (last + 1 < ranks.size() && ranks[last + 1] == ranks[last] + 1)
             ++last;
-        text += fmt::format("{}{}{}", first ? ", " : "", ranks[first], last > first ? fmt::format("-{}", ranks[last]) : "");
+        text +=
+            fmt::format("{}{}{}", first ? ", " : "", ranks[first], last > first ? fmt::format("-{}", ranks[last]) : "");
     }
     return text;
 }
@@ -23,17 +24,22 @@ void checkPresence(const World& world, Target target, Problems& problems)
     const bool alone = target == Target::AstraSim && world.size < 2;
     if (world.absent.empty() && !alone)
         return;
-    Problem& problem = alone ? problems.emplace_back(ProblemKind::RankMismatch, 1, "There is only one rank", "ASTRA-sim needs at least two.")
-                             : problems.emplace_back(ProblemKind::RankMismatch, world.absent.size(),
-                                                     fmt::format("{} of {} ranks {} absent", world.absent.size(), world.size, world.absent.size() == 1 ? "is" : "are"),
-                                                     fmt::format("No trace was given for rank {}. A simulator needs every rank.", rangesText(world.absent)));
+    Problem& problem =
+        alone ? problems.emplace_back(ProblemKind::RankMismatch, 1, "There is only one rank",
+                                      "ASTRA-sim needs at least two.")
+              : problems.emplace_back(ProblemKind::RankMismatch, world.absent.size(),
+                                      fmt::format("{} of {} ranks {} absent", world.absent.size(), world.size,
+                                                  world.absent.size() == 1 ? "is" : "are"),
+                                      fmt::format("No trace was given for rank {}. A simulator needs every rank.",
+                                                  rangesText(world.absent)));
     problem.rank = world.ranks.front().rank;
     if (anyPointToPoint(world))
         problem.suggestion.text = "add their traces; with sends and receives, copies of another rank would not pair";
     else
-        problem.suggestion = {fmt::format("fill {} with marked copies of rank {}", alone ? "a second" : "them", problem.rank),
-                              {makeFillRanks(std::max(world.size, 2))},
-                              target == Target::AstraSim};
+        problem.suggestion = {
+            fmt::format("fill {} with marked copies of rank {}", alone ? "a second" : "them", problem.rank),
+            {makeFillRanks(std::max(world.size, 2))},
+            target == Target::AstraSim};
 }
 
 /// Where ranks hold different amounts, as the root of a scatter does, only the type has to agree.
@@ -64,9 +70,12 @@ void checkGroup(const World& world, Index group, Problems& problems)
         const Comm* left = commAt(first, at);
         const Comm* right = commAt(rank, at);
         Problem& problem = problems.emplace_back(
-            ProblemKind::RankMismatch, length - at, fmt::format("Ranks {} and {} differ in the collectives of group {}", first, rank, shortened(world.groups[group].name)),
-            fmt::format("The first difference is collective {}. Rank {}: {}. Rank {}: {}. They have {} and {} in all.", at, first,
-                        left ? left->summary() : "none", rank, right ? right->summary() : "none", byRank.at(first).size(), own.size()));
+            ProblemKind::RankMismatch, length - at,
+            fmt::format("Ranks {} and {} differ in the collectives of group {}", first, rank,
+                        shortened(world.groups[group].name)),
+            fmt::format("The first difference is collective {}. Rank {}: {}. Rank {}: {}. They have {} and {} in all.",
+                        at, first, left ? left->summary() : "none", rank, right ? right->summary() : "none",
+                        byRank.at(first).size(), own.size()));
         problem.rank = world.find(right ? rank : first)->source->rank;
         problem.ops = {(right ? right : left)->op};
         problem.suggestion.text = "keep iterations that all ranks recorded whole, or edit or drop that collective";
@@ -82,7 +91,8 @@ void checkTransfers(const World& world, Problems& problems)
         for (const Comm& comm : rank.source->comms) {
             const bool sends = comm.type == CommType::Send;
             if (comm.isPointToPoint() && comm.peer >= 0 && !std::ranges::binary_search(world.absent, comm.peer))
-                channels[{sends ? rank.rank : comm.peer, sends ? comm.peer : rank.rank, comm.tag}][sends ? 0 : 1].push_back(&comm);
+                channels[{sends ? rank.rank : comm.peer, sends ? comm.peer : rank.rank, comm.tag}][sends ? 0 : 1]
+                    .push_back(&comm);
         }
     }
     std::optional<Problem> problem;
@@ -94,12 +104,15 @@ void checkTransfers(const World& world, Problems& problems)
             if (send && receive && (send->bytes == receive->bytes || send->bytes < 0 || receive->bytes < 0))
                 continue;
             if (!problem) {
-                problem.emplace(ProblemKind::RankMismatch, 0, "Sends and receives do not pair",
-                                fmt::format("The first difference is transfer {} with tag {}. Rank {}: {}. Rank {}: {}.", at, tag, source,
-                                            send ? send->summary() : "none", destination, receive ? receive->summary() : "none"));
+                problem.emplace(
+                    ProblemKind::RankMismatch, 0, "Sends and receives do not pair",
+                    fmt::format("The first difference is transfer {} with tag {}. Rank {}: {}. Rank {}: {}.", at, tag,
+                                source, send ? send->summary() : "none", destination,
+                                receive ? receive->summary() : "none"));
                 problem->rank = send ? source : destination;
                 problem->ops = {(send ? send : receive)->op};
-                problem->suggestion.text = "keep iterations that all ranks recorded whole, or edit or drop that transfer";
+                problem->suggestion.text =
+                    "keep iterations that all ranks recorded whole, or edit or drop that transfer";
             }
             ++problem->count;
         }
@@ -114,14 +127,18 @@ void checkSteps(const World& world, Problems& problems)
     const auto firstKept = [](const World::Rank& rank) {
         const auto& iterations = rank.source->iterations;
         const auto kept = std::ranges::find(iterations, true, &IterationSummary::kept);
-        return kept == iterations.end() || rank.source->annotation != "ProfilerStep#" ? std::string() : kept->iteration.name;
+        return kept == iterations.end() || rank.source->annotation != "ProfilerStep#" ? std::string()
+                                                                                      : kept->iteration.name;
     };
     const World::Rank& first = world.ranks.front();
     for (const World::Rank& rank : world.ranks) {
         if (firstKept(rank).empty() || firstKept(first).empty() || firstKept(rank) == firstKept(first))
             continue;
-        Problem& problem = problems.emplace_back(ProblemKind::RankMismatch, 1, fmt::format("Ranks {} and {} begin at different steps", first.rank, rank.rank),
-                                                 fmt::format("Rank {}: {}. Rank {}: {}.", first.rank, shortened(firstKept(first)), rank.rank, shortened(firstKept(rank))));
+        Problem& problem =
+            problems.emplace_back(ProblemKind::RankMismatch, 1,
+                                  fmt::format("Ranks {} and {} begin at different steps", first.rank, rank.rank),
+                                  fmt::format("Rank {}: {}. Rank {}: {}.", first.rank, shortened(firstKept(first)),
+                                              rank.rank, shortened(firstKept(rank))));
         problem.rank = rank.rank;
         problem.suggestion.text = "check that the steps are alike";
         return;
@@ -148,7 +165,8 @@ Problems checkRanks(const World& world, Target target)
     Problems problems;
     checkPresence(world, target, problems);
     const auto groupUnknown = [](const World::Rank& rank) {
-        return std::ranges::any_of(rank.source->comms, [](const Comm& comm) { return comm.group.empty() && !comm.isPointToPoint(); });
+        return std::ranges::any_of(rank.source->comms,
+                                   [](const Comm& comm) { return comm.group.empty() && !comm.isPointToPoint(); });
     };
     constexpr std::size_t mostReported = 8;
     const bool comparable = std::ranges::none_of(world.ranks, groupUnknown);
@@ -182,7 +200,8 @@ Problems problemsInWorld(const RankSummary& summary, const World& world, Target 
             repair.rank = summary.rank;
             repair.label = fmt::format("Take the {} from rank {}", other.summary(), peer->rank);
             repair.targets = {{summary.commPlaces[at], summary.commPlaces[at].offset}};
-            repair.comm = {other.type, own.bytes < 0 ? other.bytes : own.bytes, own.group.empty() ? other.group : own.group, {}};
+            repair.comm = {
+                other.type, own.bytes < 0 ? other.bytes : own.bytes, own.group.empty() ? other.group : own.group, {}};
         }
     }
     sortProblems(problems);

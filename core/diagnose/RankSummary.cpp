@@ -11,8 +11,9 @@ std::vector<IterationSummary> summariseIterations(const Model& model, const Prob
     const Trim& trim = model.state.trim;
     for (Index at = 0; at < model.iterations->list.size(); ++at) {
         const Iteration& iteration = model.iterations->list[at];
-        const bool kept = trim.times ? iteration.begin < trim.times->second && iteration.end > trim.times->first
-                                     : !trim.iterations || (at >= trim.iterations->first && at <= trim.iterations->second);
+        const bool kept = trim.times
+                              ? iteration.begin < trim.times->second && iteration.end > trim.times->first
+                              : !trim.iterations || (at >= trim.iterations->first && at <= trim.iterations->second);
         result.push_back({iteration, 0, 0, kept, model.replay.iterations[at]});
     }
     for (const Index at : model.scope.deviceIterations) {
@@ -34,8 +35,11 @@ void listCommunication(const Model& model, RankSummary& summary)
     std::vector<Index> positions(graph.order.size());
     for (Index position = 0; position < graph.order.size(); ++position)
         positions[graph.order[position]] = position;
-    std::ranges::copy_if(model.state.comms, std::back_inserter(summary.comms), [&](const Comm& comm) { return graph.nodeOf[comm.op] != none; });
-    std::ranges::stable_sort(summary.comms, {}, [&](const Comm& comm) { return positions.empty() ? graph.nodeOf[comm.op] : positions[graph.nodeOf[comm.op]]; });
+    std::ranges::copy_if(model.state.comms, std::back_inserter(summary.comms),
+                         [&](const Comm& comm) { return graph.nodeOf[comm.op] != none; });
+    std::ranges::stable_sort(summary.comms, {}, [&](const Comm& comm) {
+        return positions.empty() ? graph.nodeOf[comm.op] : positions[graph.nodeOf[comm.op]];
+    });
     for (const Comm& comm : summary.comms)
         summary.commPlaces.push_back(placeOf(*model.trace, comm.op));
 }

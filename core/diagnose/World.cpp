@@ -13,7 +13,8 @@ std::vector<int> likeGroup(const std::vector<int>& members, int rank, int worldS
     const auto around = [&](std::int64_t member) {
         std::vector<int> group;
         for (std::int64_t at = 0; at < size; ++at)
-            group.push_back(static_cast<int>(std::min<std::int64_t>(member + (at - member / stride % size) * stride, worldSize)));
+            group.push_back(
+                static_cast<int>(std::min<std::int64_t>(member + (at - member / stride % size) * stride, worldSize)));
         return group;
     };
     std::vector<int> group = around(rank);
@@ -22,7 +23,8 @@ std::vector<int> likeGroup(const std::vector<int>& members, int rank, int worldS
 
 class GroupFinder {
 public:
-    GroupFinder(World& world, std::span<const RankSummary* const> summaries) : m_world(world), m_everyone(static_cast<std::size_t>(world.size))
+    GroupFinder(World& world, std::span<const RankSummary* const> summaries)
+        : m_world(world), m_everyone(static_cast<std::size_t>(world.size))
     {
         std::iota(m_everyone.begin(), m_everyone.end(), 0);
         for (const RankSummary* summary : summaries) {
@@ -48,7 +50,8 @@ private:
         const auto stated = summary.groups.find(name);
         if (stated == summary.groups.end())
             return name == worldGroup ? m_everyone : std::vector(m_users[name].begin(), m_users[name].end());
-        if (stated->second.empty() || (summary.worldSize < m_world.size && std::cmp_equal(stated->second.size(), summary.worldSize)))
+        if (stated->second.empty() ||
+            (summary.worldSize < m_world.size && std::cmp_equal(stated->second.size(), summary.worldSize)))
             return m_everyone;
         const std::set<int> members(stated->second.begin(), stated->second.end());
         return {members.begin(), members.end()};
@@ -60,7 +63,8 @@ private:
         if (rank.isCopy() && !std::ranges::binary_search(members, rank.rank)) {
             members = likeGroup(members, rank.rank, m_world.size);
             const auto recorded = std::ranges::find(m_world.groups, members, &World::Group::members);
-            if (recorded != m_world.groups.end() && !m_known.contains({name, members}) && !rank.source->groups.contains(recorded->name))
+            if (recorded != m_world.groups.end() && !m_known.contains({name, members}) &&
+                !rank.source->groups.contains(recorded->name))
                 name = recorded->name;
         }
         if (members.empty())
@@ -103,7 +107,9 @@ std::map<int, std::vector<Index>> World::collectivesOf(Index group) const
 
 bool anyPointToPoint(const World& world)
 {
-    return std::ranges::any_of(world.ranks, [](const World::Rank& rank) { return std::ranges::any_of(rank.source->comms, &Comm::isPointToPoint); });
+    return std::ranges::any_of(world.ranks, [](const World::Rank& rank) {
+        return std::ranges::any_of(rank.source->comms, &Comm::isPointToPoint);
+    });
 }
 
 World makeWorld(std::span<const RankSummary* const> summaries, int fillTo)

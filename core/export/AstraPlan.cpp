@@ -54,7 +54,8 @@ void adaptCollective(SimulatedComm& simulated, std::int64_t commonBytes, const s
 {
     Comm& comm = *simulated.comm;
     if (standIn(comm.type) != comm.type)
-        simulated.changes.push_back(fmt::format("{} is not simulated, so {} stands in for it", describe(comm.type), describe(standIn(comm.type))));
+        simulated.changes.push_back(fmt::format("{} is not simulated, so {} stands in for it", describe(comm.type),
+                                                describe(standIn(comm.type))));
     else if (comm.bytes != commonBytes)
         simulated.changes.push_back(fmt::format("an uneven {} has the largest rank's size", describe(comm.type)));
     comm.type = standIn(comm.type);
@@ -83,7 +84,8 @@ AstraPlan planForAstraSim(const World& world)
             simulated.comm->group.clear();
             simulated.comm->bytes = std::max(comm.bytes, leastBytes);
             if (comm.bytes < leastBytes)
-                simulated.changes.push_back(fmt::format("a tiny {} was raised to {} bytes", describe(comm.type), leastBytes));
+                simulated.changes.push_back(
+                    fmt::format("a tiny {} was raised to {} bytes", describe(comm.type), leastBytes));
         }
     }
     const std::vector<std::string> numbers = numberGroups(world, plan.groups);

@@ -6,14 +6,17 @@ namespace tracemend {
 
 void setCommunication(EtNode& node, const Comm* comm, int rank)
 {
-    for (const char* name : {"comm_type", "comm_size", "comm_src", "comm_dst", "comm_tag", "pg_name", "comm_incomplete"})
+    for (const char* name :
+         {"comm_type", "comm_size", "comm_src", "comm_dst", "comm_tag", "pg_name", "comm_incomplete"})
         removeAttribute(node, name);
     node.set_type(ChakraProtoMsg::COMP_NODE);
     if (!comm)
         return;
     const bool sends = comm->type == CommType::Send;
     if (comm->unknowns().empty())
-        node.set_type(!comm->isPointToPoint() ? ChakraProtoMsg::COMM_COLL_NODE : sends ? ChakraProtoMsg::COMM_SEND_NODE : ChakraProtoMsg::COMM_RECV_NODE);
+        node.set_type(!comm->isPointToPoint() ? ChakraProtoMsg::COMM_COLL_NODE
+                      : sends                 ? ChakraProtoMsg::COMM_SEND_NODE
+                                              : ChakraProtoMsg::COMM_RECV_NODE);
     else
         attribute(node, "comm_incomplete").set_string_val(describe(comm->type));
     if (comm->type <= CommType::Barrier)

@@ -19,7 +19,8 @@ std::optional<std::int64_t> numberOf(const EtNode& node, std::string_view name)
 
 bool communicates(const EtNode& node)
 {
-    return (node.type() >= ChakraProtoMsg::COMM_SEND_NODE && node.type() <= ChakraProtoMsg::COMM_COLL_NODE) || findAttribute(node, "comm_incomplete");
+    return (node.type() >= ChakraProtoMsg::COMM_SEND_NODE && node.type() <= ChakraProtoMsg::COMM_COLL_NODE) ||
+           findAttribute(node, "comm_incomplete");
 }
 
 class Adapter {
@@ -38,7 +39,9 @@ public:
         }
         if (m_options.dropHost) {
             const bool inStream = !onHost && !findAttribute(node, "comm_part");
-            m_dropper.keep(node, inStream ? std::optional(numberOf(node, "stream").value_or(numberOf(node, "tid").value_or(0))) : std::nullopt);
+            m_dropper.keep(
+                node, inStream ? std::optional(numberOf(node, "stream").value_or(numberOf(node, "tid").value_or(0)))
+                               : std::nullopt);
         }
         if (m_options.forAstraSim)
             adaptForAstraSim(node, onHost);
@@ -113,7 +116,8 @@ private:
 
 } // namespace
 
-void adaptEt(const Path& from, OutputFile& to, const AdaptOptions& options, Adaptations& adaptations, Progress& progress)
+void adaptEt(const Path& from, OutputFile& to, const AdaptOptions& options, Adaptations& adaptations,
+             Progress& progress)
 {
     const Source source(from);
     progress.beginStage("Adapting", source.storedSize());

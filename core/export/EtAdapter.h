@@ -14,6 +14,7 @@ struct AdaptOptions {
 };
 
 /// Streams an ET that Tracemend wrote into another, marking each node that it changes, and counts the changes.
-void adaptEt(const Path& from, OutputFile& to, const AdaptOptions& options, Adaptations& adaptations, Progress& progress);
+void adaptEt(const Path& from, OutputFile& to, const AdaptOptions& options, Adaptations& adaptations,
+             Progress& progress);
 
 } // namespace tracemend

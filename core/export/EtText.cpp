@@ -12,7 +12,8 @@
 namespace tracemend {
 namespace {
 
-void transcribe(const Path& et, OutputFile& file, Progress& progress, const std::function<std::string(const EtMetadata&)>& head,
+void transcribe(const Path& et, OutputFile& file, Progress& progress,
+                const std::function<std::string(const EtMetadata&)>& head,
                 const std::function<void(const EtNode&, std::string&)>& body, std::string_view tail)
 {
     if (const InputFile input = identify(et); input.kind != InputKind::Et)
@@ -26,15 +27,17 @@ void transcribe(const Path& et, OutputFile& file, Progress& progress, const std:
     while (const auto message = stream.next()) {
         progress.check();
         if (!parseMessage(*message, node))
-            throw Failure(fmt::format("{}: the message at byte {} is not a valid node", source.name(), stream.place().offset()));
+            throw Failure(
+                fmt::format("{}: the message at byte {} is not a valid node", source.name(), stream.place().offset()));
         body(node, text);
         if (text.size() > std::size_t{256} << 10) {
-file.write(text);
-text.clear();
-}
+            file.write(text);
+            text.clear();
+        }
     }
     if (stream.cutShort())
-        throw Failure(fmt::format("{} ends inside a message; `tracemend-cli export` keeps its whole nodes", source.name()));
+        throw Failure(
+            fmt::format("{} ends inside a message; `tracemend-cli export` keeps its whole nodes", source.name()));
     file.write(text += tail);
 }
 
@@ -60,26 +63,32 @@ std::string dotString(std::string_view text)
 {
     std::string result = "\"";
     for (const char c : text)
-        result += c == '\n' ? "\\n" : c == '&' ? "&amp;" : c == '"' || c == '\\' ? std::string{'\\', c} : std::string(1, c);
+        result += c == '\n'               ? "\\n"
+                  : c == '&'              ? "&amp;"
+                  : c == '"' || c == '\\' ? std::string{'\\', c}
+                                          : std::string(1, c);
     return result + '"';
 }
 
 void writeEtAsJson(const Path& et, OutputFile& file, Progress& progress)
 {
-    transcribe(et, file, progress, jsonOf, [](const EtNode& node, std::string& text) { text += jsonOf(node); }, "");
+    transcribe(
+        et, file, progress, jsonOf, [](const EtNode& node, std::string& text) { text += jsonOf(node); }, "");
 }
 
 void writeEtAsDot(const Path& et, OutputFile& file, Progress& progress)
 {
     const auto body = [](const EtNode& node, std::string& text) {
         constexpr std::size_t longestLabel = 4000; // Graphviz cannot read a string of 16 KiB
-        text += fmt::format("\t{0} [label={1} id={0} shape=box]\n", node.id(), dotString(shortened(node.name(), longestLabel)));
+        text += fmt::format("\t{0} [label={1} id={0} shape=box]\n", node.id(),
+                            dotString(shortened(node.name(), longestLabel)));
         for (const std::uint64_t id : node.data_deps())
             text += fmt::format("\t{} -> {} [arrowhead=normal]\n", id, node.id());
         for (const std::uint64_t id : node.ctrl_deps())
             text += fmt::format("\t{} -> {} [arrowhead=tee]\n", id, node.id());
     };
-    transcribe(et, file, progress, [](const EtMetadata&) { return "digraph {\n"; }, body, "}\n");
+    transcribe(
+        et, file, progress, [](const EtMetadata&) { return "digraph {\n"; }, body, "}\n");
 }
 
 void writeEtAsGraphMl(const Path& et, OutputFile& file, Progress& progress)
@@ -100,7 +109,8 @@ void writeEtAsGraphMl(const Path& et, OutputFile& file, Progress& progress)
         for (const std::uint64_t id : node.ctrl_deps())
             edges[id] = "control";
         for (const auto& [id, kind] : edges)
-            text += fmt::format("    <edge source=\"{}\" target=\"{}\"><data key=\"d1\">{}</data></edge>\n", id, node.id(), kind);
+            text += fmt::format("    <edge source=\"{}\" target=\"{}\"><data key=\"d1\">{}</data></edge>\n", id,
+                                node.id(), kind);
     };
     transcribe(et, file, progress, head, body, "  </graph>\n</graphml>\n");
 }

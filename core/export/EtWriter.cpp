@@ -12,11 +12,16 @@ namespace {
 std::string metadataOf(const Trace& trace)
 {
     const Json& header = trace.hostFile ? trace.hostFile->report.header : trace.deviceFiles.front().report.header;
-    const auto number = [&](const char* key) { return static_cast<std::uint64_t>(integerOf(member(header, key)).value_or(0)); };
+    const auto number = [&](const char* key) {
+        return static_cast<std::uint64_t>(integerOf(member(header, key)).value_or(0));
+    };
     const Json& ownSchema = member(member(header, "tracemend"), "schema");
     EtMetadata metadata;
-    attribute(metadata, "schema").set_string_val(!trace.hostFile ? "1.1.1-chakra.0.0.4" : textOf(ownSchema.is_null() ? member(header, "schema") : ownSchema));
-    attribute(metadata, "pid").set_uint64_val(trace.hostFile ? number("pid") : parseInteger(trace.findings.devicePid).value_or(0));
+    attribute(metadata, "schema")
+        .set_string_val(!trace.hostFile ? "1.1.1-chakra.0.0.4"
+                                        : textOf(ownSchema.is_null() ? member(header, "schema") : ownSchema));
+    attribute(metadata, "pid")
+        .set_uint64_val(trace.hostFile ? number("pid") : parseInteger(trace.findings.devicePid).value_or(0));
     attribute(metadata, "time").set_string_val(textOf(member(header, "time")));
     attribute(metadata, "start_ts").set_uint64_val(number("start_ts"));
     attribute(metadata, "finish_ts").set_uint64_val(number("finish_ts"));
@@ -30,7 +35,8 @@ std::string metadataOf(const Trace& trace)
 
 class BatchEncoder {
 public:
-    BatchEncoder(const Model& model, const std::vector<Index>& idOf, const std::vector<bool>& communicates, NodeBatch& batch)
+    BatchEncoder(const Model& model, const std::vector<Index>& idOf, const std::vector<bool>& communicates,
+                 NodeBatch& batch)
         : m_model(model), m_trace(*model.trace), m_ops(model.state.ops), m_graph(model.graph), m_idOf(idOf),
           m_communicates(communicates), m_batch(batch)
     {
@@ -69,7 +75,8 @@ private:
         std::string& bytes = m_emptyRecords[lane];
         if (bytes.empty()) {
             RecordFields fields;
-            fields.numbers[RecordFields::thread] = lane == none || m_trace.lanes[lane].isStream ? 0 : m_trace.lanes[lane].number;
+            fields.numbers[RecordFields::thread] =
+                lane == none || m_trace.lanes[lane].isStream ? 0 : m_trace.lanes[lane].number;
             encodeRecord(fields, bytes);
         }
         return bytes;
@@ -82,7 +89,8 @@ private:
             m_side.clear();
             for (int part = 0; part < 3; ++part) {
                 m_literal.clear();
-                appendPythonLiteral(m_literal, (inputs ? fields.inputs : fields.outputs)[static_cast<std::size_t>(part)]);
+                appendPythonLiteral(m_literal,
+                                    (inputs ? fields.inputs : fields.outputs)[static_cast<std::size_t>(part)]);
                 wire::putBytes(m_side, ChakraProtoMsg::IOInfo::kValuesFieldNumber + part, m_literal);
             }
             wire::putBytes(out, inputs ? wire::Node::kInputsFieldNumber : wire::Node::kOutputsFieldNumber, m_side);
@@ -112,21 +120,34 @@ private:
         const Op* op = node.role == NodeRole::Op || node.role == NodeRole::CommPart ? &m_ops[node.op] : nullptr;
         const Lane* lane = node.lane == none ? nullptr : &m_trace.lanes[node.lane];
         const bool onDevice = lane && lane->isStream;
-        const char* origin = node.role == NodeRole::Op ? originOf(m_model, node.op) : op ? "adapted" : node.role == NodeRole::Gap ? "gap" : "backlog";
+        const char* origin = node.role == NodeRole::Op    ? originOf(m_model, node.op)
+                             : op                         ? "adapted"
+                             : node.role == NodeRole::Gap ? "gap"
+                                                          : "backlog";
         const bool communicates = op && m_communicates[node.op];
 
         m_node.clear();
         wire::putNumber(m_node, wire::Node::kIdFieldNumber, position);
-        wire::putBytes(m_node, wire::Node::kNameFieldNumber, op ? std::string_view(m_trace.names[op->name]) : node.role == NodeRole::Gap ? "[gap]" : "[backlog]");
-        wire::putNumber(m_node, wire::Node::kTypeFieldNumber, op && op->kind == OpKind::GroupInit ? ChakraProtoMsg::METADATA_NODE : ChakraProtoMsg::COMP_NODE);
+        wire::putBytes(m_node, wire::Node::kNameFieldNumber,
+                       op                           ? std::string_view(m_trace.names[op->name])
+                       : node.role == NodeRole::Gap ? "[gap]"
+                                                    : "[backlog]");
+        wire::putNumber(m_node, wire::Node::kTypeFieldNumber,
+                        op && op->kind == OpKind::GroupInit ? ChakraProtoMsg::METADATA_NODE
+                                                            : ChakraProtoMsg::COMP_NODE);
         encodeEdges(index, true);
         encodeEdges(index, false);
-        wire::putNumber(m_node, wire::Node::kStartTimeMicrosFieldNumber, static_cast<std::uint64_t>(std::max<Nanos>(node.start, 0) / microsecond));
-        wire::putNumber(m_node, wire::Node::kDurationMicrosFieldNumber, static_cast<std::uint64_t>(m_batch.micros[position - m_batch.first]));
+        wire::putNumber(m_node, wire::Node::kStartTimeMicrosFieldNumber,
+                        static_cast<std::uint64_t>(std::max<Nanos>(node.start, 0) / microsecond));
+        wire::putNumber(m_node, wire::Node::kDurationMicrosFieldNumber,
+                        static_cast<std::uint64_t>(m_batch.micros[position - m_batch.first]));
         m_node += record;
         wire::putAttribute(m_node, "is_cpu_op", onDevice ? 0 : 1, wire::Attribute::kBoolValFieldNumber);
         wire::putAttribute(m_node, "stream", onDevice ? lane->number : 0);
-        if (const std::uint64_t id = !op ? noId : op->onDevice() ? m_trace.launch(node.op).correlation : op->id; id != noId)
+        if (const std::uint64_t id = !op              ? noId
+                                     : op->onDevice() ? m_trace.launch(node.op).correlation
+                                                      : op->id;
+            id != noId)
             wire::putAttribute(m_node, op->onDevice() ? "correlation" : "host_id", static_cast<std::int64_t>(id));
         if (node.start != noTime)
             wire::putAttribute(m_node, "start_ns", node.start);
@@ -200,7 +221,8 @@ void writeEt(const Model& model, OutputFile& file, Progress& progress)
             remainder += node.duration - batch.micros.back() * microsecond;
         }
     };
-    writeInBatches(graph.size(), file, progress, roundDurations, [&](NodeBatch& batch) { BatchEncoder(model, idOf, communicates, batch).run(); });
+    writeInBatches(graph.size(), file, progress, roundDurations,
+                   [&](NodeBatch& batch) { BatchEncoder(model, idOf, communicates, batch).run(); });
 }
 
 } // namespace tracemend

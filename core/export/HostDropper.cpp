@@ -10,7 +10,8 @@ Index HostDropper::frontierBehind(const EtNode& node)
     for (const auto* list : {&node.ctrl_deps(), &node.data_deps()}) {
         for (const std::uint64_t id : *list) {
             const auto found = std::ranges::lower_bound(m_ids, id);
-            const Index source = found == m_ids.end() ? 0 : m_frontierOf[static_cast<std::size_t>(found - m_ids.begin())];
+            const Index source =
+                found == m_ids.end() ? 0 : m_frontierOf[static_cast<std::size_t>(found - m_ids.begin())];
             if (source != 0 && (sources.empty() || sources.back() != source))
                 sources.push_back(source);
         }

@@ -12,7 +12,8 @@ namespace {
 
 class LinkedWriter {
 public:
-    explicit LinkedWriter(const Model& model) : m_model(model), m_trace(*model.trace), m_ops(model.state.ops), m_idOf(m_ops.size(), none)
+    explicit LinkedWriter(const Model& model)
+        : m_model(model), m_trace(*model.trace), m_ops(model.state.ops), m_idOf(m_ops.size(), none)
     {
         number();
         findCalls();
@@ -44,7 +45,9 @@ private:
     /// As in chakra_trace_link, the nodes count from 0 and each device op follows its launcher.
     void number()
     {
-        const auto written = [this](OpIndex op) { return !m_ops[op].dropped && !m_ops[op].shadowed && !m_ops[op].foreign; };
+        const auto written = [this](OpIndex op) {
+            return !m_ops[op].dropped && !m_ops[op].shadowed && !m_ops[op].foreign;
+        };
         const auto add = [&](OpIndex op) {
             if (written(op) && m_idOf[op] == none) {
                 m_idOf[op] = static_cast<Index>(m_nodes.size());
@@ -88,7 +91,8 @@ private:
         const Graph& graph = m_model.graph;
         for (NodeIndex node = 0; node < graph.size(); ++node) {
             for (const Edge& edge : graph.edgesTo(node)) {
-                if (const auto [from, to] = graph.opsOf(edge, node); edge.kind == EdgeKind::HandOff && from != none && to != none)
+                if (const auto [from, to] = graph.opsOf(edge, node);
+                    edge.kind == EdgeKind::HandOff && from != none && to != none)
                     m_handOffs[to] = from;
             }
         }
@@ -99,17 +103,22 @@ private:
         const Json& read = m_trace.files().front()->report.header;
         const auto number = [&](const char* key) { return integerOf(member(read, key)).value_or(0); };
         const std::string schema = m_trace.hostFile ? textOf(member(read, "schema")) : "1.1.1-chakra.0.0.4";
-        Json own = {{"version", 1}, {"schema", schema}, {"rank", m_trace.rank}, {"world_size", m_trace.worldSize},
-                    {"process_groups", m_trace.groups}, {"lanes", Json::array()}};
+        Json own = {{"version", 1},
+                    {"schema", schema},
+                    {"rank", m_trace.rank},
+                    {"world_size", m_trace.worldSize},
+                    {"process_groups", m_trace.groups},
+                    {"lanes", Json::array()}};
         for (const Lane& lane : m_trace.lanes)
             own["lanes"].push_back(laneJson(lane));
         // The records are written in the newest layout, which is one that chakra_converter takes.
-        std::string text = jsonText({{"schema", "1.1.1-chakra.0.0.4"},
-                                     {"pid", m_trace.hostFile ? number("pid") : integerOf(m_trace.findings.devicePid).value_or(0)},
-                                     {"time", textOf(member(read, "time"))},
-                                     {"start_ts", number("start_ts")},
-                                     {"finish_ts", number("finish_ts")},
-                                     {"tracemend", own}});
+        std::string text =
+            jsonText({{"schema", "1.1.1-chakra.0.0.4"},
+                      {"pid", m_trace.hostFile ? number("pid") : integerOf(m_trace.findings.devicePid).value_or(0)},
+                      {"time", textOf(member(read, "time"))},
+                      {"start_ts", number("start_ts")},
+                      {"finish_ts", number("finish_ts")},
+                      {"tracemend", own}});
         text.pop_back();
         return text + ",\"nodes\":[";
     }
@@ -119,7 +128,8 @@ private:
         const auto to = std::back_inserter(out);
         for (const std::size_t side : {0U, 1U}) {
             const auto& parts = side == 0 ? fields.inputs : fields.outputs;
-            fmt::format_to(to, R"(, "{}": {{"values": {}, "shapes": {}, "types": {}{}{}}})", side == 0 ? "inputs" : "outputs", parts[0], parts[1], parts[2],
+            fmt::format_to(to, R"(, "{}": {{"values": {}, "shapes": {}, "types": {}{}{}}})",
+                           side == 0 ? "inputs" : "outputs", parts[0], parts[1], parts[2],
                            fields.strides[side].empty() ? "" : R"(, "strides": )", fields.strides[side]);
         }
         out += R"(, "attrs": [)";
@@ -128,7 +138,8 @@ private:
                            RecordFields::numberNames[at] == "seq_id" ? "int64" : "uint64", fields.numbers[at]);
         fmt::format_to(to, R"({{"name": "op_schema", "type": "string", "value": "{}"}})", fields.schema);
         for (std::size_t at = 0; at < fields.otherAttributes.size(); at += 3)
-            fmt::format_to(to, R"(, {{"name": {}, "type": {}, "value": {}}})", fields.otherAttributes[at], fields.otherAttributes[at + 1], fields.otherAttributes[at + 2]);
+            fmt::format_to(to, R"(, {{"name": {}, "type": {}, "value": {}}})", fields.otherAttributes[at],
+                           fields.otherAttributes[at + 1], fields.otherAttributes[at + 2]);
         out += ']';
     }
 
@@ -140,9 +151,12 @@ private:
             const Call& call = m_trace.calls[index];
             out += index == calls.front() ? R"(, "calls": [[)" : ", [";
             appendJsonString(out, m_trace.names[call.name]);
-            out += fmt::format(", {}, {}, {}, {}", microsText(call.start), microsText(call.duration), signedId(call.hasWork ? call.correlation : noId), call.lane);
-            if (const auto sync = std::ranges::lower_bound(m_trace.syncs, index, {}, &Sync::call); sync != m_trace.syncs.end() && sync->call == index)
-                out += fmt::format(", {}, {}, {}", sync->stream, sync->awaitedStream, sync->recordedAt == noTime ? "null" : microsText(sync->recordedAt));
+            out += fmt::format(", {}, {}, {}, {}", microsText(call.start), microsText(call.duration),
+                               signedId(call.hasWork ? call.correlation : noId), call.lane);
+            if (const auto sync = std::ranges::lower_bound(m_trace.syncs, index, {}, &Sync::call);
+                sync != m_trace.syncs.end() && sync->call == index)
+                out += fmt::format(", {}, {}, {}", sync->stream, sync->awaitedStream,
+                                   sync->recordedAt == noTime ? "null" : microsText(sync->recordedAt));
             out += index == calls.back() ? "]]" : "]";
         }
     }
@@ -150,7 +164,10 @@ private:
     void appendDeviceFields(std::string& out, OpIndex index) const
     {
         const std::string& name = m_model.state.name(index);
-        out += fmt::format(R"(, "cat": "{}", "ph": "X", "stream": {})", name.starts_with("Memcpy") ? "gpu_memcpy" : name.starts_with("Memset") ? "gpu_memset" : "kernel",
+        out += fmt::format(R"(, "cat": "{}", "ph": "X", "stream": {})",
+                           name.starts_with("Memcpy")   ? "gpu_memcpy"
+                           : name.starts_with("Memset") ? "gpu_memset"
+                                                        : "kernel",
                            m_trace.lanes[m_ops[index].lane].number);
         if (const Launch& launch = m_trace.launch(index); launch.correlation != noId)
             out += fmt::format(R"(, "correlation": {})", launch.correlation);
@@ -163,11 +180,15 @@ private:
         const bool hasParent = op.parent != none && op.kind != OpKind::EventOnly && m_idOf[op.parent] != none;
         out += fmt::format(R"({{"id": {}, "name": )", id);
         appendJsonString(out, m_model.state.name(index));
-        out += fmt::format(R"(, "ctrl_deps": {})", hasParent ? std::to_string(m_idOf[op.parent]) : op.isRoot() ? "0" : "null");
+        out += fmt::format(R"(, "ctrl_deps": {})", hasParent     ? std::to_string(m_idOf[op.parent])
+                                                   : op.isRoot() ? "0"
+                                                                 : "null");
         appendRecord(out, fields);
         if (op.timed())
-            out += fmt::format(R"(, "ts": {}, "inclusive_dur": {}, "exclusive_dur": {})", microsText(op.start), microsText(op.duration),
-                               microsText(std::max<Nanos>(0, op.duration - (index < m_childTime.size() ? m_childTime[index] : 0))));
+            out += fmt::format(
+                R"(, "ts": {}, "inclusive_dur": {}, "exclusive_dur": {})", microsText(op.start),
+                microsText(op.duration),
+                microsText(std::max<Nanos>(0, op.duration - (index < m_childTime.size() ? m_childTime[index] : 0))));
         if (const auto handOff = m_handOffs.find(index); handOff != m_handOffs.end() && m_idOf[handOff->second] != none)
             out += fmt::format(R"(, "inter_thread_dep": {0}, "inferred_dep": {0})", m_idOf[handOff->second]);
         else if (op.timed())

@@ -27,8 +27,14 @@ public:
         m_end = Coder::WriteVarint64ToArray(value, m_end);
         return *this;
     }
-    Scratch& number(int field, std::uint64_t value) { return varint(static_cast<std::uint64_t>(field) << 3).varint(value); }
-    Scratch& length(int field, std::size_t size) { return varint(static_cast<std::uint64_t>(field) << 3 | 2).varint(size); }
+    Scratch& number(int field, std::uint64_t value)
+    {
+        return varint(static_cast<std::uint64_t>(field) << 3).varint(value);
+    }
+    Scratch& length(int field, std::size_t size)
+    {
+        return varint(static_cast<std::uint64_t>(field) << 3 | 2).varint(size);
+    }
     /// At most 32 bytes.
     Scratch& name(std::string_view text)
     {
@@ -36,7 +42,10 @@ public:
         m_end = std::copy(text.begin(), text.end(), m_end);
         return *this;
     }
-    void appendTo(std::string& out) const { out.append(reinterpret_cast<const char*>(m_bytes), static_cast<std::size_t>(m_end - m_bytes)); }
+    void appendTo(std::string& out) const
+    {
+        out.append(reinterpret_cast<const char*>(m_bytes), static_cast<std::size_t>(m_end - m_bytes));
+    }
 
 private:
     std::uint8_t m_bytes[96]; // NOLINT(cppcoreguidelines-pro-type-member-init): written before it is read
@@ -72,10 +81,15 @@ inline std::size_t tagSize(int field)
     return field < 16 ? 1 : 2;
 }
 
-inline void putAttribute(std::string& out, std::string_view name, std::int64_t value, int field = Attribute::kInt64ValFieldNumber)
+inline void putAttribute(std::string& out, std::string_view name, std::int64_t value,
+                         int field = Attribute::kInt64ValFieldNumber)
 {
     const auto bits = static_cast<std::uint64_t>(value);
-    Scratch().length(Node::kAttrFieldNumber, 2 + name.size() + tagSize(field) + varintSize(bits)).name(name).number(field, bits).appendTo(out);
+    Scratch()
+        .length(Node::kAttrFieldNumber, 2 + name.size() + tagSize(field) + varintSize(bits))
+        .name(name)
+        .number(field, bits)
+        .appendTo(out);
 }
 
 inline void putAttribute(std::string& out, std::string_view name, std::string_view value)

@@ -17,7 +17,10 @@ struct RecordBatch::Parser {
     RecordFields* out = nullptr;
     bool withOthers = false;
 
-    static std::string_view unquoted(std::string_view token) { return token.starts_with('"') ? token.substr(1, token.size() - 2) : token; }
+    static std::string_view unquoted(std::string_view token)
+    {
+        return token.starts_with('"') ? token.substr(1, token.size() - 2) : token;
+    }
 
     bool setAttribute(std::string_view name, std::string_view text) const
     {
@@ -29,7 +32,8 @@ struct RecordBatch::Parser {
         if (known == RecordFields::numberNames.end())
             return false;
         if (const auto number = parseInteger(unquoted(text)))
-            out->numbers[static_cast<std::size_t>(known - RecordFields::numberNames.begin())] = static_cast<std::int64_t>(*number);
+            out->numbers[static_cast<std::size_t>(known - RecordFields::numberNames.begin())] =
+                static_cast<std::int64_t>(*number);
         return true;
     }
 
@@ -71,7 +75,10 @@ struct RecordBatch::Parser {
         if (is(key, "Concrete Inputs") || is(key, "Input Dims") || is(key, "Input type"))
             out->inputs[is(key, "Concrete Inputs") ? 0 : is(key, "Input Dims") ? 1 : 2] = fields::raw(value);
         else if (is(key, "Record function id") || is(key, "Sequence number") || is(key, "Fwd thread id"))
-            setAttribute(is(key, "Sequence number") ? "seq_id" : is(key, "Fwd thread id") ? "fw_tid" : "rf_id", fields::raw(value));
+            setAttribute(is(key, "Sequence number") ? "seq_id"
+                         : is(key, "Fwd thread id") ? "fw_tid"
+                                                    : "rf_id",
+                         fields::raw(value));
     }
 
     void readField(Key key, Value& value, bool isEvent) const
@@ -118,14 +125,18 @@ void RecordBatch::load(const Trace& trace, const Column<Op>& ops, std::span<cons
             requests.push_back({file, place.offset() - file->base, m_slots.size()});
         m_slots.push_back({&op, 0, place.size()});
     }
-    std::ranges::sort(requests, [](const Request& a, const Request& b) { return a.file != b.file ? std::less<>()(a.file, b.file) : a.offset < b.offset; });
+    std::ranges::sort(requests, [](const Request& a, const Request& b) {
+        return a.file != b.file ? std::less<>()(a.file, b.file) : a.offset < b.offset;
+    });
 
     constexpr std::uint64_t worthSkipping = 4096;
     std::size_t used = 0;
     for (std::size_t first = 0, last = 0; first < requests.size(); first = last) {
         const std::uint64_t begin = requests[first].offset;
         std::uint64_t end = begin;
-        for (; last < requests.size() && requests[last].file == requests[first].file && requests[last].offset <= end + worthSkipping; ++last) {
+        for (; last < requests.size() && requests[last].file == requests[first].file &&
+               requests[last].offset <= end + worthSkipping;
+             ++last) {
             m_slots[requests[last].slot].at = used + (requests[last].offset - begin);
             end = std::max(end, requests[last].offset + m_slots[requests[last].slot].size);
         }
@@ -157,10 +168,13 @@ const RecordFields& RecordBatch::fields(std::size_t slot, bool withOtherAttribut
     m_parser->out = &m_fields;
     m_parser->withOthers = withOtherAttributes;
     try {
-        simdjson::ondemand::document document = m_parser->json.iterate(json.data(), json.size(), json.size() + simdjson::SIMDJSON_PADDING);
-        fields::forEach(document.get_object(), [&](Key key, Value& value) { m_parser->readField(key, value, !op.record); });
+        simdjson::ondemand::document document =
+            m_parser->json.iterate(json.data(), json.size(), json.size() + simdjson::SIMDJSON_PADDING);
+        fields::forEach(document.get_object(),
+                        [&](Key key, Value& value) { m_parser->readField(key, value, !op.record); });
     } catch (const simdjson::simdjson_error&) {
-        throw Failure(fmt::format("the record of {} is no longer what was read; has its file changed?", shortened(m_trace->names[op.name])));
+        throw Failure(fmt::format("the record of {} is no longer what was read; has its file changed?",
+                                  shortened(m_trace->names[op.name])));
     }
     return m_fields;
 }

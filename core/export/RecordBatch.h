@@ -10,7 +10,8 @@ namespace tracemend {
 /// The fields of a host record that go into an export, as JSON text. For an op with only an event, those of its
 /// arguments that say the same.
 struct RecordFields {
-    static constexpr std::array<std::string_view, 6> numberNames = {"rf_id", "fw_parent", "seq_id", "scope", "tid", "fw_tid"};
+    static constexpr std::array<std::string_view, 6> numberNames = {"rf_id", "fw_parent", "seq_id",
+                                                                    "scope", "tid",       "fw_tid"};
     static constexpr std::array<std::string_view, 3> partNames = {"values", "shapes", "types"};
     static constexpr std::size_t scope = 3;
     static constexpr std::size_t thread = 4;
@@ -20,7 +21,7 @@ struct RecordFields {
     std::array<std::int64_t, 6> numbers = {0, 0, -1, 0, 0, 0};
     std::string_view schema; ///< Without its quotes, with its escapes.
     std::string_view category;
-    std::array<std::string_view, 2> strides; ///< Of inputs and outputs, where the schema has them.
+    std::array<std::string_view, 2> strides;       ///< Of inputs and outputs, where the schema has them.
     std::vector<std::string_view> otherAttributes; ///< Each a name, a type and a value; only if asked for.
 };
 

@@ -92,7 +92,8 @@ private:
             return a->nextTime() > b->nextTime();
         const auto rank = [this](const ThreadChain* chain) {
             const Op* op = chain->nextStep() == Step::BeginOp ? &m_ops[chain->nextOp()] : nullptr;
-            return std::tuple(chain->nextStep(), op && op->timed(), op ? -op->duration : 0, op ? op->id : 0, chain->lane());
+            return std::tuple(chain->nextStep(), op && op->timed(), op ? -op->duration : 0, op ? op->id : 0,
+                              chain->lane());
         };
         return rank(a) > rank(b);
     }
@@ -176,7 +177,9 @@ private:
             const HostWait& wait = chain.nextWait();
             chain.endWait();
             for (const OpIndex op : wait.awaited)
-                m_streams->forEachNodeOf(op, [&](NodeIndex node) { chain.await({node, EdgeKind::HostWait, wait.origin}); });
+                m_streams->forEachNodeOf(op, [&](NodeIndex node) {
+                    chain.await({node, EdgeKind::HostWait, wait.origin});
+                });
         }
     }
 
@@ -186,7 +189,9 @@ private:
         const Op& op = m_ops[index];
         const bool transfers = m_trace.names.traits(op.name).gloo;
         const LaneIndex callerLane = transfers && op.parent != none ? m_ops[op.parent].lane : none;
-        ThreadChain* caller = !transfers || !op.timed() ? nullptr : callerLane == none || callerLane == op.lane ? m_main : m_chainOf[callerLane];
+        ThreadChain* caller = !transfers || !op.timed()                     ? nullptr
+                              : callerLane == none || callerLane == op.lane ? m_main
+                                                                            : m_chainOf[callerLane];
         findHandOff(chain, chain.nextTime(), caller);
         if (!m_unawaited[op.lane].empty() && op.timed())
             awaitTransfers(chain, index);
@@ -203,7 +208,8 @@ private:
     /// the next operator, but not within the backward pass, which DDP overlaps with it.
     void awaitTransfers(ThreadChain& chain, OpIndex next)
     {
-        if ((chain.inBackward() || m_input.state.traits(next).backward) && !contains(m_input.state.name(next), "copy_bucket_to_grad"))
+        if ((chain.inBackward() || m_input.state.traits(next).backward) &&
+            !contains(m_input.state.name(next), "copy_bucket_to_grad"))
             return;
         std::erase_if(m_unawaited[chain.lane()], [&](OpIndex transfer) {
             if (m_ops[transfer].end() > chain.nextTime())
@@ -218,20 +224,26 @@ private:
     void findHandOff(ThreadChain& chain, Nanos time, ThreadChain* caller)
     {
         const Nanos since = chain.silentSince();
-        const bool wakes = !chain.inAnyOp() && (caller || (&chain != m_main && (!chain.started() || time - since >= asleep)));
+        const bool wakes =
+            !chain.inAnyOp() && (caller || (&chain != m_main && (!chain.started() || time - since >= asleep)));
         if (time <= since || (time - since < noticeable && !wakes) || !chain.mayBeWaiting() || !m_infersHandOffs)
             return;
         std::vector<std::pair<NodeIndex, Nanos>> sources;
         if (wakes) {
-            const auto other = std::ranges::find_if(m_active, [&](const ThreadChain* active) { return active != &chain && active->started() && !active->serves(); });
+            const auto other = std::ranges::find_if(m_active, [&](const ThreadChain* active) {
+                return active != &chain && active->started() && !active->serves();
+            });
             ThreadChain* from = caller ? caller : other != m_active.end() ? *other : m_main;
             if (from != &chain && from->started())
                 sources.push_back(from->handOver(time, true));
         }
         for (ThreadChain* other : m_active) {
             const Nanos quiet = other->silentSince();
-            const bool wentQuiet = other != &chain && other != caller && quiet > since && quiet <= time && !other->inAnyOp() && other->started();
-            if (wentQuiet && !caller && (other->serves() || quiet - std::max(since, other->busySince()) > (time - since) / 2))
+            // The autograd engine wakes its caller just before its last task is recorded as ended.
+            const bool done = !other->inAnyOp() || (other->serves() && other->inBackward() && !chain.serves());
+            const bool wentQuiet = other != &chain && quiet > since && quiet <= time && done && other->started();
+            if (wentQuiet && !caller &&
+                (other->serves() || quiet - std::max(since, other->busySince()) > (time - since) / 2))
                 sources.push_back(other->handOver(time, false));
         }
         std::erase_if(sources, [&](const auto& source) { return source.first == none || source.second > time; });
@@ -256,7 +268,8 @@ private:
             Nanos ready = 0;
             for (const Edge& edge : graph.edgesTo(index))
                 ready = std::max(ready, finish[edge.from]);
-            if (const Nanos shift = node.role == NodeRole::Gap ? ready - (node.start - graph.begin) : 0; std::abs(shift) <= smallShift)
+            if (const Nanos shift = node.role == NodeRole::Gap ? ready - (node.start - graph.begin) : 0;
+                std::abs(shift) <= smallShift)
                 node.duration = std::max<Nanos>(0, node.duration - shift);
             finish[index] = addTime(ready, node.duration);
         }

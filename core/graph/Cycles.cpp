@@ -51,7 +51,8 @@ std::vector<std::vector<NodeIndex>> findComponents(const Graph& graph)
 /// One component, with its own numbering of nodes and edges.
 class Tangle {
 public:
-    Tangle(const Graph& graph, std::vector<NodeIndex> nodes, std::vector<Index>& local) : m_graph(graph), m_nodes(std::move(nodes))
+    Tangle(const Graph& graph, std::vector<NodeIndex> nodes, std::vector<Index>& local)
+        : m_graph(graph), m_nodes(std::move(nodes))
     {
         std::ranges::sort(m_nodes);
         const auto size = static_cast<Index>(m_nodes.size());
@@ -104,7 +105,8 @@ public:
                 cycle.shortestLoop.push_back(step);
             } else {
                 OpDependency& last = cycle.shortestLoop.back();
-                last = step.kind == EdgeKind::ProgramOrder ? last : OpDependency{last.from, step.to, step.kind, step.origin};
+                last = step.kind == EdgeKind::ProgramOrder ? last
+                                                           : OpDependency{last.from, step.to, step.kind, step.origin};
             }
         }
         return cycle;
@@ -172,7 +174,10 @@ private:
     }
 
     /// How many searches of the whole component are worth their time.
-    std::size_t affordable() const { return std::max<std::size_t>(1, std::min<std::size_t>(4096, 4'000'000 / m_arcs.size())); }
+    std::size_t affordable() const
+    {
+        return std::max<std::size_t>(1, std::min<std::size_t>(4096, 4'000'000 / m_arcs.size()));
+    }
 
     void restoreNeedless(std::vector<Index>& cut)
     {

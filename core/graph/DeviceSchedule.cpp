@@ -15,7 +15,8 @@ Nanos launchTime(const Repaired& state, OpIndex index, Nanos start)
     if (const Index made = state.trace.launch(index).call; made != none) {
         const Call& call = state.trace.calls[made];
         const CallRole role = state.trace.names.traits(call.name).role;
-        const bool waitsForIt = role == CallRole::BlockingCopy || (role == CallRole::AsyncCopy && state.traits(index).hostCopy);
+        const bool waitsForIt =
+            role == CallRole::BlockingCopy || (role == CallRole::AsyncCopy && state.traits(index).hostCopy);
         if (!byHand || !launcher.timed() || (launcher.start <= call.start && call.start <= launcher.end()))
             return waitsForIt ? call.start : std::clamp(start, call.start, call.end());
     }
@@ -42,8 +43,9 @@ void settle(const Repaired& state, DeviceSchedule::Stream& stream)
     const auto ranFirst = [&](const Slot& a, const Slot& b) {
         if (a.start != b.start)
             return a.start < b.start;
-        return std::tuple(a.launched, state.trace.launch(a.op).correlation, a.end, std::string_view(state.name(a.op)), a.op) <
-               std::tuple(b.launched, state.trace.launch(b.op).correlation, b.end, std::string_view(state.name(b.op)), b.op);
+        return std::tuple(a.launched, state.trace.launch(a.op).correlation, a.end, std::string_view(state.name(a.op)),
+                          a.op) < std::tuple(b.launched, state.trace.launch(b.op).correlation, b.end,
+                                             std::string_view(state.name(b.op)), b.op);
     };
     if (!std::ranges::is_sorted(stream, ranFirst))
         std::ranges::stable_sort(stream, ranFirst);
@@ -72,7 +74,8 @@ const Slot* DeviceSchedule::lastLaunched(LaneIndex stream, Nanos time) const
 
 const Slot* DeviceSchedule::lastEnded(LaneIndex stream, Nanos launchedBefore, Nanos endedBy) const
 {
-    const auto after = std::ranges::partition_point(byLane[stream], [&](const Slot& slot) { return slot.launched < launchedBefore && slot.end <= endedBy; });
+    const auto after = std::ranges::partition_point(
+        byLane[stream], [&](const Slot& slot) { return slot.launched < launchedBefore && slot.end <= endedBy; });
     if (after == byLane[stream].begin())
         return nullptr;
     const Slot& last = *std::prev(after); // ops that overlap in a stream are not quite in the order of their ends

@@ -27,7 +27,10 @@ struct DeviceSchedule {
 
     const Slot* slot(OpIndex op) const { return slots[op - deviceBegin]; }
     /// The op that ran before it in its stream, or null.
-    const Slot* previous(const Slot* slot, LaneIndex stream) const { return slot == byLane[stream].data() ? nullptr : slot - 1; }
+    const Slot* previous(const Slot* slot, LaneIndex stream) const
+    {
+        return slot == byLane[stream].data() ? nullptr : slot - 1;
+    }
     /// The last op of a stream that was launched before `time`, or null.
     const Slot* lastLaunched(LaneIndex stream, Nanos time) const;
     /// The last op of a stream that was launched before `launchedBefore` and had ended by `endedBy`, or null.

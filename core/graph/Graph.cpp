@@ -48,7 +48,8 @@ struct Insertions {
     std::vector<Index> starts;
     std::vector<Edge> edges;
 
-    Insertions(const Graph& graph, std::span<const Dependency> stored, std::span<const Dependency> added, const std::set<OpEdge>& removed)
+    Insertions(const Graph& graph, std::span<const Dependency> stored, std::span<const Dependency> added,
+               const std::set<OpEdge>& removed)
         : starts(graph.size() + 2, 0)
     {
         const auto forEach = [&](auto visit) {
@@ -56,7 +57,8 @@ struct Insertions {
                 for (const Dependency& edge : list) {
                     const bool cut = list.data() == stored.data() && removed.contains({edge.from, edge.to});
                     if (!cut && graph.nodeOf[edge.from] != none && graph.nodeOf[edge.to] != none)
-                        visit(graph.nodeOf[edge.to], Edge{graph.nodeOf[edge.from], edge.kind, edge.origin, edge.control, edge.data});
+                        visit(graph.nodeOf[edge.to],
+                              Edge{graph.nodeOf[edge.from], edge.kind, edge.origin, edge.control, edge.data});
                 }
             }
         };
@@ -90,7 +92,8 @@ OpEdge Graph::opsOf(const Edge& edge, NodeIndex to) const
     return {nodes[edge.from].op, nodes[to].role == NodeRole::Gap ? nodes[to].next : nodes[to].op};
 }
 
-void editEdges(Graph& graph, std::span<const Dependency> stored, std::span<const Dependency> added, const std::set<OpEdge>& removed)
+void editEdges(Graph& graph, std::span<const Dependency> stored, std::span<const Dependency> added,
+               const std::set<OpEdge>& removed)
 {
     if (stored.empty() && added.empty() && removed.empty())
         return;

@@ -32,7 +32,7 @@ struct Edge {
 struct Graph {
     std::vector<Node> nodes;
     std::vector<Index> edgeStarts{0};
-    std::vector<Edge> edges; ///< Grouped by the node that they lead to.
+    std::vector<Edge> edges;       ///< Grouped by the node that they lead to.
     std::vector<NodeIndex> nodeOf; ///< By op; `none` if it is left out.
     Nanos begin = noTime;
 
@@ -42,7 +42,10 @@ struct Graph {
 
     NodeIndex size() const { return static_cast<NodeIndex>(nodes.size()); }
     NodeIndex inOrder(Index position) const { return order.empty() ? position : order[position]; }
-    std::span<const Edge> edgesTo(NodeIndex node) const { return {edges.data() + edgeStarts[node], edges.data() + edgeStarts[node + 1]}; }
+    std::span<const Edge> edgesTo(NodeIndex node) const
+    {
+        return {edges.data() + edgeStarts[node], edges.data() + edgeStarts[node + 1]};
+    }
 
     /// Appends a node with the edges added since the last one.
     NodeIndex add(const Node& node);
@@ -55,6 +58,7 @@ struct Graph {
 
 /// Takes out the edges between the `removed` pairs of ops, puts in `stored` unless removed and `added` in any case,
 /// and then finds the order, or that there is none. O(n), and nothing at all where there is nothing to do.
-void editEdges(Graph& graph, std::span<const Dependency> stored, std::span<const Dependency> added, const std::set<OpEdge>& removed);
+void editEdges(Graph& graph, std::span<const Dependency> stored, std::span<const Dependency> added,
+               const std::set<OpEdge>& removed);
 
 } // namespace tracemend

@@ -12,7 +12,8 @@ constexpr std::ptrdiff_t fullQueue = 200;
 
 class HostWaitFinder {
 public:
-    HostWaitFinder(const Repaired& state, const DeviceSchedule& schedule) : m_state(state), m_trace(state.trace), m_schedule(schedule)
+    HostWaitFinder(const Repaired& state, const DeviceSchedule& schedule)
+        : m_state(state), m_trace(state.trace), m_schedule(schedule)
     {
         for (const Slot* slot : schedule.byLaunch) {
             const Index call = m_trace.launch(slot->op).call;
@@ -39,7 +40,8 @@ public:
         } else if (role == CallRole::StreamSync && recorded && sync->stream != none) {
             wait.origin = EdgeOrigin::Recorded;
             await(m_schedule.lastLaunched(sync->stream, call.start + 1));
-        } else if (role == CallRole::EventSync && recorded && sync->awaitedStream != none && sync->recordedAt != noTime) {
+        } else if (role == CallRole::EventSync && recorded && sync->awaitedStream != none &&
+                   sync->recordedAt != noTime) {
             wait.origin = EdgeOrigin::Recorded;
             await(m_schedule.lastLaunched(sync->awaitedStream, sync->recordedAt + 1));
         } else if (role == CallRole::StreamSync) {
@@ -55,8 +57,9 @@ public:
         }
         // A stream that waited for another is done only when that one is, even with no op of its own to show it.
         if (const Slot* late = role == CallRole::StreamSync && call.duration > longCall ? endedDuring(call) : nullptr;
-            late && late->end > call.end() - longCall &&
-            std::ranges::all_of(wait.awaited, [&](OpIndex op) { return m_schedule.slot(op)->end < call.end() - longCall; })) {
+            late && late->end > call.end() - longCall && std::ranges::all_of(wait.awaited, [&](OpIndex op) {
+                return m_schedule.slot(op)->end < call.end() - longCall;
+            })) {
             wait.origin = EdgeOrigin::Inferred;
             await(late);
         }
@@ -79,7 +82,9 @@ private:
     /// Of the streams that were empty when the call returned: the one that it waited for, else the one used last.
     const Slot* lastOfDrainedStream(const Call& call) const
     {
-        const auto merit = [&](const Slot* slot) { return std::tuple(std::max(slot->end, call.start), slot->thread == call.lane, slot->launched); };
+        const auto merit = [&](const Slot* slot) {
+            return std::tuple(std::max(slot->end, call.start), slot->thread == call.lane, slot->launched);
+        };
         const Slot* best = nullptr;
         for (const LaneIndex stream : m_schedule.streams) {
             const Slot* last = m_schedule.lastLaunched(stream, call.start + 1);
@@ -103,7 +108,8 @@ private:
         std::ptrdiff_t pending = 0;
         for (const LaneIndex lane : m_schedule.streams) {
             const DeviceSchedule::Stream& stream = m_schedule.byLane[lane];
-            pending += std::ranges::lower_bound(stream, time, {}, &Slot::launched) - std::ranges::lower_bound(stream, time, {}, &Slot::start);
+            pending += std::ranges::lower_bound(stream, time, {}, &Slot::launched) -
+                       std::ranges::lower_bound(stream, time, {}, &Slot::start);
         }
         return pending;
     }
@@ -119,7 +125,8 @@ private:
 bool mayWait(const Call& call, const Names& names)
 {
     const CallRole role = names.traits(call.name).role;
-    return call.start != noTime && (call.duration > longCall || (role != CallRole::Other && role != CallRole::KernelLaunch));
+    return call.start != noTime &&
+           (call.duration > longCall || (role != CallRole::Other && role != CallRole::KernelLaunch));
 }
 
 std::vector<std::vector<HostWait>> findHostWaits(const Repaired& state, const DeviceSchedule& schedule)

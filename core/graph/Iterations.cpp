@@ -36,7 +36,8 @@ public:
         dropUntouched();
         judge();
         for (Index at = 0; at < m_result.list.size(); ++at) {
-            if (m_result.list[at].begin != noTime && (m_result.openings.empty() || m_result.openings.back().first <= m_result.list[at].begin))
+            if (m_result.list[at].begin != noTime &&
+                (m_result.openings.empty() || m_result.openings.back().first <= m_result.list[at].begin))
                 m_result.openings.emplace_back(m_result.list[at].begin, at);
         }
         return std::move(m_result);
@@ -93,8 +94,10 @@ private:
             std::string known;
             const auto annotations = listAnnotations(m_state);
             for (std::size_t at = 0; at < std::min<std::size_t>(annotations.size(), 5); ++at)
-                known += fmt::format("{} \"{}\" ({})", at ? "," : "; it has", shortened(annotations[at].prefix), annotations[at].count);
-            throw Failure(fmt::format("no annotation of rank {} begins with \"{}\"{}", m_trace.rank, printable(chosen), known));
+                known += fmt::format("{} \"{}\" ({})", at ? "," : "; it has", shortened(annotations[at].prefix),
+                                     annotations[at].count);
+            throw Failure(
+                fmt::format("no annotation of rank {} begins with \"{}\"{}", m_trace.rank, printable(chosen), known));
         }
         if (findMarks("ProfilerStep#") || findMarks("enumerate(DataLoader)#"))
             return;
@@ -108,7 +111,8 @@ private:
         for (const Mark& mark : m_marks)
             list.push_back({m_state.name(mark.op), mark.op});
         if (m_closes)
-            list.push_back({m_marks.empty() ? "whole capture" : "after the last step", none, noTime, noTime, 0, !m_marks.empty()});
+            list.push_back(
+                {m_marks.empty() ? "whole capture" : "after the last step", none, noTime, noTime, 0, !m_marks.empty()});
         m_result.ofHostOp.assign(m_trace.deviceBegin, none);
         m_unshared.resize(list.size());
 
@@ -117,15 +121,18 @@ private:
             const bool stillRight = (passed == 0 || m_marks[passed - 1].position <= position) &&
                                     (passed == m_marks.size() || position < m_marks[passed].position);
             if (!stillRight)
-                passed = static_cast<std::size_t>(std::ranges::upper_bound(m_marks, position, {}, &Mark::position) - m_marks.begin());
+                passed = static_cast<std::size_t>(std::ranges::upper_bound(m_marks, position, {}, &Mark::position) -
+                                                  m_marks.begin());
             return static_cast<Index>(m_closes ? passed : passed - 1); // 0 - 1 is `none`
         };
         forEachHostOp([&](OpIndex index, const Op& op, Position position) {
             if (op.isRoot() || op.foreign)
                 return;
             // What runs on another thread for an operator belongs to the iteration that asked for it.
-            const bool delegated = op.parent != none && m_ops[op.parent].lane != op.lane && counts(m_ops[op.parent]) && !m_ops[op.parent].annotation;
-            const Index at = m_result.ofHostOp[index] = delegated ? m_result.ofHostOp[op.parent] : iterationAt(position);
+            const bool delegated = op.parent != none && m_ops[op.parent].lane != op.lane && counts(m_ops[op.parent]) &&
+                                   !m_ops[op.parent].annotation;
+            const Index at = m_result.ofHostOp[index] =
+                delegated ? m_result.ofHostOp[op.parent] : iterationAt(position);
             if (at == none || !counts(op))
                 return;
             Iteration& iteration = list[at];
@@ -135,12 +142,14 @@ private:
                 iteration.end = std::max(iteration.end, op.end());
             }
             // Under a placeholder lies the start of a step that was never written, not the rest of this one.
-            if (op.outside && (op.parent == none || (!m_ops[op.parent].outside && m_ops[op.parent].kind != OpKind::Placeholder)))
+            if (op.outside &&
+                (op.parent == none || (!m_ops[op.parent].outside && m_ops[op.parent].kind != OpKind::Placeholder)))
                 m_unshared[at] = true;
         });
         for (OpIndex index = m_trace.eventOnlyBegin; index < m_trace.deviceBegin; ++index) {
             const Op& op = m_ops[index];
-            const Index at = m_result.ofHostOp[index] = op.timed() ? iterationAt({op.start, m_closes ? noId : 0}) : none;
+            const Index at = m_result.ofHostOp[index] =
+                op.timed() ? iterationAt({op.start, m_closes ? noId : 0}) : none;
             if (at != none && op.outside && !op.annotation)
                 m_unshared[at] = true;
         }
@@ -177,7 +186,8 @@ private:
         const Index usualSize = median(sizes);
         if (!list.empty() && !m_marks.empty()) {
             const bool markLost = list.back().mark >= m_trace.eventOnlyBegin || list.back().hostOps < usualSize;
-            list.back().partial = list.back().partial || list.back().hostOps < usualSize / 2 || (m_trace.truncated() && markLost);
+            list.back().partial =
+                list.back().partial || list.back().hostOps < usualSize / 2 || (m_trace.truncated() && markLost);
             list.front().partial = list.front().partial || (m_closes && list.front().hostOps < usualSize / 2);
         }
         std::vector<Nanos> lengths;
@@ -191,7 +201,8 @@ private:
         };
         for (Index at = 0; at < list.size(); ++at) {
             const Index difference = std::max(list[at].hostOps, usualSize) - std::min(list[at].hostOps, usualSize);
-            list[at].unusual = !list[at].partial && lengths.size() > 2 && (oddness(list[at]).second > usualLength / 2 || difference > usualSize / 10);
+            list[at].unusual = !list[at].partial && lengths.size() > 2 &&
+                               (oddness(list[at]).second > usualLength / 2 || difference > usualSize / 10);
             if (!list[at].partial && (m_result.typical == none || oddness(list[at]) < oddness(list[m_result.typical])))
                 m_result.typical = at;
         }

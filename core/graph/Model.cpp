@@ -30,11 +30,13 @@ void reuseStages(Model& model, const Model& earlier)
 {
     const Trace& trace = *model.trace;
     const auto changesTree = [&](const Repair& repair) {
-        return repair.kind == RepairKind::Reparent || repair.kind == RepairKind::Match || (repair.kind == RepairKind::Drop && !trace.duplicates.empty());
+        return repair.kind == RepairKind::Reparent || repair.kind == RepairKind::Match ||
+               (repair.kind == RepairKind::Drop && !trace.duplicates.empty());
     };
     const auto changesHost = [&](const Repair& repair) {
         const auto onHost = [&](const PlaceRange& range) { return findOp(trace, range.first) < trace.deviceBegin; };
-        return changesTree(repair) || (repair.kind == RepairKind::SetTime && std::ranges::any_of(repair.targets, onHost));
+        return changesTree(repair) ||
+               (repair.kind == RepairKind::SetTime && std::ranges::any_of(repair.targets, onHost));
     };
     const auto changesDevice = [&](const Repair& repair) {
         constexpr RepairKind kinds[] = {RepairKind::Link,    RepairKind::LinkByNeighbours, RepairKind::Unlink,
@@ -43,7 +45,8 @@ void reuseStages(Model& model, const Model& earlier)
     };
     if (sameWhere(model.repairs, earlier.repairs, changesTree))
         model.calls = earlier.calls;
-    if (sameWhere(model.repairs, earlier.repairs, changesHost) && model.state.trim.annotation == earlier.state.trim.annotation)
+    if (sameWhere(model.repairs, earlier.repairs, changesHost) &&
+        model.state.trim.annotation == earlier.state.trim.annotation)
         model.iterations = earlier.iterations;
     if (sameWhere(model.repairs, earlier.repairs, changesDevice)) {
         model.schedule = earlier.schedule;
@@ -64,7 +67,8 @@ Model buildModel(std::shared_ptr<const Trace> trace, Repairs repairs, const Mode
     const bool stored = state.trace.kind == TraceKind::Et;
     parallelFor(3, [&](std::size_t stage) {
         if (stage == 0 && !model.schedule)
-            model.schedule = std::make_shared<DeviceSchedule>(scheduleDevice(state, earlier ? earlier->schedule.get() : nullptr));
+            model.schedule =
+                std::make_shared<DeviceSchedule>(scheduleDevice(state, earlier ? earlier->schedule.get() : nullptr));
         else if (stage == 1 && !model.iterations)
             model.iterations = std::make_shared<Iterations>(findIterations(state));
         else if (stage == 2 && !model.calls)
@@ -95,9 +99,32 @@ Graph buildUntrimmedGraph(const Model& model, Progress& progress)
     return graphOf(model, findScope(model.state, {}, *model.iterations, *model.schedule), progress);
 }
 
+std::vector<OpIndex> withAllUnder(const Model& model, const std::vector<OpIndex>& ops)
+{
+    const Column<Op>& all = model.state.ops;
+    std::vector<bool> taken(all.size());
+    for (const OpIndex op : ops)
+        taken[op] = true;
+    const auto follow = [&](OpIndex op) { taken[op] = taken[op] || (all[op].parent != none && taken[all[op].parent]); };
+    std::ranges::for_each(model.trace->byId, follow); // across threads
+    for (const auto& entries : model.calls->byLane) {
+        for (const CallOrder::Entry& entry : entries)
+            follow(entry.op);
+    }
+    std::vector<OpIndex> result;
+    for (OpIndex op = 0; op < all.size(); ++op) {
+        if (op >= model.trace->deviceBegin)
+            follow(op);
+        if (taken[op])
+            result.push_back(op);
+    }
+    return result;
+}
+
 bool sameButForTrim(const Model& a, const Model& b)
 {
-    return a.trace == b.trace && sameWhere(a.repairs, b.repairs, [](const Repair& repair) { return repair.kind != RepairKind::Trim; });
+    return a.trace == b.trace &&
+           sameWhere(a.repairs, b.repairs, [](const Repair& repair) { return repair.kind != RepairKind::Trim; });
 }
 
 } // namespace tracemend

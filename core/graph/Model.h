@@ -35,6 +35,9 @@ Model buildModel(std::shared_ptr<const Trace> trace, Repairs repairs, const Mode
 /// The graph as it would be with no trim, to show what a trim leaves out.
 Graph buildUntrimmedGraph(const Model& model, Progress& progress);
 
+/// Some ops, with all that they call and launch.
+std::vector<OpIndex> withAllUnder(const Model& model, const std::vector<OpIndex>& ops);
+
 /// Whether two models differ in nothing but their trims.
 bool sameButForTrim(const Model& a, const Model& b);
 

@@ -32,8 +32,8 @@ class Replayer {
 public:
     Replayer(const Repaired& state, const Graph& graph, const Iterations& iterations, const Scope& scope)
         : m_state(state), m_graph(graph), m_iterations(iterations), m_scope(scope), m_finish(graph.size()),
-          m_communicates(state.ops.size()), m_measured(iterations.list.size() + 1), m_replayed(iterations.list.size() + 1),
-          m_hasDevice(Books::exported(scope.books.device) > 0)
+          m_communicates(state.ops.size()), m_measured(iterations.list.size() + 1),
+          m_replayed(iterations.list.size() + 1), m_hasDevice(Books::exported(scope.books.device) > 0)
     {
         m_result.iterations.resize(iterations.list.size());
         for (const Comm& comm : state.comms)
@@ -80,7 +80,8 @@ private:
         const bool gapOnThread = node.role == NodeRole::Gap && node.op != none;
         if (node.role != NodeRole::Op && !gapOnThread)
             return;
-        const Index iteration = onDevice(node) ? m_scope.deviceIterations[node.op - m_state.trace.deviceBegin] : m_iterations.ofHostOp[node.op];
+        const Index iteration = onDevice(node) ? m_scope.deviceIterations[node.op - m_state.trace.deviceBegin]
+                                               : m_iterations.ofHostOp[node.op];
         const std::size_t slot = std::min<std::size_t>(iteration, m_measured.size() - 1);
         if (m_replayed[slot].begin != maxTime || !gapOnThread)
             m_replayed[slot].cover(start, finish);
@@ -98,7 +99,9 @@ private:
             m_measured[slot].cover(node.start, m_state.ops[node.op].end());
         const Nanos drift = start - (node.start - m_graph.begin);
         const bool follows = cause != none && m_graph.nodes[cause].start != noTime;
-        const Nanos inherited = follows ? m_finish[cause] - m_graph.nodes[cause].duration - (m_graph.nodes[cause].start - m_graph.begin) : 0;
+        const Nanos inherited =
+            follows ? m_finish[cause] - m_graph.nodes[cause].duration - (m_graph.nodes[cause].start - m_graph.begin)
+                    : 0;
         if (const Nanos step = drift / 2 - inherited / 2; std::abs(step) > std::abs(m_result.divergence) / 2) {
             m_result.divergence = 2 * step;
             m_result.diverges = node.op;
@@ -132,10 +135,15 @@ private:
     {
         CriticalPath& path = m_result.path;
         const auto last = std::ranges::max_element(m_finish);
-        for (auto index = static_cast<NodeIndex>(last - m_finish.begin()); last != m_finish.end() && index != none; index = latestInput(index)) {
+        for (auto index = static_cast<NodeIndex>(last - m_finish.begin()); last != m_finish.end() && index != none;
+             index = latestInput(index)) {
             const Node& node = m_graph.nodes[index];
-            const bool isOp = node.role == NodeRole::Op && (m_state.trace.kind != TraceKind::Et || m_state.ops[node.op].kind != OpKind::Filler);
-            Nanos& share = !isOp ? path.gaps : m_communicates[node.op] ? path.communication : onDevice(node) ? path.compute : path.host;
+            const bool isOp = node.role == NodeRole::Op &&
+                              (m_state.trace.kind != TraceKind::Et || m_state.ops[node.op].kind != OpKind::Filler);
+            Nanos& share = !isOp                     ? path.gaps
+                           : m_communicates[node.op] ? path.communication
+                           : onDevice(node)          ? path.compute
+                                                     : path.host;
             share = addTime(share, node.duration);
             ++path.nodes;
             if (isOp)

@@ -13,7 +13,10 @@ struct Timing {
     Nanos exposedCommunication = 0; ///< With no compute at the same time.
 
     /// Replayed over measured, less 1. 0 where nothing was measured.
-    double error() const { return measured > 0 ? static_cast<double>(replayed - measured) / static_cast<double>(measured) : 0; }
+    double error() const
+    {
+        return measured > 0 ? static_cast<double>(replayed - measured) / static_cast<double>(measured) : 0;
+    }
 };
 
 /// What the longest chain of dependencies spends its time on.

@@ -26,7 +26,8 @@ public:
             keepScopes();
         for (OpIndex op = 0; op < m_ops.size(); ++op) {
             if (m_ops[op].onDevice() || isOperator(m_ops[op]))
-                ++(m_ops[op].onDevice() ? m_scope.books.device : m_scope.books.host)[static_cast<std::size_t>(m_scope.fates[op])];
+                ++(m_ops[op].onDevice() ? m_scope.books.device
+                                        : m_scope.books.host)[static_cast<std::size_t>(m_scope.fates[op])];
         }
         return std::move(m_scope);
     }
@@ -45,7 +46,8 @@ private:
     {
         if (m_trim.times)
             return time >= m_trim.times->first && time < m_trim.times->second;
-        return !m_trim.iterations || (iteration != none && iteration >= m_trim.iterations->first && iteration <= m_trim.iterations->second);
+        return !m_trim.iterations ||
+               (iteration != none && iteration >= m_trim.iterations->first && iteration <= m_trim.iterations->second);
     }
 
     void trimHostOps()
@@ -55,7 +57,8 @@ private:
             const Op& op = m_ops[index];
             clock = op.timed() ? op.start : clock;
             const bool always = op.kind == OpKind::Process || op.kind == OpKind::GroupInit;
-            if (m_scope.fates[index] == Fate::Kept && !always && (op.isRoot() || !inTrim(m_iterations.ofHostOp[index], clock)))
+            if (m_scope.fates[index] == Fate::Kept && !always &&
+                (op.isRoot() || !inTrim(m_iterations.ofHostOp[index], clock)))
                 m_scope.fates[index] = Fate::Trimmed;
         }
     }
@@ -63,7 +66,8 @@ private:
     /// In an ET, a device node lies behind the host node that launched it.
     OpIndex hostOpBefore(const Op& op) const
     {
-        const auto after = std::ranges::upper_bound(m_trace.byId, op.id, {}, [this](OpIndex other) { return m_ops[other].id; });
+        const auto after =
+            std::ranges::upper_bound(m_trace.byId, op.id, {}, [this](OpIndex other) { return m_ops[other].id; });
         return after == m_trace.byId.begin() ? none : *std::prev(after);
     }
 
@@ -78,7 +82,8 @@ private:
             Nanos time = op.start;
             if (launcher == none || op.shadowed) {
                 iteration = op.outside ? none : m_iterations.at(time);
-            } else if (const Op& by = m_ops[launcher]; by.isRoot() || (by.annotation && by.timed() && m_trace.kind != TraceKind::Et)) {
+            } else if (const Op& by = m_ops[launcher];
+                       by.isRoot() || (by.annotation && by.timed() && m_trace.kind != TraceKind::Et)) {
                 iteration = m_iterations.at(time = m_schedule.slot(index)->launched);
             } else {
                 iteration = m_iterations.ofHostOp[launcher];
@@ -104,7 +109,8 @@ private:
         for (OpIndex op = 0; op < m_trace.eventOnlyBegin; ++op) {
             if (fates[op] != Fate::Trimmed)
                 continue;
-            for (OpIndex up = m_ops[op].parent; up != none && fates[up] == Fate::Kept && !m_ops[up].isRoot(); up = m_ops[up].parent)
+            for (OpIndex up = m_ops[op].parent; up != none && fates[up] == Fate::Kept && !m_ops[up].isRoot();
+                 up = m_ops[up].parent)
                 fates[up] = Fate::Clipped;
         }
     }

@@ -9,7 +9,8 @@ namespace {
 class Bypass {
 public:
     Bypass(const Repaired& state, const Scope& scope)
-        : m_state(state), m_scope(scope), m_edges(IdIndex::of(static_cast<Index>(state.trace.stored.size()), [&](Index at) {
+        : m_state(state), m_scope(scope),
+          m_edges(IdIndex::of(static_cast<Index>(state.trace.stored.size()), [&](Index at) {
               const Dependency& edge = state.trace.stored[at];
               return scope.kept(edge.to) || state.removed.contains({edge.from, edge.to}) ? noId : edge.to;
           }))
@@ -52,7 +53,9 @@ private:
         // A long list is cut to the latest node of each thread and stream, which follows the others there.
         constexpr std::size_t longList = 32;
         const bool byLane = kept.size() > longList;
-        const auto same = [&](OpIndex a, OpIndex b) { return byLane ? m_state.ops[a].lane == m_state.ops[b].lane : a == b; };
+        const auto same = [&](OpIndex a, OpIndex b) {
+            return byLane ? m_state.ops[a].lane == m_state.ops[b].lane : a == b;
+        };
         kept.erase(std::unique(kept.begin(), kept.end(), same), kept.end());
         return kept;
     }

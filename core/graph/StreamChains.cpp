@@ -29,7 +29,8 @@ StreamChains::StreamChains(Sweep& sweep)
         }
     }
     const auto needEnd = [&](OpIndex op, Nanos waitBegin) {
-        if (m_standIn[op - first] == none && m_schedule.slot(op)->end > waitBegin && m_schedule.slot(op)->launched < sweep.graph.begin)
+        if (m_standIn[op - first] == none && m_schedule.slot(op)->end > waitBegin &&
+            m_schedule.slot(op)->launched < sweep.graph.begin)
             backlogEnds[sweep.ops[op].lane].push_back(m_schedule.slot(op)->end);
     };
     for (const Dependency& wait : input.waits.betweenStreams) {
@@ -116,8 +117,9 @@ void StreamChains::add(const Slot& slot, NodeIndex running)
     const Op& op = m_sweep.ops[slot.op];
     Stream& stream = m_streams[op.lane];
     const EdgeOrigin origin = op.evidence == Evidence::ByHand ? EdgeOrigin::ByHand
-                              : op.evidence == Evidence::ExternalId || op.evidence == Evidence::Neighbours ? EdgeOrigin::Inferred
-                                                                                                           : EdgeOrigin::Recorded;
+                              : op.evidence == Evidence::ExternalId || op.evidence == Evidence::Neighbours
+                                  ? EdgeOrigin::Inferred
+                                  : EdgeOrigin::Recorded;
     Nanos ready = std::max(stream.free, slot.launched);
     m_inputs.clear();
     if (running != none)
@@ -127,8 +129,11 @@ void StreamChains::add(const Slot& slot, NodeIndex running)
     std::size_t parts = 0;
     if (m_waitsOrCommunicates[slot.op - m_schedule.deviceBegin]) {
         const std::vector<Dependency>& waits = m_sweep.input.waits.betweenStreams;
-        for (auto wait = std::ranges::lower_bound(waits, slot.op, {}, &Dependency::to); wait != waits.end() && wait->to == slot.op; ++wait)
-            ready = std::max(ready, forEachNodeOf(wait->from, [&](NodeIndex node) { m_inputs.push_back({node, EdgeKind::StreamWait, wait->origin}); }));
+        for (auto wait = std::ranges::lower_bound(waits, slot.op, {}, &Dependency::to);
+             wait != waits.end() && wait->to == slot.op; ++wait)
+            ready = std::max(ready, forEachNodeOf(wait->from, [&](NodeIndex node) {
+                                 m_inputs.push_back({node, EdgeKind::StreamWait, wait->origin});
+                             }));
         followGroup(slot.op, [&](const Edge& edge) {
             m_inputs.push_back(edge);
             ready = std::max(ready, m_sweep.ops[graph.nodes[edge.from].op].end());
@@ -141,15 +146,18 @@ void StreamChains::add(const Slot& slot, NodeIndex running)
     // Short idle times add up until they are worth a node.
     if (op.timed() && slot.start - ready >= m_sweep.shortTime) {
         addInputs();
-        m_inputs.push_back({graph.add({ready, slot.start - ready, none, slot.op, op.lane, NodeRole::Gap}), EdgeKind::StreamOrder});
+        m_inputs.push_back(
+            {graph.add({ready, slot.start - ready, none, slot.op, op.lane, NodeRole::Gap}), EdgeKind::StreamOrder});
         ready = slot.start;
     }
     const OpIndex launcher = m_sweep.keptParent(slot.op);
     for (Index part = 0; part == 0 || part < parts; ++part) {
         const bool last = part + 1 >= parts;
         addInputs();
-        m_sweep.addControlEdge(launcher, slot.op, EdgeKind::Launch, origin, launcher != none && running != none && m_sweep.ops[launcher].lane == slot.thread);
-        stream.last = graph.add({op.start, last ? op.duration : 0, slot.op, last ? none : part, op.lane, last ? NodeRole::Op : NodeRole::CommPart});
+        m_sweep.addControlEdge(launcher, slot.op, EdgeKind::Launch, origin,
+                               launcher != none && running != none && m_sweep.ops[launcher].lane == slot.thread);
+        stream.last = graph.add({op.start, last ? op.duration : 0, slot.op, last ? none : part, op.lane,
+                                 last ? NodeRole::Op : NodeRole::CommPart});
     }
     graph.nodeOf[slot.op] = stream.last;
     stream.free = addTime(ready, op.duration);

@@ -23,7 +23,7 @@ public:
 private:
     struct Stream {
         NodeIndex last = none;
-        Nanos free = 0;                ///< When its last node ends in a replay, roughly.
+        Nanos free = 0;                 ///< When its last node ends in a replay, roughly.
         std::vector<NodeIndex> backlog; ///< In order of time.
     };
 

@@ -14,7 +14,10 @@ constexpr Nanos wakeUp = 30 * microsecond;
 
 class StreamWaitFinder {
 public:
-    StreamWaitFinder(const Repaired& state, const DeviceSchedule& schedule) : m_state(state), m_trace(state.trace), m_schedule(schedule) {}
+    StreamWaitFinder(const Repaired& state, const DeviceSchedule& schedule)
+        : m_state(state), m_trace(state.trace), m_schedule(schedule)
+    {
+    }
 
     std::vector<Dependency> run()
     {
@@ -26,7 +29,9 @@ public:
         addByTiming();
         const auto key = [](const Dependency& wait) { return std::pair(wait.to, wait.from); };
         std::ranges::stable_sort(m_waits, {}, key);
-        m_waits.erase(std::unique(m_waits.begin(), m_waits.end(), [&](const auto& a, const auto& b) { return key(a) == key(b); }), m_waits.end());
+        m_waits.erase(
+            std::unique(m_waits.begin(), m_waits.end(), [&](const auto& a, const auto& b) { return key(a) == key(b); }),
+            m_waits.end());
         return std::move(m_waits);
     }
 
@@ -35,7 +40,8 @@ private:
 
     bool add(const Slot* from, const Slot* to, EdgeOrigin origin)
     {
-        if (!from || !to || streamOf(from) == streamOf(to) || !DeviceSchedule::launchedFirst(from, to) || to->start == maxTime ||
+        if (!from || !to || streamOf(from) == streamOf(to) || !DeviceSchedule::launchedFirst(from, to) ||
+            to->start == maxTime ||
             from->end > to->start + (origin == EdgeOrigin::Recorded ? recordedSlack : inferredSlack))
             return false;
         m_waits.push_back({from->op, to->op, EdgeKind::StreamWait, origin});
@@ -46,7 +52,8 @@ private:
     {
         for (const Sync& sync : m_trace.syncs) {
             const Call& call = m_trace.calls[sync.call];
-            if (m_trace.names.traits(call.name).role != CallRole::StreamWaitEvent || sync.stream == none || sync.awaitedStream == none)
+            if (m_trace.names.traits(call.name).role != CallRole::StreamWaitEvent || sync.stream == none ||
+                sync.awaitedStream == none)
                 continue;
             const DeviceSchedule::Stream& stream = m_schedule.byLane[sync.stream];
             const auto next = std::ranges::lower_bound(stream, call.end(), {}, &Slot::launched);
@@ -55,7 +62,8 @@ private:
             if (sync.recordedAt != noTime)
                 add(m_schedule.lastLaunched(sync.awaitedStream, sync.recordedAt + 1), &*next, EdgeOrigin::Recorded);
             else
-                add(m_schedule.lastEnded(sync.awaitedStream, call.start + 1, next->start + inferredSlack), &*next, EdgeOrigin::Inferred);
+                add(m_schedule.lastEnded(sync.awaitedStream, call.start + 1, next->start + inferredSlack), &*next,
+                    EdgeOrigin::Inferred);
         }
     }
 
@@ -94,7 +102,8 @@ private:
         for (const auto& [wait, collective] : m_trace.awaited) {
             const Op& record = m_state.ops[wait];
             if (record.timed() && record.lane != none && collective >= m_trace.deviceBegin)
-                m_awaited[collective - m_trace.deviceBegin] = add(m_schedule.slot(collective), nextCompute(record.lane, record.start), EdgeOrigin::Inferred);
+                m_awaited[collective - m_trace.deviceBegin] =
+                    add(m_schedule.slot(collective), nextCompute(record.lane, record.start), EdgeOrigin::Inferred);
         }
         addAtWaitCalls();
     }
@@ -118,7 +127,8 @@ private:
     {
         std::vector<const Call*> calls;
         for (Index call = 0; call < m_trace.calls.size() && !m_collectives.empty(); ++call) {
-            if (m_trace.names.traits(m_trace.calls[call].name).role == CallRole::StreamWaitEvent && m_trace.calls[call].start != noTime)
+            if (m_trace.names.traits(m_trace.calls[call].name).role == CallRole::StreamWaitEvent &&
+                m_trace.calls[call].start != noTime)
                 calls.push_back(&m_trace.calls[call]);
         }
         std::ranges::stable_sort(calls, {}, &Call::start);
@@ -132,7 +142,9 @@ private:
             if (oldest == launched)
                 continue;
             const OpIndex task = taskAround(call->op);
-            const auto launches = [&](std::size_t at) { return at < m_collectives.size() && taskAround(m_state.ops[m_collectives[at]->op].parent) == task; };
+            const auto launches = [&](std::size_t at) {
+                return at < m_collectives.size() && taskAround(m_state.ops[m_collectives[at]->op].parent) == task;
+            };
             if (task != none && (launches(launched - 1) || launches(launched)))
                 continue;
             const Slot* collective = m_collectives[oldest];
@@ -152,7 +164,9 @@ private:
                     continue;
                 const Slot* cause = nullptr;
                 for (const LaneIndex other : m_schedule.streams) {
-                    const Slot* last = other == stream ? nullptr : m_schedule.lastEnded(other, slot.launched + 1, slot.start + inferredSlack);
+                    const Slot* last = other == stream
+                                           ? nullptr
+                                           : m_schedule.lastEnded(other, slot.launched + 1, slot.start + inferredSlack);
                     if (last && last->end > ready && (!cause || last->end > cause->end))
                         cause = last;
                 }

@@ -44,8 +44,10 @@ void ThreadChain::plan()
     const bool more = m_entry < m_entries.size();
     const Nanos nextStart = more && isTimed(nextOp()) ? m_sweep.ops[nextOp()].start : noTime;
     // An op that was left out may hide that the next one is no child of the open one: its parent tells.
-    const bool closes = !m_open.empty() && (!more || m_entries[m_entry].depth <= m_open.back().depth ||
-                                            (m_sweep.ops[nextOp()].parent != m_open.back().op && m_sweep.keptParent(nextOp()) != m_open.back().op));
+    const bool closes =
+        !m_open.empty() &&
+        (!more || m_entries[m_entry].depth <= m_open.back().depth ||
+         (m_sweep.ops[nextOp()].parent != m_open.back().op && m_sweep.keptParent(nextOp()) != m_open.back().op));
     m_nextStep = closes ? Step::EndOp : more ? Step::BeginOp : Step::Done;
     m_nextTime = !closes ? nextStart : nextStart == noTime ? m_open.back().end : std::min(m_open.back().end, nextStart);
     m_nextTime = m_nextStep == Step::Done ? maxTime : std::max(m_nextTime, m_cursor);
@@ -106,8 +108,10 @@ void ThreadChain::beginOp()
     flush();
 
     const OpIndex parent = m_open.empty() ? m_sweep.keptParent(entry.op) : m_open.back().op;
-    const EdgeOrigin origin = op.parent != m_sweep.input.state.trace.ops[entry.op].parent ? EdgeOrigin::ByHand : EdgeOrigin::Recorded;
-    m_sweep.addControlEdge(parent, entry.op, EdgeKind::Call, origin, parent != none && m_sweep.ops[parent].lane == m_lane);
+    const EdgeOrigin origin =
+        op.parent != m_sweep.input.state.trace.ops[entry.op].parent ? EdgeOrigin::ByHand : EdgeOrigin::Recorded;
+    m_sweep.addControlEdge(parent, entry.op, EdgeKind::Call, origin,
+                           parent != none && m_sweep.ops[parent].lane == m_lane);
     const NodeIndex node = append({timed ? op.start : noTime, op.timed() ? 0 : op.duration, entry.op, none, m_lane});
     m_sweep.graph.nodeOf[entry.op] = node;
     for (const NodeIndex gap : m_gapsSinceOp)

@@ -71,7 +71,7 @@ private:
         OpIndex op = none;
         NodeIndex node = none;
         Index depth = 0;
-        Nanos end = noTime; ///< noTime for a scope with no time of its own.
+        Nanos end = noTime;  ///< noTime for a scope with no time of its own.
         Nanos allowance = 0; ///< How much more self time its node may take.
         NameTraits traits;
     };

@@ -43,8 +43,9 @@ std::optional<std::string_view> EtStream::next()
     if (prefix == 0)
         return std::nullopt;
     if (size > limits::recordBytes - longestPrefix)
-        throw Failure(fmt::format("{}: the message at byte {} claims over 16 MiB, which is the limit on a record's size",
-                                  m_source.name(), offset));
+        throw Failure(
+            fmt::format("{}: the message at byte {} claims over 16 MiB, which is the limit on a record's size",
+                        m_source.name(), offset));
     if (!fill(prefix + size))
         return std::nullopt;
     m_place = RecordRef(offset, prefix + size);

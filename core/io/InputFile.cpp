@@ -29,7 +29,9 @@ std::string_view describeForeign(std::string_view head)
         {"PK\x03\x04", "a zip archive; unpack it first"},
         {"7z\xBC\xAF", "a 7z archive; unpack it first"},
         {"BZh", "compressed with bzip2; unpack it first, or use gzip"},
-        {"\xFD" "7zXZ", "compressed with xz; unpack it first, or use gzip"},
+        {"\xFD"
+         "7zXZ",
+         "compressed with xz; unpack it first, or use gzip"},
         {"\x28\xB5\x2F\xFD", "compressed with zstd; unpack it first, or use gzip"},
         {"\x1F\x8B", "compressed with gzip twice; unpack it once"},
         {"NVIDIA Tegra Profiler Report", "an Nsight Systems capture; record with torch.profiler instead"},
@@ -89,7 +91,8 @@ bool describeEt(const Source& source, InputFile& file)
                into.ByteSizeLong() <= message->size();
     };
     try {
-        if (!parse(metadata) || !parse(node) || !ChakraProtoMsg::GlobalMetadata::GetReflection()->GetUnknownFields(metadata).empty() ||
+        if (!parse(metadata) || !parse(node) ||
+            !ChakraProtoMsg::GlobalMetadata::GetReflection()->GetUnknownFields(metadata).empty() ||
             (node.name().empty() && node.type() == ChakraProtoMsg::INVALID_NODE))
             return false;
     } catch (const Failure&) {
@@ -128,9 +131,11 @@ InputFile identify(const Path& path)
         else if (isText && contains(head, "\"schema"))
             file.description = "the header of a trace that ends before its first record";
         else if (isText && first < head.size() && (head[first] == '{' || head[first] == '['))
-            file.description = "JSON with neither the \"nodes\" of a host trace nor the \"traceEvents\" of a device trace";
+            file.description =
+                "JSON with neither the \"nodes\" of a host trace nor the \"traceEvents\" of a device trace";
         else if (!isText && head[0] == '\n')
-            file.description = "a Perfetto protobuf capture, by its first bytes; open the JSON that torch.profiler wrote";
+            file.description =
+                "a Perfetto protobuf capture, by its first bytes; open the JSON that torch.profiler wrote";
         else
             file.description = isText ? "text that is not JSON" : "binary data that is not a Chakra ET";
     }

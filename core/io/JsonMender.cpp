@@ -12,9 +12,9 @@ constexpr std::size_t npos = std::string_view::npos;
 constexpr std::size_t longestKey = 80;
 
 /// The keys that can follow a record's name. Only one of these ends a name that has raw quotes in it.
-constexpr std::array keysAfterName = {"id",    "ctrl_deps", "parent", "rf_id", "pid",    "tid",     "ph",
-                                      "cat",   "ts",        "dur",    "args",  "inputs", "outputs", "attrs",
-                                      "scope", "op_schema", "s",      "bp"};
+constexpr std::array keysAfterName = {"id",      "ctrl_deps", "parent", "rf_id",     "pid",  "tid",
+                                      "ph",      "cat",       "ts",     "dur",       "args", "inputs",
+                                      "outputs", "attrs",     "scope",  "op_schema", "s",    "bp"};
 
 class Mender {
 public:

@@ -111,7 +111,9 @@ bool isJsonStringContent(std::string_view content)
     while (!content.empty()) {
         std::size_t length = characterLength(content);
         if (content[0] == '\\')
-            length = unicodeEscape(content) ? 6 : content.size() > 1 && contains(escapeLetters, content.substr(1, 1)) ? 2 : 0;
+            length = unicodeEscape(content)                                                ? 6
+                     : content.size() > 1 && contains(escapeLetters, content.substr(1, 1)) ? 2
+                                                                                           : 0;
         if (length == 0 || content[0] == '"' || static_cast<unsigned char>(content[0]) < 0x20)
             return false;
         content.remove_prefix(length);

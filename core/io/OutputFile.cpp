@@ -19,7 +19,8 @@ OutputFile::OutputFile(Path target, std::span<const Path> inputs) : m_target(std
     std::error_code error;
     for (const Path& input : inputs) {
         if (fs::equivalent(input, m_target, error))
-            throw Failure(fmt::format("{} is an input, and inputs are never overwritten", printable(m_target.string())));
+            throw Failure(
+                fmt::format("{} is an input, and inputs are never overwritten", printable(m_target.string())));
     }
     const fs::file_status status = fs::status(m_target, error);
     if (fs::is_directory(status))

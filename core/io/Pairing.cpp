@@ -32,7 +32,8 @@ public:
         } else if (m_seen.insert(fs::weakly_canonical(path, error)).second) {
             files.push_back(identify(path));
             if (files.back().kind == InputKind::Other)
-                throw Failure(fmt::format("{} is not a trace: it is {}", printable(path.string()), files.back().description));
+                throw Failure(
+                    fmt::format("{} is not a trace: it is {}", printable(path.string()), files.back().description));
         }
     }
 
@@ -91,7 +92,9 @@ private:
         }
 
         // What was made from the traces often lies beside them; the originals say more.
-        const auto stage = [](const InputFile& file) { return file.kind == InputKind::Et ? 2 : file.kind == InputKind::Linked ? 1 : 0; };
+        const auto stage = [](const InputFile& file) {
+            return file.kind == InputKind::Et ? 2 : file.kind == InputKind::Linked ? 1 : 0;
+        };
         int earliest = 2;
         for (const InputFile& file : found)
             earliest = std::min(earliest, stage(file));
@@ -99,8 +102,9 @@ private:
             if (stage(file) == earliest)
                 files.push_back(std::move(file));
             else
-                notes.push_back(fmt::format("Passed over {}: it is {}, and the folder has the traces that come before it.",
-                                            nameOf(file), file.description));
+                notes.push_back(
+                    fmt::format("Passed over {}: it is {}, and the folder has the traces that come before it.",
+                                nameOf(file), file.description));
         }
     }
 
@@ -121,8 +125,9 @@ std::vector<std::uint64_t> numbersIn(const std::string& text)
 /// The rank that a name states in so many words: "rank3", "worker_3", "trace.3.et".
 std::optional<int> statedRank(const InputFile& file)
 {
-    static const std::regex pattern(R"((?:rank|worker)[-_.]?(\d{1,6})(?!\d)|\.(\d{1,6})\.et(?:\.gz)?$|\D\.(\d{1,6})\.json(?:\.gz)?$)",
-                                    std::regex::icase);
+    static const std::regex pattern(
+        R"((?:rank|worker)[-_.]?(\d{1,6})(?!\d)|\.(\d{1,6})\.et(?:\.gz)?$|\D\.(\d{1,6})\.json(?:\.gz)?$)",
+        std::regex::icase);
     const std::string name = file.path.filename().string();
     std::smatch match;
     if (!std::regex_search(name, match, pattern))
@@ -295,7 +300,8 @@ Inputs findInputs(std::span<const Path> paths)
         throw Failure("no input was given");
     assignRanks(collector.files);
     Inputs inputs{groupByRank(collector.files), std::move(collector.notes)};
-    const bool anyPair = std::ranges::any_of(inputs.ranks, [](const RankInput& rank) { return rank.paths().size() > 1; });
+    const bool anyPair =
+        std::ranges::any_of(inputs.ranks, [](const RankInput& rank) { return rank.paths().size() > 1; });
     for (const RankInput& rank : inputs.ranks) {
         if (anyPair && rank.paths().size() == 1)
             inputs.notes.push_back(fmt::format("Rank {} has no {} trace.", rank.rank, rank.host ? "device" : "host"));

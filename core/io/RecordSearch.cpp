@@ -82,9 +82,9 @@ std::optional<RecordArray> findRecordArray(const Source& source)
             return std::nullopt;
         const std::size_t nodes = findArray(text, "\"nodes\"");
         const std::size_t events = findArray(text, "\"traceEvents\"");
-        const bool isHost = nodes < events && (contains(text.substr(0, nodes), "\"schema\"") ||
-                                               findRecord(source.read(nodes, firstRecordReach), 0,
-                                                          RecordKind::HostNode) != npos);
+        const bool isHost =
+            nodes < events && (contains(text.substr(0, nodes), "\"schema\"") ||
+                               findRecord(source.read(nodes, firstRecordReach), 0, RecordKind::HostNode) != npos);
         if (const std::size_t begin = isHost ? nodes : events; begin != npos)
             return RecordArray{isHost ? RecordKind::HostNode : RecordKind::DeviceEvent, begin,
                                text.substr(start, begin - start)};

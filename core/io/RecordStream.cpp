@@ -227,7 +227,8 @@ private:
             found.truncation = fmt::format("it ends inside the record at byte {}", chunk.offset + begin);
         } else {
             m_at = std::min(m_at, end == npos ? m_at : begin + end);
-            note(begin, mended.complete ? "a record without the fields of one" : "a record that is cut or garbled", true);
+            note(begin, mended.complete ? "a record without the fields of one" : "a record that is cut or garbled",
+                 true);
         }
     }
 
@@ -263,7 +264,8 @@ void readHeader(const RecordArray& array, const std::optional<std::string>& trai
         if (!mended.complete && mended.consumed >= array.before.size() && !trimEnd(text).ends_with('}'))
             report.truncation = "it ends inside its closing fields";
         else
-            report.add({0, "in the fields around the records: " + (mended.faults.empty() ? "stray text" : mended.faults)});
+            report.add(
+                {0, "in the fields around the records: " + (mended.faults.empty() ? "stray text" : mended.faults)});
     }
     if (Json header = parseMended(text); header.is_object())
         report.header = std::move(header);

@@ -2,7 +2,8 @@
 
 namespace tracemend {
 
-AnalysisPtr analyse(std::shared_ptr<const Trace> trace, const Repairs& repairs, const AnalysisPtr& earlier, Progress& progress)
+AnalysisPtr analyse(std::shared_ptr<const Trace> trace, const Repairs& repairs, const AnalysisPtr& earlier,
+                    Progress& progress)
 {
     Repairs own = repairsOfRank(repairs, trace->rank);
     if (earlier && earlier->model.repairs == own)

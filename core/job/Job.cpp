@@ -24,7 +24,8 @@ public:
                 m_inputs.push_back(&input);
         }
         if (m_inputs.empty())
-            throw Failure(fmt::format("the inputs have no rank {}; they have {}", *options.rank, fmt::join(ranks, ", ")));
+            throw Failure(
+                fmt::format("the inputs have no rank {}; they have {}", *options.rank, fmt::join(ranks, ", ")));
         m_result.repairs.checkSharesRank(ranks);
         m_summaries.resize(m_inputs.size());
         m_applied.resize(m_inputs.size());
@@ -59,18 +60,26 @@ public:
     }
 
 private:
-    bool isOneFile() const { return m_options.prefix && (m_options.prefixIsFile || m_options.prefix->extension() == ".et"); }
+    bool isOneFile() const
+    {
+        return m_options.prefix && (m_options.prefixIsFile || m_options.prefix->extension() == ".et");
+    }
 
     void checkPrefix(std::size_t ranks) const
     {
         if (isOneFile() && ranks > 1)
-            throw Failure(fmt::format("{} names one file, but there are {} ranks; leave out \".et\", or choose one with --rank",
-                                      printable(m_options.prefix->string()), ranks));
+            throw Failure(
+                fmt::format("{} names one file, but there are {} ranks; leave out \".et\", or choose one with --rank",
+                            printable(m_options.prefix->string()), ranks));
         if (m_options.prefix && m_options.prefix->filename().empty())
-            throw Failure(fmt::format("{0} names a folder; give a prefix for the files in it, such as {0}trace", printable(m_options.prefix->string())));
+            throw Failure(fmt::format("{0} names a folder; give a prefix for the files in it, such as {0}trace",
+                                      printable(m_options.prefix->string())));
     }
 
-    Path pathOf(int rank) const { return isOneFile() ? *m_options.prefix : Path(fmt::format("{}.{}.et", m_options.prefix->string(), rank)); }
+    Path pathOf(int rank) const
+    {
+        return isOneFile() ? *m_options.prefix : Path(fmt::format("{}.{}.et", m_options.prefix->string(), rank));
+    }
 
     void runRank(std::size_t at)
     {
@@ -91,9 +100,11 @@ private:
             return;
         const Books& books = analysis->summary->books;
         if (Books::exported(books.host) + Books::exported(books.device) == 0)
-            throw Failure(fmt::format("rank {} has nothing to export: all of its {} and {} are unlinked, trimmed or dropped", input.rank,
-                                      counted(Books::read(books.host), "operator"), counted(Books::read(books.device), "device op")));
-        std::unique_ptr<OutputFile>& file = m_files[input.rank] = std::make_unique<OutputFile>(pathOf(input.rank), m_inputPaths);
+            throw Failure(fmt::format(
+                "rank {} has nothing to export: all of its {} and {} are unlinked, trimmed or dropped", input.rank,
+                counted(Books::read(books.host), "operator"), counted(Books::read(books.device), "device op")));
+        std::unique_ptr<OutputFile>& file = m_files[input.rank] =
+            std::make_unique<OutputFile>(pathOf(input.rank), m_inputPaths);
         writeEt(analysis->model, *file, m_progress);
         file->close();
     }
@@ -109,7 +120,8 @@ private:
         for (const World::Rank& rank : world.ranks) {
             if (!forAstraSim && !m_options.dropHost && !rank.isCopy())
                 continue;
-            AdaptOptions options{rank.rank, std::nullopt, m_options.dropHost, forAstraSim ? &plan.byRank.at(rank.rank) : nullptr};
+            AdaptOptions options{rank.rank, std::nullopt, m_options.dropHost,
+                                 forAstraSim ? &plan.byRank.at(rank.rank) : nullptr};
             if (rank.isCopy())
                 options.copyOf = rank.source->rank;
             OutputFile& file = *finished.emplace_back(std::make_unique<OutputFile>(pathOf(rank.rank), m_inputPaths));
@@ -134,14 +146,18 @@ private:
     void addGroupsFile(const AstraPlan& plan, std::vector<std::unique_ptr<OutputFile>>& finished)
     {
         if (m_options.rank) {
-            m_result.notes.emplace_back("One rank alone cannot settle sizes or groups; for a whole run, export all the ranks' ETs again with --target astra-sim.");
+            m_result.notes.emplace_back("One rank alone cannot settle sizes or groups; for a whole run, export all the "
+                                        "ranks' ETs again with --target astra-sim.");
             return;
         }
         const std::string prefix = std::filesystem::absolute(*m_options.prefix).lexically_normal().string();
-        finished.emplace_back(std::make_unique<OutputFile>(m_options.prefix->string() + ".groups.json", m_inputPaths))->write(jsonText(Json(plan.groups)) + '\n');
-        m_result.simulatorFlags = fmt::format("--workload-configuration={0} --comm-group-configuration={0}.groups.json", prefix);
+        finished.emplace_back(std::make_unique<OutputFile>(m_options.prefix->string() + ".groups.json", m_inputPaths))
+            ->write(jsonText(Json(plan.groups)) + '\n');
+        m_result.simulatorFlags =
+            fmt::format("--workload-configuration={0} --comm-group-configuration={0}.groups.json", prefix);
         if (contains(prefix, "empty") && !plan.groups.empty())
-            m_result.notes.emplace_back("ASTRA-sim ignores a groups file whose path contains \"empty\"; move the files first.");
+            m_result.notes.emplace_back(
+                "ASTRA-sim ignores a groups file whose path contains \"empty\"; move the files first.");
     }
 
     const JobOptions& m_options;

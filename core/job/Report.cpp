@@ -96,11 +96,14 @@ std::vector<std::string> notesOf(const JobResult& result)
 void appendProblems(std::string& text, const Problems& problems, std::set<ProblemKind>& advised)
 {
     for (const Problem& problem : problems) {
-        text += fmt::format("  {} [{}] {}.\n      {}\n", describe(problem.severity), problem.kindName(), problem.title, problem.cause);
+        text += fmt::format("  {} [{}] {}.\n      {}\n", describe(problem.severity), problem.kindName(), problem.title,
+                            problem.cause);
         for (std::size_t at = 0; at < std::min<std::size_t>(problem.locations.size(), 3); ++at)
-            text += fmt::format("      at {}, byte {}: {}\n", problem.locations[at].file, problem.locations[at].offset, problem.locations[at].note);
+            text += fmt::format("      at {}, byte {}: {}\n", problem.locations[at].file, problem.locations[at].offset,
+                                problem.locations[at].note);
         if (!problem.suggestion.text.empty())
-            text += fmt::format("      Suggested: {}{}.\n", problem.suggestion.text, problem.suggestion.automatic ? " (--fix auto)" : "");
+            text += fmt::format("      Suggested: {}{}.\n", problem.suggestion.text,
+                                problem.suggestion.automatic ? " (--fix auto)" : "");
         if (advised.insert(problem.kind).second)
             text += fmt::format("      Next time: {}\n", catalogue(problem.kind).advice);
     }
@@ -109,7 +112,8 @@ void appendProblems(std::string& text, const Problems& problems, std::set<Proble
 void appendIterations(std::string& text, const RankSummary& rank)
 {
     constexpr std::size_t shownAtEachEnd = 4;
-    text += fmt::format("  {}{}\n", counted(rank.iterations.size(), "iteration"), rank.annotation.empty() ? "" : ", marked by " + shortened(rank.annotation));
+    text += fmt::format("  {}{}\n", counted(rank.iterations.size(), "iteration"),
+                        rank.annotation.empty() ? "" : ", marked by " + shortened(rank.annotation));
     for (std::size_t at = 0; at < rank.iterations.size(); ++at) {
         const IterationSummary& entry = rank.iterations[at];
         const bool alone = entry.kept && (at == 0 || !rank.iterations[at - 1].kept);
@@ -117,8 +121,9 @@ void appendIterations(std::string& text, const RankSummary& rank)
             text += at == shownAtEachEnd ? "       ... (--json lists all)\n" : "";
             continue;
         }
-        text += fmt::format("  {:>6}  {}: {}, {}{}{}{}\n", at, shortened(entry.iteration.name, 40), counted(entry.iteration.hostOps, "operator"),
-                            counted(entry.deviceOps, "device op"), entry.timing.measured > 0 ? "; " + timingText(entry.timing) : "",
+        text += fmt::format("  {:>6}  {}: {}, {}{}{}{}\n", at, shortened(entry.iteration.name, 40),
+                            counted(entry.iteration.hostOps, "operator"), counted(entry.deviceOps, "device op"),
+                            entry.timing.measured > 0 ? "; " + timingText(entry.timing) : "",
                             entry.iteration.partial ? "; partial" : "", entry.kept ? "" : "; not kept");
     }
 }
@@ -139,19 +144,27 @@ std::string timingText(const Timing& timing)
 {
     if (timing.measured == 0)
         return timing.replayed == 0 ? "no times" : "replayed " + durationText(timing.replayed);
-    return fmt::format("measured {}, replayed {} ({:+.1f}%)", durationText(timing.measured), durationText(timing.replayed), 100 * timing.error());
+    return fmt::format("measured {}, replayed {} ({:+.1f}%)", durationText(timing.measured),
+                       durationText(timing.replayed), 100 * timing.error());
 }
 
 Json reportJson(const JobResult& result)
 {
     const Verdict& verdict = result.verdict;
-    Json json = {{"format", 1}, {"problems", problemsJson(verdict.betweenRanks)}, {"ranks", Json::array()}, {"notes", notesOf(result)},
-                 {"repairs", Json::array()}, {"adaptations", Json::array()}, {"written", Json::array()}};
+    Json json = {{"format", 1},
+                 {"problems", problemsJson(verdict.betweenRanks)},
+                 {"ranks", Json::array()},
+                 {"notes", notesOf(result)},
+                 {"repairs", Json::array()},
+                 {"adaptations", Json::array()},
+                 {"written", Json::array()}};
     for (std::size_t at = 0; at < verdict.ranks.size(); ++at)
         json["ranks"].push_back(rankJson(*verdict.ranks[at], verdict.ofRank[at]));
     for (const Repair& repair : result.repairs.repairs) {
         if (repair.enabled)
-            json["repairs"].push_back({{"kind", nameOf(repair.kind)}, {"rank", repair.forAllRanks() ? Json() : Json(repair.rank)}, {"label", repair.label}});
+            json["repairs"].push_back({{"kind", nameOf(repair.kind)},
+                                       {"rank", repair.forAllRanks() ? Json() : Json(repair.rank)},
+                                       {"label", repair.label}});
     }
     for (const auto& [what, count] : result.adaptations)
         json["adaptations"].push_back({{"what", what}, {"count", count}});
@@ -174,12 +187,15 @@ std::string reportText(const JobResult& result)
         text += fmt::format("Rank {}:", rank.rank);
         for (const InputIdentity& input : rank.inputs)
             text += " " + input.name;
-        text += fmt::format("\n  operators:  {} of {} linked; {}\n  device ops: {} of {} linked; {}\n", grouped(rank.linkedHostOps), grouped(rank.hostOps),
-                            booksText(rank.books.host), grouped(rank.linkedDeviceOps), grouped(rank.deviceOps), booksText(rank.books.device));
+        text += fmt::format("\n  operators:  {} of {} linked; {}\n  device ops: {} of {} linked; {}\n",
+                            grouped(rank.linkedHostOps), grouped(rank.hostOps), booksText(rank.books.host),
+                            grouped(rank.linkedDeviceOps), grouped(rank.deviceOps), booksText(rank.books.device));
         if (rank.timing.replayed > 0)
-            text += fmt::format("  {}; compute {}, communication {}, of it exposed {}\n  critical path: host {}, compute {}, communication {}, gaps {}\n",
-                                timingText(rank.timing), durationText(rank.timing.compute), durationText(rank.timing.communication),
-                                durationText(rank.timing.exposedCommunication), durationText(rank.path.host), durationText(rank.path.compute),
+            text += fmt::format("  {}; compute {}, communication {}, of it exposed {}\n  critical path: host {}, "
+                                "compute {}, communication {}, gaps {}\n",
+                                timingText(rank.timing), durationText(rank.timing.compute),
+                                durationText(rank.timing.communication), durationText(rank.timing.exposedCommunication),
+                                durationText(rank.path.host), durationText(rank.path.compute),
                                 durationText(rank.path.communication), durationText(rank.path.gaps));
         appendIterations(text, rank);
         appendProblems(text, verdict.ofRank[at], advised);
@@ -188,14 +204,16 @@ std::string reportText(const JobResult& result)
         appendProblems(text += "Between ranks:\n", verdict.betweenRanks, advised);
     for (const Repair& repair : result.repairs.repairs) {
         if (repair.enabled)
-            text += fmt::format("Repair{}: {}\n", repair.forAllRanks() ? "" : fmt::format(" on rank {}", repair.rank), printable(repair.label));
+            text += fmt::format("Repair{}: {}\n", repair.forAllRanks() ? "" : fmt::format(" on rank {}", repair.rank),
+                                printable(repair.label));
     }
     for (const auto& [what, count] : result.adaptations)
         text += fmt::format("Adapted ({}): {}\n", grouped(count), what);
     for (const Path& path : result.written)
         text += fmt::format("Wrote {}\n", printable(path.string()));
     if (!result.simulatorFlags.empty())
-        text += fmt::format("Run ASTRA-sim on a network of {} NPUs, with: {}\n", verdict.world.size, printable(result.simulatorFlags));
+        text += fmt::format("Run ASTRA-sim on a network of {} NPUs, with: {}\n", verdict.world.size,
+                            printable(result.simulatorFlags));
     if (advised.empty())
         text += "No problems.\n";
     return text;

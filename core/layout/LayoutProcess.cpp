@@ -85,11 +85,13 @@ std::optional<Path> findLayoutHelper()
     return std::nullopt;
 }
 
-std::string runLayout(const std::string& dot, const std::string& format, std::chrono::milliseconds limit, const Progress& progress)
+std::string runLayout(const std::string& dot, const std::string& format, std::chrono::milliseconds limit,
+                      const Progress& progress)
 {
     const std::optional<Path> helper = findLayoutHelper();
     if (!helper)
-        throw Failure("this needs Graphviz, and Tracemend was built without it; write a .dot file and run `dot` on that");
+        throw Failure(
+            "this needs Graphviz, and Tracemend was built without it; write a .dot file and run `dot` on that");
     Child child(*helper, format);
     const auto deadline = std::chrono::steady_clock::now() + limit;
     std::string_view input = dot;

@@ -9,11 +9,25 @@ namespace {
 /// For PyTorch's scalar types and for their C++ names. 0 if unknown.
 std::int64_t elementSize(std::string_view type)
 {
-    constexpr std::pair<std::string_view, std::int64_t> sizes[] = {
-        {"complexdouble", 16}, {"complex<double>", 16}, {"complexhalf", 4}, {"complex", 8}, {"float8", 1},
-        {"float4", 1},         {"bfloat16", 2},         {"half", 2},        {"double", 8},  {"float", 4},
-        {"long", 8},           {"int64", 8},            {"short", 2},       {"int16", 2},   {"int8", 1},
-        {"char", 1},           {"byte", 1},             {"bool", 1},        {"int", 4}};
+    constexpr std::pair<std::string_view, std::int64_t> sizes[] = {{"complexdouble", 16},
+                                                                   {"complex<double>", 16},
+                                                                   {"complexhalf", 4},
+                                                                   {"complex", 8},
+                                                                   {"float8", 1},
+                                                                   {"float4", 1},
+                                                                   {"bfloat16", 2},
+                                                                   {"half", 2},
+                                                                   {"double", 8},
+                                                                   {"float", 4},
+                                                                   {"long", 8},
+                                                                   {"int64", 8},
+                                                                   {"short", 2},
+                                                                   {"int16", 2},
+                                                                   {"int8", 1},
+                                                                   {"char", 1},
+                                                                   {"byte", 1},
+                                                                   {"bool", 1},
+                                                                   {"int", 4}};
     const std::string plain = lowerCase(type);
     for (const auto& [word, size] : sizes) {
         if (contains(plain, word))
@@ -73,14 +87,14 @@ std::int64_t shapeBytes(const Json& arguments)
 template <typename Value>
 void fill(Value& field, Value found)
 {
-if (field.empty())
-field = std::move(found);
+    if (field.empty())
+        field = std::move(found);
 }
 
 void fill(std::int64_t& field, std::int64_t unknown, std::int64_t found)
 {
-if (field == unknown)
-field = found;
+    if (field == unknown)
+        field = found;
 }
 
 void fillNumber(std::int64_t& field, std::int64_t unknown, const Json& value)
@@ -119,7 +133,8 @@ void CommEvidence::readEventArguments(const Json& arguments, const char* whose)
     fill(group, textOf(member(arguments, "Process Group Name")));
     fillNumber(groupSize, 0, member(arguments, "Group size"));
     fill(members, rankList(member(arguments, "Process Group Ranks")));
-    fill(members, stridedRanks(member(arguments, "Global rank start"), member(arguments, "Global rank stride"), groupSize));
+    fill(members,
+         stridedRanks(member(arguments, "Global rank start"), member(arguments, "Global rank stride"), groupSize));
     fillNumber(globalPeer, -1, member(arguments, type() == CommType::Send ? "Dst Rank" : "Src Rank"));
     fillNumber(localPeer, -1, member(arguments, "Rank"));
     fillNumber(sequence, -1, member(arguments, "Seq"));
@@ -167,7 +182,8 @@ void CommEvidence::readOperator(const std::string& opName, const Json& record, c
     if (!opName.starts_with("c10d::")) {
         fill(bytes, -1, tensorBytes(inputs));
         fill(bytes, -1, shapeBytes(arguments));
-        if (const std::size_t arrow = opName.find(stated == CommType::Send ? "->" : "<-"); pointToPoint && arrow != std::string::npos)
+        if (const std::size_t arrow = opName.find(stated == CommType::Send ? "->" : "<-");
+            pointToPoint && arrow != std::string::npos)
             fillNumber(localPeer, -1, opName.substr(arrow + 2));
     } else if (pointToPoint) {
         // (tensors, group, peer, tag); a receive from any source has no peer.
@@ -178,7 +194,8 @@ void CommEvidence::readOperator(const std::string& opName, const Json& record, c
         fillNumber(tag, 0, element(values, anySource ? 2 : 3));
         fill(bytes, -1, tensorBytes(element(inputs, 0)));
     } else {
-        const bool inPlace = stated == CommType::AllReduce || stated == CommType::Broadcast || stated == CommType::Reduce;
+        const bool inPlace =
+            stated == CommType::AllReduce || stated == CommType::Broadcast || stated == CommType::Reduce;
         const std::int64_t input = tensorBytes(element(inputs, inPlace ? 0 : 1));
         fill(bytes, -1, input >= 0 || stated != CommType::Scatter ? input : tensorBytes(element(inputs, 0)));
     }

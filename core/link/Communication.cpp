@@ -87,7 +87,10 @@ private:
         OpIndex up = innermost;
         for (int step = 0; step < reach && up != none; ++step, up = m_ops[up].parent) {
             const NameTraits seen = traits(up);
-            OpIndex* slot = seen.commAnnotation ? &context.annotation : seen.commRecord ? &context.record : seen.commCall ? &context.call : nullptr;
+            OpIndex* slot = seen.commAnnotation ? &context.annotation
+                            : seen.commRecord   ? &context.record
+                            : seen.commCall     ? &context.call
+                                                : nullptr;
             if (slot && *slot == none)
                 *slot = up;
             // A barrier is carried out as an all-reduce of one element.
@@ -101,8 +104,8 @@ private:
         std::map<OpIndex, std::size_t> kernelOf;
         for (OpIndex op = m_trace.deviceBegin; op < m_ops.size(); ++op) {
             const bool copies = !traits(op).commKernel;
-            if (m_ops[op].shadowed ||
-                (copies && (!std::ranges::binary_search(withMetadata, op) || name(op).starts_with("Mem") || contains(name(op), "at::native"))))
+            if (m_ops[op].shadowed || (copies && (!std::ranges::binary_search(withMetadata, op) ||
+                                                  name(op).starts_with("Mem") || contains(name(op), "at::native"))))
                 continue;
             const Context context = contextOf(op, m_ops[op].parent);
             // A collective that runs as several kernels is one collective; the last of them completes it.
@@ -141,7 +144,8 @@ private:
             evidence = m_records[record->second];
         const auto settled = [&] {
             const bool pointToPoint = evidence.type() == CommType::Send || evidence.type() == CommType::Recv;
-            return evidence.type() != CommType::Unknown && evidence.bytes >= 0 && !evidence.group.empty() && !pointToPoint;
+            return evidence.type() != CommType::Unknown && evidence.bytes >= 0 && !evidence.group.empty() &&
+                   !pointToPoint;
         };
         if (m_ops[context.op].onDevice() && !settled()) {
             evidence.readEventArguments(arguments(context.op), "the kernel");
@@ -171,10 +175,12 @@ private:
         for (const Context& context : m_contexts) {
             const OpIndex launcher = m_ops[context.op].onDevice() ? m_ops[context.op].parent : none;
             const std::size_t before = result.size();
-            for (; launcher != none && next < m_recordOps.size() && m_ops[m_recordOps[next]].id <= m_ops[launcher].id; ++next) {
+            for (; launcher != none && next < m_recordOps.size() && m_ops[m_recordOps[next]].id <= m_ops[launcher].id;
+                 ++next) {
                 const OpIndex record = m_recordOps[next];
-                if (context.evidence.type() == CommType::Unknown && !answered.contains(record) && m_records[next].type() != CommType::Unknown &&
-                    m_records[next].groupSize != 1 && m_ops[record].lane == m_ops[launcher].lane) {
+                if (context.evidence.type() == CommType::Unknown && !answered.contains(record) &&
+                    m_records[next].type() != CommType::Unknown && m_records[next].groupSize != 1 &&
+                    m_ops[record].lane == m_ops[launcher].lane) {
                     Context part = contextOf(context.op, record);
                     part.evidence = m_records[next];
                     result.push_back(std::move(part));
@@ -190,7 +196,8 @@ private:
     std::string groupOf(const CommEvidence& evidence, std::string& source)
     {
         if (!evidence.group.empty()) {
-            if (!evidence.members.empty() && (evidence.groupSize == 0 || std::cmp_equal(evidence.groupSize, evidence.members.size())))
+            if (!evidence.members.empty() &&
+                (evidence.groupSize == 0 || std::cmp_equal(evidence.groupSize, evidence.members.size())))
                 m_trace.groups.try_emplace(evidence.group, evidence.members);
             else if (evidence.groupSize > 0 && evidence.groupSize == m_trace.worldSize)
                 m_trace.groups.try_emplace(evidence.group);
@@ -201,14 +208,18 @@ private:
         for (const auto& [group, members] : m_trace.groups) {
             const bool everyone = members.empty() || std::cmp_equal(members.size(), m_trace.worldSize);
             const std::int64_t size = everyone ? m_trace.worldSize : static_cast<std::int64_t>(members.size());
-            const bool fits = (everyone || std::ranges::count(members, m_trace.rank) > 0) && (evidence.groupSize == 0 || evidence.groupSize == size);
+            const bool fits = (everyone || std::ranges::count(members, m_trace.rank) > 0) &&
+                              (evidence.groupSize == 0 || evidence.groupSize == size);
             if (fits && memberships.insert(everyone ? std::vector<int>() : members).second)
                 fitting = group;
         }
-        const bool wholeWorld = evidence.groupSize == 0 ? m_handles.size() <= 1 : evidence.groupSize == m_trace.worldSize || m_trace.worldSize == 0;
+        const bool wholeWorld = evidence.groupSize == 0
+                                    ? m_handles.size() <= 1
+                                    : evidence.groupSize == m_trace.worldSize || m_trace.worldSize == 0;
         if (m_trace.groups.empty() ? !wholeWorld : memberships.size() != 1)
             return {};
-        source += m_trace.groups.empty() ? "; the trace shows no subgroup, so the group is all ranks" : "; no other group fits";
+        source += m_trace.groups.empty() ? "; the trace shows no subgroup, so the group is all ranks"
+                                         : "; no other group fits";
         return m_trace.groups.empty() ? std::string(worldGroup) : fitting;
     }
 
@@ -253,7 +264,8 @@ private:
             if (const auto kernel = kernelOf.find(m_recordOps[at]); kernel != kernelOf.end() && record.sequence >= 0) {
                 latest[{record.sequence, record.group}] = kernel->second;
                 latest[{record.sequence, ""}] = kernel->second;
-            } else if (const auto found = latest.find({record.sequence, record.group}); record.name == "wait" && found != latest.end()) {
+            } else if (const auto found = latest.find({record.sequence, record.group});
+                       record.name == "wait" && found != latest.end()) {
                 m_trace.awaited.emplace_back(m_recordOps[at], found->second);
             }
         }

@@ -14,7 +14,8 @@ bool isUsable(std::uint64_t correlation)
 
 class DeviceLinker {
 public:
-    DeviceLinker(DeviceEvents& device, const EventTree& tree, std::vector<OpIndex> opOf, const Overlap& overlap, Trace& trace)
+    DeviceLinker(DeviceEvents& device, const EventTree& tree, std::vector<OpIndex> opOf, const Overlap& overlap,
+                 Trace& trace)
         : m_device(device), m_tree(tree), m_opOf(std::move(opOf)), m_overlap(overlap), m_trace(trace)
     {
     }
@@ -101,7 +102,8 @@ private:
                 // Some builds put calls on another thread id than their operators.
                 const Event& call = m_device.calls[launch.call];
                 const Index named = eventWithExternalId(call);
-                if (named != none && m_device.operators[named].start <= call.start && call.end() <= m_device.operators[named].end())
+                if (named != none && m_device.operators[named].start <= call.start &&
+                    call.end() <= m_device.operators[named].end())
                     m_callers[launch.call] = named;
             }
         }
@@ -113,7 +115,8 @@ private:
         if (!isUsable(event.externalId) || event.externalId == event.key)
             return none;
         if (!m_externalIds)
-            m_externalIds = IdIndex::of(m_device.operators.size(), [this](Index row) { return m_device.operators[row].externalId; });
+            m_externalIds = IdIndex::of(m_device.operators.size(),
+                                        [this](Index row) { return m_device.operators[row].externalId; });
         const auto rows = m_externalIds->find(event.externalId);
         return rows.size() == 1 ? rows[0] : none;
     }
@@ -167,7 +170,8 @@ private:
             const Event& event = m_device.calls[row];
             Call call{event.start, event.duration, event.place, event.key, event.name, event.lane};
             call.op = m_callers[row] == none ? none : m_opOf[m_callers[row]];
-            if (call.op != none && !m_trace.names.traits(m_trace.ops[call.op].name).gloo && m_tree.byLane[call.lane].empty())
+            if (call.op != none && !m_trace.names.traits(m_trace.ops[call.op].name).gloo &&
+                m_tree.byLane[call.lane].empty())
                 call.lane = m_trace.ops[call.op].lane;
             call.outside = (m_callers[row] == none || !m_ownOp[m_callers[row]]) && !m_overlap.contains(call.start);
             if (event.badTime)
@@ -220,7 +224,8 @@ private:
                 else if (op.timed())
                     previousLaunch = m_trace.calls[launches[row].call].start;
                 if (launches[row].call == none && op.parent == none && op.timed())
-                    op.outside = op.outside || (!m_overlap.contains(op.start) && (previousOutside || previousLaunch == noTime));
+                    op.outside =
+                        op.outside || (!m_overlap.contains(op.start) && (previousOutside || previousLaunch == noTime));
                 else
                     previousOutside = op.outside;
             }
@@ -242,7 +247,8 @@ private:
         if (op.parent != none) {
             op.evidence = Evidence::ExternalId;
             launch.cause = UnlinkCause::None;
-        } else if (launch.cause == UnlinkCause::LaunchLost && previousLaunch == noTime && launch.correlation < firstCorrelation) {
+        } else if (launch.cause == UnlinkCause::LaunchLost && previousLaunch == noTime &&
+                   launch.correlation < firstCorrelation) {
             launch.cause = UnlinkCause::BeforeRecording;
         }
     }

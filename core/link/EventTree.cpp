@@ -13,16 +13,17 @@ void sortByStart(const Column<Event>& events, std::vector<Index>& rows)
 }
 
 /// On a whole-microsecond clock many operators start together. The profiler numbers them as they start.
-void orderTies(const Column<Event>& events, std::vector<Index>& rows)
+void orderTies(const Column<Event>& events, std::vector<Index>& rows, bool byNumber)
 {
     for (auto first = rows.begin(), last = first; first != rows.end(); first = last) {
         last = std::find_if(first, rows.end(), [&](Index row) { return events[row].start != events[*first].start; });
         if (last - first == 1)
             continue;
-        const bool numbered = std::all_of(first, last, [&](Index row) { return events[row].externalId != noId; });
+        const bool numbered =
+            byNumber && std::all_of(first, last, [&](Index row) { return events[row].externalId != noId; });
         std::stable_sort(first, last, [&](Index a, Index b) {
-            return std::pair(numbered ? events[a].externalId : 0, -events[a].duration) <
-                   std::pair(numbered ? events[b].externalId : 0, -events[b].duration);
+            return std::tuple(numbered ? events[a].externalId : 0, -events[a].duration, events[a].externalId) <
+                   std::tuple(numbered ? events[b].externalId : 0, -events[b].duration, events[b].externalId);
         });
     }
 }
@@ -39,20 +40,20 @@ std::vector<std::vector<Index>> rowsByLane(const Column<Event>& events, std::siz
 
 } // namespace
 
-EventTree nestEvents(const DeviceEvents& events)
+EventTree nestEvents(const DeviceEvents& events, bool hasHostTrace)
 {
     const Column<Event>& operators = events.operators;
     EventTree tree{rowsByLane(operators, events.lanes.size()), std::vector<Index>(operators.size(), none)};
     parallelFor(tree.byLane.size(), [&](std::size_t lane) {
         std::vector<Index>& rows = tree.byLane[lane];
         sortByStart(operators, rows);
-        orderTies(operators, rows);
+        orderTies(operators, rows, hasHostTrace);
         std::vector<Index> open;
         for (const Index row : rows) {
             const Event& event = operators[row];
             // Start and duration are rounded apart, so a child may seem to outlast its parent by a microsecond.
-            while (!open.empty() &&
-                   (operators[open.back()].end() <= event.start || operators[open.back()].end() + microsecond < event.end()))
+            while (!open.empty() && (operators[open.back()].end() <= event.start ||
+                                     operators[open.back()].end() + microsecond < event.end()))
                 open.pop_back();
             tree.parent[row] = open.empty() ? none : open.back();
             open.push_back(row);

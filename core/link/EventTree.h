@@ -11,7 +11,8 @@ struct EventTree {
 };
 
 /// Nests operators by their times. O(n) where the file has each thread in order, else O(n log n).
-EventTree nestEvents(const DeviceEvents& events);
+/// Of operators that start together the longer comes first, unless the order must be that of a host trace.
+EventTree nestEvents(const DeviceEvents& events, bool hasHostTrace);
 
 /// Finds the innermost operator around each call, as a row of `events.operators`, or `none`.
 std::vector<Index> findCallers(const DeviceEvents& events, const EventTree& tree);

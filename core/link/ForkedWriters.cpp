@@ -103,7 +103,8 @@ private:
     bool knownForeign(OpIndex op) const
     {
         const std::uint64_t id = m_host.keys[op].recordId;
-        return m_links.eventOf[op] == none && m_host.ops[op].kind == OpKind::Operator && id >= m_firstLinked && id <= m_lastLinked;
+        return m_links.eventOf[op] == none && m_host.ops[op].kind == OpKind::Operator && id >= m_firstLinked &&
+               id <= m_lastLinked;
     }
 
     void followWriters()
@@ -122,7 +123,8 @@ private:
             for (auto writer = alive.end(); writer != alive.begin() && lowest > switchCost;) {
                 --writer;
                 const std::uint64_t cost = writer->second.cost(record, m_host.keys[op]);
-                const std::uint64_t total = cost == Writer::impossible ? cost : cost + (writer + 1 == alive.end() ? 0 : switchCost);
+                const std::uint64_t total =
+                    cost == Writer::impossible ? cost : cost + (writer + 1 == alive.end() ? 0 : switchCost);
                 if (total < lowest) {
                     lowest = total;
                     best = writer;
@@ -151,13 +153,15 @@ private:
         const Index lastWriter = m_writerOf[last];
         std::uint64_t ownFrom = m_firstLinked;
         for (OpIndex op = 0; op < keys.size() && !hasLinks(); ++op) {
-            const bool isScope = op > 0 && m_writerOf[op - 1] == lastWriter && keys[op - 1].recordId > keys[op].recordId;
+            const bool isScope =
+                op > 0 && m_writerOf[op - 1] == lastWriter && keys[op - 1].recordId > keys[op].recordId;
             if (m_writerOf[op] == lastWriter && !isScope)
                 ownFrom = std::min(ownFrom, keys[op].recordId);
         }
         std::unordered_set<std::uint64_t> usedIds;
         for (OpIndex op = 0; op < keys.size(); ++op) {
-            const bool own = m_links.eventOf[op] != none || (m_writerOf[op] == lastWriter && lastWriter != none && !knownForeign(op));
+            const bool own = m_links.eventOf[op] != none ||
+                             (m_writerOf[op] == lastWriter && lastWriter != none && !knownForeign(op));
             if (own && !m_host.ops[op].isRoot()) {
                 m_writerOf[op] = traced;
                 if (keys[op].recordId < ownFrom)
@@ -171,7 +175,8 @@ private:
         }
         for (OpIndex op = 0; op < keys.size(); ++op) {
             const Op& record = m_host.ops[op];
-            const bool early = (keys[op].recordId < ownFrom && record.id < ownFromId) || record.kind == OpKind::GroupInit;
+            const bool early =
+                (keys[op].recordId < ownFrom && record.id < ownFromId) || record.kind == OpKind::GroupInit;
             if (early && !record.isRoot() && m_writerOf[op] != traced && usedIds.insert(keys[op].recordId).second)
                 m_writerOf[op] = traced;
         }
@@ -195,8 +200,9 @@ private:
         Index following = 0;
         for (OpIndex op = 0; op < m_host.ops.size(); ++op) {
             const Op& record = m_host.ops[op];
-            if (record.kind == OpKind::Process ? !std::exchange(processSeen, true)
-                                               : record.isRoot() && named.erase({record.id, m_host.keys[op].thread}) > 0)
+            if (record.kind == OpKind::Process
+                    ? !std::exchange(processSeen, true)
+                    : record.isRoot() && named.erase({record.id, m_host.keys[op].thread}) > 0)
                 m_writerOf[op] = traced;
         }
         for (OpIndex op = m_host.ops.size(); op-- > 0;) {

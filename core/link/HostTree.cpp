@@ -26,7 +26,8 @@ public:
             if (ops.size() == 1)
                 return;
             own.clear();
-            std::ranges::copy_if(ops, std::back_inserter(own), [&](OpIndex op) { return writerOf(m_writers, op) == 0; });
+            std::ranges::copy_if(ops, std::back_inserter(own),
+                                 [&](OpIndex op) { return writerOf(m_writers, op) == 0; });
             if (own.empty())
                 return;
             const auto linked = std::ranges::find_if(own, [&](OpIndex op) { return links.eventOf[op] != none; });
@@ -172,16 +173,19 @@ void placeOnLanes(HostRecords& host, const std::vector<Index>& writers, Trace& t
         if (host.ops[op].kind == OpKind::Process || host.ops[op].onDevice())
             continue;
         if (host.ops[op].lane == none) {
-            const auto [found, added] = laneOfThread.try_emplace(threadOf(op), static_cast<LaneIndex>(trace.lanes.size()));
+            const auto [found, added] =
+                laneOfThread.try_emplace(threadOf(op), static_cast<LaneIndex>(trace.lanes.size()));
             if (added) {
                 Lane& lane = trace.lanes.emplace_back();
                 std::tie(lane.process, lane.number) = threadOf(op);
                 lane.tid = std::to_string(lane.number);
-                lane.label = lane.process ? fmt::format("forked process {}, thread {}", lane.process, lane.tid) : "thread " + lane.tid;
+                lane.label = lane.process ? fmt::format("forked process {}, thread {}", lane.process, lane.tid)
+                                          : "thread " + lane.tid;
             }
             host.ops.edit(op).lane = found->second;
         }
-        if (const Op& record = host.ops[op]; record.kind == OpKind::Thread && !record.shadowed && trace.lanes[record.lane].root == none)
+        if (const Op& record = host.ops[op];
+            record.kind == OpKind::Thread && !record.shadowed && trace.lanes[record.lane].root == none)
             trace.lanes[record.lane].root = op;
     }
 }

@@ -16,7 +16,8 @@ Comm commOf(const Json& json, OpIndex op)
     comm.type = commTypeOf(textOf(member(json, "type")));
     comm.bytes = std::clamp<std::int64_t>(integerOf(member(json, "bytes")).value_or(-1), -1, maxCommBytes);
     comm.group = textOf(member(json, "group"));
-    comm.peer = static_cast<int>(std::clamp<std::int64_t>(integerOf(member(json, "peer")).value_or(-1), -1, limits::ranks));
+    comm.peer =
+        static_cast<int>(std::clamp<std::int64_t>(integerOf(member(json, "peer")).value_or(-1), -1, limits::ranks));
     comm.tag = static_cast<int>(integerOf(member(json, "tag")).value_or(0));
     comm.source = textOf(member(json, "source"));
     comm.typeFromName = member(json, "type_from_name") == true;
@@ -69,7 +70,8 @@ private:
             op.lane = op.kind == OpKind::Process ? none : statedLane(fields.lane, op.onDevice());
             if (op.lane != none || !op.onDevice())
                 continue;
-            const auto [stream, added] = streams.try_emplace(fields.stream, static_cast<LaneIndex>(m_trace.lanes.size()));
+            const auto [stream, added] =
+                streams.try_emplace(fields.stream, static_cast<LaneIndex>(m_trace.lanes.size()));
             if (added) {
                 Lane& lane = m_trace.lanes.emplace_back();
                 lane.isStream = true;
@@ -100,14 +102,18 @@ private:
     void arrange()
     {
         const auto partOf = [this](Index row) {
-            return row >= m_records ? 1 : m_host.ops[row].kind == OpKind::EventOnly ? 2 : m_host.ops[row].onDevice() ? 3 : 0;
+            return row >= m_records                            ? 1
+                   : m_host.ops[row].kind == OpKind::EventOnly ? 2
+                   : m_host.ops[row].onDevice()                ? 3
+                                                               : 0;
         };
         OpIndex next[4] = {};
         for (Index row = 0; row < m_host.ops.size(); ++row) {
             for (int later = partOf(row) + 1; later < 4; ++later)
                 ++next[later];
         }
-        std::tie(m_trace.madeBegin, m_trace.eventOnlyBegin, m_trace.deviceBegin) = std::tuple(next[1], next[2], next[3]);
+        std::tie(m_trace.madeBegin, m_trace.eventOnlyBegin, m_trace.deviceBegin) =
+            std::tuple(next[1], next[2], next[3]);
         m_opOfRow.resize(m_host.ops.size());
         for (Index row = 0; row < m_host.ops.size(); ++row)
             m_opOfRow[row] = next[partOf(row)]++;
@@ -144,8 +150,8 @@ private:
             op.id = m_host.linked[row].hostId;
         if (op.onDevice()) {
             op.evidence = op.parent == none ? Evidence::None : Evidence::Stored;
-            m_trace.launches[m_opOfRow[row] - m_trace.deviceBegin] = {m_host.linked[row].correlation, none,
-                                                                      op.parent == none ? UnlinkCause::NoParent : UnlinkCause::None};
+            m_trace.launches[m_opOfRow[row] - m_trace.deviceBegin] = {
+                m_host.linked[row].correlation, none, op.parent == none ? UnlinkCause::NoParent : UnlinkCause::None};
         }
         return op;
     }
@@ -178,9 +184,11 @@ private:
         }
         for (const Sync& sync : m_host.syncs) {
             if (indexOf[sync.call] != none)
-                m_trace.syncs.push_back({indexOf[sync.call], statedLane(sync.stream, true), statedLane(sync.awaitedStream, true), sync.recordedAt});
+                m_trace.syncs.push_back({indexOf[sync.call], statedLane(sync.stream, true),
+                                         statedLane(sync.awaitedStream, true), sync.recordedAt});
         }
-        const IdIndex calls = IdIndex::of(m_trace.calls.size(), [this](Index call) { return m_trace.calls[call].correlation; });
+        const IdIndex calls =
+            IdIndex::of(m_trace.calls.size(), [this](Index call) { return m_trace.calls[call].correlation; });
         for (Launch& launch : m_trace.launches) {
             if (const auto found = calls.find(launch.correlation); found.size() == 1 && launch.correlation != 0)
                 launch.call = found[0];
@@ -215,14 +223,23 @@ void adoptLinkedRecords(HostRecords records, Trace& trace, Progress& progress)
 
 Json commJson(const Comm& comm)
 {
-    return {{"type", describe(comm.type)}, {"bytes", comm.bytes},   {"group", comm.group},
-            {"peer", comm.peer},           {"tag", comm.tag},       {"source", comm.source},
-            {"type_from_name", comm.typeFromName}, {"edited", comm.edited}};
+    return {{"type", describe(comm.type)},
+            {"bytes", comm.bytes},
+            {"group", comm.group},
+            {"peer", comm.peer},
+            {"tag", comm.tag},
+            {"source", comm.source},
+            {"type_from_name", comm.typeFromName},
+            {"edited", comm.edited}};
 }
 
 Json laneJson(const Lane& lane)
 {
-    return {{"stream", lane.isStream}, {"pid", lane.pid}, {"tid", lane.tid}, {"label", lane.label}, {"number", lane.number}};
+    return {{"stream", lane.isStream},
+            {"pid", lane.pid},
+            {"tid", lane.tid},
+            {"label", lane.label},
+            {"number", lane.number}};
 }
 
 } // namespace tracemend

@@ -38,7 +38,9 @@ void noteDeviceFindings(const DeviceEvents& device, Trace& trace)
         }
     }
     if (!device.operators.empty())
-        findings.devicePid = device.lanes[static_cast<std::size_t>(std::ranges::max_element(operatorsOnLane) - operatorsOnLane.begin())].pid;
+        findings.devicePid =
+            device.lanes[static_cast<std::size_t>(std::ranges::max_element(operatorsOnLane) - operatorsOnLane.begin())]
+                .pid;
 }
 
 void adoptEvent(Op& op, const Event& event, Evidence evidence)
@@ -63,14 +65,15 @@ void nestUnderTransfers(Column<Op>& ops, const EventTree& tree, const HostLinks&
         if (links.eventOf[op] == none || ops[op].parent == none || !ops[ops[op].parent].isRoot())
             continue;
         const Index around = tree.parent[links.eventOf[op]];
-        if (const OpIndex outer = around == none ? none : links.opOf[around]; outer != none && names.traits(ops[outer].name).gloo)
+        if (const OpIndex outer = around == none ? none : links.opOf[around];
+            outer != none && names.traits(ops[outer].name).gloo)
             ops.edit(op).parent = outer;
     }
 }
 
 /// Moves the host records into the trace, each with its event if it has one. Returns the op of each timed operator.
-std::vector<OpIndex> linkHostRecords(HostRecords host, const DeviceEvents& device, const EventTree& tree, Overlap& overlap,
-                                     Trace& trace, Progress& progress)
+std::vector<OpIndex> linkHostRecords(HostRecords host, const DeviceEvents& device, const EventTree& tree,
+                                     Overlap& overlap, Trace& trace, Progress& progress)
 {
     trace.findings.hostPid = textOf(member(trace.hostFile->report.header, "pid"));
     trace.madeBegin = host.ops.size();
@@ -100,7 +103,9 @@ std::vector<OpIndex> linkHostRecords(HostRecords host, const DeviceEvents& devic
     if (!device.operators.empty())
         linkByStructure(input, trace.byId, links, trace.findings);
     if (trace.findings.otherStep)
-        trace.notes.push_back(fmt::format("Rank {}: the sequence numbers show that the two traces recorded different steps. The steps agree one to one, so they were linked by structure.", trace.rank));
+        trace.notes.push_back(fmt::format("Rank {}: the sequence numbers show that the two traces recorded different "
+                                          "steps. The steps agree one to one, so they were linked by structure.",
+                                          trace.rank));
     progress.check();
     for (OpIndex op = 0; op < host.ops.size(); ++op) {
         if (links.eventOf[op] != none)
@@ -168,13 +173,14 @@ void readAndLink(Trace& trace, Progress& progress)
     progress.beginStage("Linking");
     std::vector<OpIndex> withMetadata;
     {
-        const EventTree tree = nestEvents(device);
+        const EventTree tree = nestEvents(device, trace.hostFile.has_value());
         noteDeviceFindings(device, trace);
         trace.lanes = device.lanes;
         trace.frames = std::move(device.frames);
         Overlap overlap;
-        std::vector<OpIndex> opOf = trace.hostFile ? linkHostRecords(std::move(host), device, tree, overlap, trace, progress)
-                                                   : adoptOwnEvents(device, tree, trace);
+        std::vector<OpIndex> opOf = trace.hostFile
+                                        ? linkHostRecords(std::move(host), device, tree, overlap, trace, progress)
+                                        : adoptOwnEvents(device, tree, trace);
         progress.check();
         linkDeviceOps(device, tree, std::move(opOf), overlap, trace);
     }

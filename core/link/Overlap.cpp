@@ -18,7 +18,8 @@ std::vector<Span> spansOfLinks(const Column<Op>& ops, const Trace& trace)
         const Op& op = ops[index];
         if (!op.event || !op.timed())
             continue;
-        Span& span = spans[spans.size() == 1 ? 0 : static_cast<std::size_t>(&trace.fileOf(op.event) - trace.deviceFiles.data())];
+        Span& span =
+            spans[spans.size() == 1 ? 0 : static_cast<std::size_t>(&trace.fileOf(op.event) - trace.deviceFiles.data())];
         span = {std::min(span.firstId, op.id), std::max(span.lastId, op.id), std::min(span.begin, op.start),
                 std::max(span.end, op.end())};
     }
@@ -35,7 +36,8 @@ void markHostOps(Column<Op>& ops, const DeviceEvents& device, const HostLinks& l
         for (OpIndex up = ops[op].event ? ops[op].parent : none; isOpen(up) && !ops[up].enclosing; up = ops[up].parent)
             ops.edit(up).enclosing = true;
     }
-    const bool deviceCutShort = std::ranges::any_of(trace.deviceFiles, [](const TraceFile& file) { return !file.report.truncation.empty(); });
+    const bool deviceCutShort =
+        std::ranges::any_of(trace.deviceFiles, [](const TraceFile& file) { return !file.report.truncation.empty(); });
     std::vector<bool> covered(ops.size()); // by an event that was recorded to its end
     auto span = spans.begin();
     for (const OpIndex index : trace.byId) {
@@ -70,7 +72,8 @@ Overlap::Overlap(Column<Op>& ops, const DeviceEvents& device, const HostLinks& l
     bool anyBefore = false;
     bool anyAfter = false;
     for (Index row = 0; row < device.operators.size(); ++row) {
-        if (const Event& event = device.operators[row]; links.opOf[row] == none && event.category == Category::Operator) {
+        if (const Event& event = device.operators[row];
+            links.opOf[row] == none && event.category == Category::Operator) {
             anyBefore = anyBefore || event.start < m_stretches.front().first;
             anyAfter = anyAfter || event.start >= m_stretches.back().second;
         }

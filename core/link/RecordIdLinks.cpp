@@ -30,7 +30,8 @@ std::vector<Index> runLengths(const LinkInput& input, const std::vector<Index>& 
     const auto count = static_cast<Index>(candidateEvent.size());
     std::vector<Index> lengths(count, 0);
     for (Index first = 0, last = 0; first < count; first = last) {
-        for (last = first + 1; last < count && candidateEvent[last] != none && candidateEvent[last - 1] != none; ++last) {
+        for (last = first + 1; last < count && candidateEvent[last] != none && candidateEvent[last - 1] != none;
+             ++last) {
             const bool sameThread = events[candidateEvent[last]].lane == events[candidateEvent[last - 1]].lane;
             if (sameThread && endedAfter[candidateEvent[last]] != candidateEvent[last - 1])
                 break;

@@ -101,7 +101,8 @@ private:
         std::uint8_t common[most + 1][most + 1] = {};
         for (std::size_t i = rows; i-- > 0;) {
             for (std::size_t j = columns; j-- > 0;)
-                common[i][j] = equal(l + i, r + j) ? common[i + 1][j + 1] + 1 : std::max(common[i + 1][j], common[i][j + 1]);
+                common[i][j] =
+                    equal(l + i, r + j) ? common[i + 1][j + 1] + 1 : std::max(common[i + 1][j], common[i][j + 1]);
         }
         for (std::size_t i = 0, j = 0; i < rows && j < columns;) {
             if (equal(l + i, r + j) && m_match(static_cast<Index>(l + i), static_cast<Index>(r + j))) {
@@ -126,7 +127,8 @@ std::vector<Pairing> consistentAnchors(const std::vector<Pairing>& anchors)
     std::vector<Index> before(anchors.size());
     for (Index at = 0; at < anchors.size(); ++at) {
         const auto lower = [&](Index tail) { return anchors[tail].right < anchors[at].right; };
-        const auto place = tails.empty() || lower(tails.back()) ? tails.end() : std::ranges::partition_point(tails, lower);
+        const auto place =
+            tails.empty() || lower(tails.back()) ? tails.end() : std::ranges::partition_point(tails, lower);
         before[at] = place == tails.begin() ? none : *(place - 1);
         if (place == tails.end())
             tails.push_back(at);
@@ -134,7 +136,8 @@ std::vector<Pairing> consistentAnchors(const std::vector<Pairing>& anchors)
             *place = at;
     }
     std::vector<Pairing> result(tails.size());
-    for (Index at = tails.empty() ? none : tails.back(), slot = static_cast<Index>(tails.size()); at != none; at = before[at])
+    for (Index at = tails.empty() ? none : tails.back(), slot = static_cast<Index>(tails.size()); at != none;
+         at = before[at])
         result[--slot] = anchors[at];
     return result;
 }

@@ -90,7 +90,9 @@ private:
     /// Anchors operators whose name and sequence number occur once in each trace. False if a trace has no numbers.
     bool anchorBySequence(std::vector<Index>& anchors) const
     {
-        const auto key = [](std::int32_t sequence) { return sequence < 0 ? noId : static_cast<std::uint64_t>(sequence); };
+        const auto key = [](std::int32_t sequence) {
+            return sequence < 0 ? noId : static_cast<std::uint64_t>(sequence);
+        };
         const IdIndex host = IdIndex::of(m_ops.size(), [&](OpIndex op) {
             return m_ops[op].foreign || m_ops[op].shadowed ? noId : key(m_keys[op].sequence);
         });
@@ -169,7 +171,8 @@ private:
             if (!m_lanes[lane].empty() && !taken.contains(lane))
                 free.emplace_back(lane, histogram(m_lanes[lane], true));
         }
-        std::ranges::stable_sort(free, {}, [&](const auto& lane) { return m_events[m_lanes[lane.first].front()].start; });
+        std::ranges::stable_sort(free, {},
+                                 [&](const auto& lane) { return m_events[m_lanes[lane.first].front()].start; });
         std::ranges::stable_sort(unpaired, std::greater(), &Rows::size);
         for (const Rows* thread : unpaired) {
             const auto counts = histogram(*thread, false);
@@ -178,7 +181,8 @@ private:
                 for (const auto& [name, count] : counts) {
                     if (const auto found = lane.second.find(name); found != lane.second.end())
                         shared += std::min(static_cast<double>(count) / static_cast<double>(thread->size()),
-                                           static_cast<double>(found->second) / static_cast<double>(m_lanes[lane.first].size()));
+                                           static_cast<double>(found->second) /
+                                               static_cast<double>(m_lanes[lane.first].size()));
                 }
                 return shared;
             };
@@ -213,14 +217,15 @@ private:
         for (const Pairing& anchor : anchors) {
             const OpIndex op = ops[anchor.left];
             if (m_links.eventOf[op] == none)
-                m_links.link(op, events[anchor.right], m_keys[op].sequence < 0 ? Evidence::Structure : Evidence::SequenceNumber);
+                m_links.link(op, events[anchor.right],
+                             m_keys[op].sequence < 0 ? Evidence::Structure : Evidence::SequenceNumber);
         }
         Stretch stretch;
         Pairing from{0, 0};
         for (const Pairing& anchor : anchors) {
             const bool first = &anchor == anchors.data();
-            alignStretch(ops.subspan(from.left, anchor.left - from.left), events.subspan(from.right, anchor.right - from.right),
-                         first, stretch);
+            alignStretch(ops.subspan(from.left, anchor.left - from.left),
+                         events.subspan(from.right, anchor.right - from.right), first, stretch);
             from = {anchor.left + 1, anchor.right + 1};
         }
         alignStretch(ops.subspan(from.left), events.subspan(from.right), false, stretch);
@@ -237,7 +242,8 @@ private:
             return;
         stretch.ops.clear();
         stretch.events.clear();
-        std::ranges::copy_if(ops, std::back_inserter(stretch.ops), [&](OpIndex op) { return m_links.eventOf[op] == none; });
+        std::ranges::copy_if(ops, std::back_inserter(stretch.ops),
+                             [&](OpIndex op) { return m_links.eventOf[op] == none; });
         // A trusted id that found no record says that the host trace does not have this event.
         std::ranges::copy_if(events, std::back_inserter(stretch.events), [&](Index event) {
             return m_links.opOf[event] == none && (!m_findings.idsTrusted || m_events[event].key == noId);
@@ -251,7 +257,8 @@ private:
         for (const OpIndex op : stretch.ops)
             stretch.opTokens.push_back(m_input.match.token(m_ops[op].name));
         for (const Index event : stretch.events)
-            stretch.eventTokens.push_back(m_events[event].name == m_unknown ? none : m_input.match.token(m_events[event].name));
+            stretch.eventTokens.push_back(
+                m_events[event].name == m_unknown ? none : m_input.match.token(m_events[event].name));
         alignSequences(stretch.opTokens, stretch.eventTokens, [&](Index left, Index right) {
             const OpIndex op = stretch.ops[left];
             const Index event = stretch.events[right];
@@ -268,7 +275,8 @@ private:
         if (m_checkSequence && m_keys[op].sequence >= 0 && timed.sequence >= 0 && m_keys[op].sequence != timed.sequence)
             return true;
         const OpIndex parent = m_ops[op].parent;
-        if (parent >= m_links.eventOf.size() || m_keys[parent].thread != m_keys[op].thread || m_links.eventOf[parent] == none)
+        if (parent >= m_links.eventOf.size() || m_keys[parent].thread != m_keys[op].thread ||
+            m_links.eventOf[parent] == none)
             return false;
         const Event& around = m_events[m_links.eventOf[parent]];
         if (timed.badTime || around.badTime || around.lane != timed.lane)

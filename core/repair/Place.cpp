@@ -21,7 +21,8 @@ Place placeOf(const Trace& trace, OpIndex op)
     const Op& read = trace.ops[op];
     if (op >= trace.madeBegin && op < trace.eventOnlyBegin)
         return {read.isRoot() ? Place::Space::Root : Place::Space::Placeholder, read.id};
-    return read.record ? Place{Place::Space::Host, read.record.offset()} : Place{Place::Space::Device, read.event.offset()};
+    return read.record ? Place{Place::Space::Host, read.record.offset()}
+                       : Place{Place::Space::Device, read.event.offset()};
 }
 
 std::vector<PlaceRange> placesOf(const Trace& trace, std::vector<OpIndex> ops)
@@ -71,7 +72,8 @@ std::optional<std::vector<OpIndex>> findOps(const Trace& trace, std::span<const 
     std::vector<OpIndex> ops;
     for (const PlaceRange& range : ranges) {
         const OpIndex first = findOp(trace, range.first);
-        const OpIndex last = range.lastOffset == range.first.offset ? first : findOp(trace, {range.first.space, range.lastOffset});
+        const OpIndex last =
+            range.lastOffset == range.first.offset ? first : findOp(trace, {range.first.space, range.lastOffset});
         if (first == none || last == none || last < first || ops.size() > trace.ops.size())
             return std::nullopt;
         for (OpIndex op = first; op <= last; ++op)
@@ -82,7 +84,8 @@ std::optional<std::vector<OpIndex>> findOps(const Trace& trace, std::span<const 
 
 std::string placeText(const PlaceRange& range)
 {
-    std::string text = fmt::format("{}@{}", spaceNames[static_cast<std::size_t>(range.first.space)], range.first.offset);
+    std::string text =
+        fmt::format("{}@{}", spaceNames[static_cast<std::size_t>(range.first.space)], range.first.offset);
     return range.lastOffset == range.first.offset ? text : fmt::format("{}..{}", text, range.lastOffset);
 }
 

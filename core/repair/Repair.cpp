@@ -75,7 +75,8 @@ std::string opLabel(const Trace& trace, OpIndex op)
 Repair makeRepair(const Trace& trace, RepairKind kind, const std::vector<OpIndex>& targets, OpIndex other)
 {
     const bool allOnDevice = std::ranges::all_of(targets, [&](OpIndex op) { return op >= trace.deviceBegin; });
-    const std::string what = targets.size() == 1 ? opLabel(trace, targets[0]) : counted(targets.size(), allOnDevice ? "device op" : "node");
+    const std::string what =
+        targets.size() == 1 ? opLabel(trace, targets[0]) : counted(targets.size(), allOnDevice ? "device op" : "node");
     Repair repair = blank(kind, trace.rank, labelOf(kind, what, other == none ? "" : opLabel(trace, other)));
     repair.targets = placesOf(trace, targets);
     if (other != none)
@@ -85,16 +86,18 @@ Repair makeRepair(const Trace& trace, RepairKind kind, const std::vector<OpIndex
 
 Repair makeEdgeRepair(const Trace& trace, RepairKind kind, const std::vector<OpEdge>& edges)
 {
-    const std::string what = edges.size() != 1 ? counted(edges.size(), "dependency")
-                                               : fmt::format("the dependency of {} on {}", opLabel(trace, edges[0].second),
-                                                             opLabel(trace, edges[0].first));
+    const std::string what = edges.size() != 1
+                                 ? counted(edges.size(), "dependency")
+                                 : fmt::format("the dependency of {} on {}", opLabel(trace, edges[0].second),
+                                               opLabel(trace, edges[0].first));
     Repair repair = blank(kind, trace.rank, labelOf(kind, what));
     for (const auto& [from, to] : edges)
         repair.edges.emplace_back(placeOf(trace, from), placeOf(trace, to));
     return repair;
 }
 
-Repair makeSetTime(const Trace& trace, const std::vector<OpIndex>& targets, std::optional<Nanos> start, std::optional<Nanos> duration)
+Repair makeSetTime(const Trace& trace, const std::vector<OpIndex>& targets, std::optional<Nanos> start,
+                   std::optional<Nanos> duration)
 {
     Repair repair = makeRepair(trace, RepairKind::SetTime, targets);
     repair.start = start;

@@ -6,18 +6,18 @@ namespace tracemend {
 
 /// The comments name the members of Repair that each kind uses.
 enum class RepairKind : std::uint8_t {
-    Link,              ///< The device ops `targets` get the launcher `other`.
-    LinkByNeighbours,  ///< `targets` get the launchers of their neighbours in the stream.
-    Unlink,            ///< `targets`
-    Match,             ///< The host operator `targets` gets the time of the event `other`.
-    SetTime,           ///< `targets`, `start`, `duration`. Of several, the earliest starts at `start`, the rest in step.
-    AcceptEstimate,    ///< `targets`
-    ShiftClock,        ///< All device ops move by `duration`.
-    Reparent,          ///< `targets` go under `other`.
-    AddDependency,     ///< `edges`
-    RemoveDependency,  ///< `edges`
-    RemoveDangling,    ///< `targets` lose their edges to absent nodes.
-    Drop,              ///< `targets`
+    Link,             ///< The device ops `targets` get the launcher `other`.
+    LinkByNeighbours, ///< `targets` get the launchers of their neighbours in the stream.
+    Unlink,           ///< `targets`
+    Match,            ///< The host operator `targets` gets the time of the event `other`.
+    SetTime,          ///< `targets`, `start`, `duration`. Of several, the earliest starts at `start`, the rest in step.
+    AcceptEstimate,   ///< `targets`
+    ShiftClock,       ///< All device ops move by `duration`.
+    Reparent,         ///< `targets` go under `other`.
+    AddDependency,    ///< `edges`
+    RemoveDependency, ///< `edges`
+    RemoveDangling,   ///< `targets` lose their edges to absent nodes.
+    Drop,             ///< `targets`
     KeepTracedProcess, ///< Drops what forked processes wrote.
     EditComm,          ///< `targets`, `comm`
     TrimToOverlap,     ///< Leaves out what only one trace recorded.
@@ -28,7 +28,7 @@ enum class RepairKind : std::uint8_t {
 inline constexpr std::size_t repairKindCount = 18;
 
 struct Trim {
-    std::string annotation; ///< Empty for the default.
+    std::string annotation;                            ///< Empty for the default.
     std::optional<std::pair<Index, Index>> iterations; ///< First and last.
     std::optional<std::pair<Nanos, Nanos>> times;
 
@@ -79,7 +79,8 @@ std::string opLabel(const Trace& trace, OpIndex op);
 /// Each of these makes a repair with its label.
 Repair makeRepair(const Trace& trace, RepairKind kind, const std::vector<OpIndex>& targets, OpIndex other = none);
 Repair makeEdgeRepair(const Trace& trace, RepairKind kind, const std::vector<OpEdge>& edges);
-Repair makeSetTime(const Trace& trace, const std::vector<OpIndex>& targets, std::optional<Nanos> start, std::optional<Nanos> duration);
+Repair makeSetTime(const Trace& trace, const std::vector<OpIndex>& targets, std::optional<Nanos> start,
+                   std::optional<Nanos> duration);
 Repair makeShiftClock(const Trace& trace, Nanos shift);
 Repair makeAccept(int rank, const std::string& problem);
 Repair makeTrim(const Trim& trim);

@@ -84,12 +84,14 @@ public:
 private:
     bool allOnDevice(const std::vector<OpIndex>& targets, bool onDevice) const
     {
-        return std::ranges::all_of(targets, [&](OpIndex op) { return onDevice ? op >= m_trace.deviceBegin : op < m_trace.eventOnlyBegin; });
+        return std::ranges::all_of(
+            targets, [&](OpIndex op) { return onDevice ? op >= m_trace.deviceBegin : op < m_trace.eventOnlyBegin; });
     }
 
     bool setParent(const std::vector<OpIndex>& targets, RepairKind kind, OpIndex parent)
     {
-        if (!allOnDevice(targets, kind != RepairKind::Reparent) || (kind == RepairKind::Unlink ? parent != none : parent >= m_trace.eventOnlyBegin))
+        if (!allOnDevice(targets, kind != RepairKind::Reparent) ||
+            (kind == RepairKind::Unlink ? parent != none : parent >= m_trace.eventOnlyBegin))
             return false;
         for (const OpIndex target : targets) {
             if (m_ops[target].isRoot())
@@ -98,7 +100,8 @@ private:
             if (m_trace.kind == TraceKind::Et) { // an ET has no edges but those that it stores
                 removeEdge({op.parent, target});
                 if (parent != none)
-                    m_out.added.push_back({parent, target, op.onDevice() ? EdgeKind::Launch : EdgeKind::Call, EdgeOrigin::ByHand, true});
+                    m_out.added.push_back(
+                        {parent, target, op.onDevice() ? EdgeKind::Launch : EdgeKind::Call, EdgeOrigin::ByHand, true});
             }
             op.parent = parent;
             if (op.onDevice()) {
@@ -120,7 +123,8 @@ private:
             launchers[m_ops[op].lane];
         for (OpIndex index = m_trace.deviceBegin; index < m_ops.size(); ++index) {
             const Op& op = m_ops[index];
-            if (const auto stream = launchers.find(op.lane); stream != launchers.end() && op.parent != none && op.timed())
+            if (const auto stream = launchers.find(op.lane);
+                stream != launchers.end() && op.parent != none && op.timed())
                 stream->second.emplace_back(op.start, op.parent);
         }
         for (auto& stream : launchers)
@@ -129,7 +133,8 @@ private:
             const auto& stream = launchers[m_ops[target].lane];
             if (stream.empty() || m_ops[target].parent != none)
                 continue;
-            const auto next = std::ranges::upper_bound(stream, m_ops[target].start, {}, &std::pair<Nanos, OpIndex>::first);
+            const auto next =
+                std::ranges::upper_bound(stream, m_ops[target].start, {}, &std::pair<Nanos, OpIndex>::first);
             Op& op = m_ops.edit(target);
             op.parent = (next == stream.begin() ? next : std::prev(next))->second;
             op.evidence = Evidence::Neighbours;
@@ -139,7 +144,8 @@ private:
 
     bool match(OpIndex target, OpIndex eventOnly)
     {
-        if (target >= m_trace.eventOnlyBegin || eventOnly == none || m_ops[eventOnly].kind != OpKind::EventOnly || m_ops[target].isRoot())
+        if (target >= m_trace.eventOnlyBegin || eventOnly == none || m_ops[eventOnly].kind != OpKind::EventOnly ||
+            m_ops[target].isRoot())
             return false;
         const Op event = m_ops[eventOnly];
         m_ops.edit(eventOnly).shadowed = true;
@@ -156,7 +162,8 @@ private:
             const OpIndex launcher = m_ops[work].parent;
             if (call == none || (launcher != none && launcher != event.parent && !m_ops[launcher].isRoot()))
                 continue;
-            if (const Call& made = m_trace.calls[call]; made.lane == event.lane && made.start >= event.start && made.end() <= event.end()) {
+            if (const Call& made = m_trace.calls[call];
+                made.lane == event.lane && made.start >= event.start && made.end() <= event.end()) {
                 m_ops.edit(work).parent = target;
                 m_ops.edit(work).evidence = Evidence::Correlation;
                 m_ops.edit(work).outside = false;
@@ -220,7 +227,8 @@ private:
     void removeDangling(std::vector<OpIndex> targets)
     {
         std::ranges::sort(targets);
-        std::erase_if(m_out.dangling, [&](const DanglingDependency& edge) { return std::ranges::binary_search(targets, edge.op); });
+        std::erase_if(m_out.dangling,
+                      [&](const DanglingDependency& edge) { return std::ranges::binary_search(targets, edge.op); });
     }
 
     void dropForeign()

@@ -59,7 +59,8 @@ Json toJson(const Repair& repair)
 
 std::int64_t number(const std::string& key, const Json& value, std::int64_t lowest, std::int64_t highest)
 {
-    const bool fits = value.is_number_integer() && (!value.is_number_unsigned() || value.get<std::uint64_t>() <= static_cast<std::uint64_t>(highest));
+    const bool fits = value.is_number_integer() && (!value.is_number_unsigned() ||
+                                                    value.get<std::uint64_t>() <= static_cast<std::uint64_t>(highest));
     if (!fits || value.get<std::int64_t>() < lowest || value.get<std::int64_t>() > highest)
         refuse(key, value);
     return value.get<std::int64_t>();
@@ -179,7 +180,8 @@ std::string namesOf(const Identities& identities)
 {
     std::string names;
     for (const InputIdentity& identity : identities)
-        names += fmt::format("{}{} ({})", names.empty() ? "" : " and ", printable(identity.name), counted(identity.fingerprint.bytes, "byte"));
+        names += fmt::format("{}{} ({})", names.empty() ? "" : " and ", printable(identity.name),
+                             counted(identity.fingerprint.bytes, "byte"));
     return names;
 }
 
@@ -211,10 +213,12 @@ RepairsFile RepairsFile::parse(std::string_view text, const std::string& name)
         if (tracemend::textOf(member(json, "format")) != formatName)
             throw Failure("it is not a repairs file");
         if (const auto stated = number("version", member(json, "version"), 1, none); stated > version)
-            throw Failure(fmt::format("it has version {}, from a newer Tracemend; this one reads up to {}", stated, version));
+            throw Failure(
+                fmt::format("it has version {}, from a newer Tracemend; this one reads up to {}", stated, version));
         RepairsFile file;
         for (const Json& input : array("inputs", member(json, "inputs"))) {
-            Identities& identities = file.inputs[static_cast<int>(number("rank", member(input, "rank"), 0, limits::ranks))];
+            Identities& identities =
+                file.inputs[static_cast<int>(number("rank", member(input, "rank"), 0, limits::ranks))];
             for (const Json& identity : array("files", member(input, "files")))
                 identities.push_back(identityOf(identity));
         }
@@ -242,9 +246,11 @@ RepairsFile RepairsFile::read(const Path& path)
 void RepairsFile::checkMadeFor(int rank, const Identities& identities) const
 {
     const auto found = inputs.find(rank);
-    if (found != inputs.end() && !std::ranges::equal(found->second, identities, {}, &InputIdentity::fingerprint, &InputIdentity::fingerprint))
-        throw Failure(fmt::format("the repairs were made for another trace: rank {} was {}, and the content of {} differs",
-                                  rank, namesOf(found->second), namesOf(identities)));
+    if (found != inputs.end() &&
+        !std::ranges::equal(found->second, identities, {}, &InputIdentity::fingerprint, &InputIdentity::fingerprint))
+        throw Failure(
+            fmt::format("the repairs were made for another trace: rank {} was {}, and the content of {} differs", rank,
+                        namesOf(found->second), namesOf(identities)));
 }
 
 void RepairsFile::checkSharesRank(const std::vector<int>& ranks) const

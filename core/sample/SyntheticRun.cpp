@@ -27,20 +27,27 @@ Json io(const Json& values, const Json& shapes, const Json& types)
     return {{"values", values}, {"shapes", shapes}, {"types", types}};
 }
 
-Json hostNode(std::int64_t id, const std::string& name, std::int64_t parent, std::int64_t recordId, std::int64_t sequence, int thread)
+Json hostNode(std::int64_t id, const std::string& name, std::int64_t parent, std::int64_t recordId,
+              std::int64_t sequence, int thread)
 {
     const Json nothing = io(Json::array(), Json::array(), Json::array());
-    const Json some = io(Json::array({tensor(id, 4096)}), Json::array({Json::array({32, 32})}), Json::array({"Tensor(float)"}));
+    const Json some =
+        io(Json::array({tensor(id, 4096)}), Json::array({Json::array({32, 32})}), Json::array({"Tensor(float)"}));
     const bool aten = name.starts_with("aten::");
-    const auto number = [](const char* key, std::int64_t value) { return Json{{"name", key}, {"type", "int64"}, {"value", value}}; };
+    const auto number = [](const char* key, std::int64_t value) {
+        return Json{{"name", key}, {"type", "int64"}, {"value", value}};
+    };
     return {{"id", id},
             {"name", name},
             {"ctrl_deps", parent},
             {"inputs", aten ? some : nothing},
             {"outputs", aten ? some : nothing},
             {"attrs", Json::array({number("rf_id", recordId), number("fw_parent", 0), number("seq_id", sequence),
-                                   number("scope", contains(name, "::") || name == "record_param_comms" ? 0 : 7), number("tid", thread), number("fw_tid", 0),
-                                   Json{{"name", "op_schema"}, {"type", "string"}, {"value", aten ? name + "(Tensor self) -> Tensor" : ""}}})}};
+                                   number("scope", contains(name, "::") || name == "record_param_comms" ? 0 : 7),
+                                   number("tid", thread), number("fw_tid", 0),
+                                   Json{{"name", "op_schema"},
+                                        {"type", "string"},
+                                        {"value", aten ? name + "(Tensor self) -> Tensor" : ""}}})}};
 }
 
 } // namespace
@@ -76,7 +83,8 @@ SyntheticRun& SyntheticRun::onThread(int thread)
 SyntheticRun& SyntheticRun::begin(const std::string& name)
 {
     std::vector<Open>& open = m_open[m_thread];
-    const std::int64_t parent = open.empty() ? m_threadRoots[m_thread] : m_nodes[open.back().node]["id"].get<std::int64_t>();
+    const std::int64_t parent =
+        open.empty() ? m_threadRoots[m_thread] : m_nodes[open.back().node]["id"].get<std::int64_t>();
     const std::int64_t sequence = name.starts_with("aten::") && m_thread == 1 ? m_sequence++ : -1;
     open.push_back({m_nodes.size(), m_events.size(), m_now});
     m_nodes.push_back(hostNode(m_nextId++, name, parent, m_nextRecordId, sequence, m_thread));
@@ -116,7 +124,8 @@ std::int64_t SyntheticRun::call(const char* name, Nanos duration)
 {
     const std::vector<Open>& open = m_open[m_thread];
     const Json external = open.empty() ? Json(0) : m_events[open.back().event]["args"]["External id"];
-    m_events.emplace_back(event("cuda_runtime", name, m_now, duration))["args"] = {{"External id", external}, {"correlation", m_nextCorrelation}};
+    m_events.emplace_back(event("cuda_runtime", name, m_now, duration))["args"] = {{"External id", external},
+                                                                                   {"correlation", m_nextCorrelation}};
     m_now += duration;
     return m_nextCorrelation++;
 }
@@ -126,7 +135,13 @@ SyntheticRun& SyntheticRun::launch(const std::string& kernel, Nanos duration, in
     const Nanos start = std::max(m_now + launchLatency, m_streamFree[stream] + microsecond);
     const std::int64_t correlation = call("cudaLaunchKernel", callTime);
     const Json made = m_events.back();
-    m_events.push_back({{"ph", "s"}, {"id", correlation}, {"pid", made["pid"]}, {"tid", made["tid"]}, {"ts", made["ts"]}, {"cat", "ac2g"}, {"name", "ac2g"}});
+    m_events.push_back({{"ph", "s"},
+                        {"id", correlation},
+                        {"pid", made["pid"]},
+                        {"tid", made["tid"]},
+                        {"ts", made["ts"]},
+                        {"cat", "ac2g"},
+                        {"name", "ac2g"}});
     m_events.emplace_back(event("kernel", kernel, start, duration, stream))["args"] = {
         {"External id", made["args"]["External id"]}, {"device", 0}, {"stream", stream}, {"correlation", correlation}};
     m_lastEnd = std::max(m_lastEnd, m_streamFree[stream] = start + duration);
@@ -148,14 +163,16 @@ void SyntheticRun::addSync(const char* kind, int stream, Json arguments)
     if (!m_options.syncEvents)
         return;
     arguments.update({{"cuda_sync_kind", kind}, {"stream", stream}, {"correlation", m_nextCorrelation - 1}});
-    m_events.emplace_back(event("cuda_sync", kind, m_now - microsecond, microsecond, stream))["args"] = std::move(arguments);
+    m_events.emplace_back(event("cuda_sync", kind, m_now - microsecond, microsecond, stream))["args"] =
+        std::move(arguments);
 }
 
 SyntheticRun& SyntheticRun::streamWait(int stream, int awaitedStream)
 {
     const std::int64_t record = call("cudaEventRecord", microsecond);
     call("cudaStreamWaitEvent", microsecond);
-    addSync("Stream Wait Event", stream, {{"wait_on_stream", awaitedStream}, {"wait_on_cuda_event_record_corr_id", record}});
+    addSync("Stream Wait Event", stream,
+            {{"wait_on_stream", awaitedStream}, {"wait_on_cuda_event_record_corr_id", record}});
     m_streamFree[stream] = std::max(m_streamFree[stream], m_streamFree[awaitedStream]);
     return *this;
 }
@@ -186,14 +203,21 @@ std::vector<int> SyntheticRun::membersOf(const std::string& group) const
 void SyntheticRun::addRecord(const Transfer& transfer)
 {
     const std::vector<int> members = membersOf(transfer.group);
-    const Json common = {++m_collectives, Json::array({transfer.group, ""}), transfer.peer, transfer.name, Json::array(), Json::array(),
-                         members[0], members.size() > 1 ? members[1] - members[0] : 1, members.size()};
+    const Json common = {++m_collectives, Json::array({transfer.group, ""}),
+                         transfer.peer,   transfer.name,
+                         Json::array(),   Json::array(),
+                         members[0],      members.size() > 1 ? members[1] - members[0] : 1,
+                         members.size()};
     begin("record_param_comms");
     Json& values = m_nodes.back()["inputs"]["values"] = Json::array({tensor(m_nextId, transfer.bytes)});
     values.insert(values.end(), common.begin(), common.end());
-    m_events.back()["args"].update({{"Collective name", transfer.name}, {"dtype", "Float"}, {"In msg nelems", transfer.bytes / 4},
-                                    {"Group size", members.size()}, {"Process Group Name", transfer.group},
-                                    {"Process Group Ranks", jsonText(Json(members))}, {"Rank", transfer.peer}});
+    m_events.back()["args"].update({{"Collective name", transfer.name},
+                                    {"dtype", "Float"},
+                                    {"In msg nelems", transfer.bytes / 4},
+                                    {"Group size", members.size()},
+                                    {"Process Group Name", transfer.group},
+                                    {"Process Group Ranks", jsonText(Json(members))},
+                                    {"Rank", transfer.peer}});
 }
 
 SyntheticRun& SyntheticRun::communicate(const std::vector<Transfer>& transfers, Nanos duration)
@@ -208,14 +232,17 @@ SyntheticRun& SyntheticRun::communicate(const std::vector<Transfer>& transfers, 
     const CommType type = commTypeOf(transfers[0].name);
     const bool ownKernel = !batched && type != CommType::Send && type != CommType::Recv && type != CommType::AllToAll;
     streamWait(commStream, computeStream).begin(batched ? "nccl:coalesced" : "nccl:" + transfers[0].name);
-    launch(ownKernel ? "ncclDevKernel_" + transfers[0].name + "_RING_LL" : "ncclDevKernel_SendRecv", duration, commStream).end();
+    launch(ownKernel ? "ncclDevKernel_" + transfers[0].name + "_RING_LL" : "ncclDevKernel_SendRecv", duration,
+           commStream)
+        .end();
     return batched ? *this : end().end();
 }
 
 SyntheticRun& SyntheticRun::waitForCommunication()
 {
     begin("record_param_comms");
-    m_nodes.back()["inputs"]["values"] = {m_collectives, Json::array({"", ""}), 0, "wait", Json::array(), Json::array(), -1, -1, 1};
+    m_nodes.back()["inputs"]["values"] = {
+        m_collectives, Json::array({"", ""}), 0, "wait", Json::array(), Json::array(), -1, -1, 1};
     return streamWait(computeStream, commStream).end();
 }
 
@@ -230,8 +257,8 @@ Json SyntheticRun::hostTrace() const
     for (const std::size_t node : m_nodeOrder)
         nodes.push_back(m_nodes[node]);
     nodes.push_back(hostNode(1, "[pytorch|profiler|execution_trace|process]", 1, 0, -1, 0));
-    return {{"schema", "1.1.1-chakra.0.0.4"}, {"pid", m_options.pid}, {"time", "synthetic"}, {"start_ts", startTime / millisecond},
-            {"nodes", std::move(nodes)}, {"finish_ts", m_now / millisecond}};
+    return {{"schema", "1.1.1-chakra.0.0.4"},      {"pid", m_options.pid},      {"time", "synthetic"},
+            {"start_ts", startTime / millisecond}, {"nodes", std::move(nodes)}, {"finish_ts", m_now / millisecond}};
 }
 
 Json SyntheticRun::deviceTrace() const
@@ -240,7 +267,8 @@ Json SyntheticRun::deviceTrace() const
     if (m_options.worldSize > 0) {
         Groups groups = m_options.groups;
         groups[std::string(worldGroup)] = membersOf("");
-        Json& info = trace["distributedInfo"] = {{"backend", "nccl"}, {"rank", m_options.rank}, {"world_size", m_options.worldSize}};
+        Json& info = trace["distributedInfo"] = {
+            {"backend", "nccl"}, {"rank", m_options.rank}, {"world_size", m_options.worldSize}};
         for (const auto& [name, members] : groups)
             info["pg_config"].push_back({{"pg_name", name}, {"pg_size", members.size()}, {"ranks", members}});
     }
@@ -260,15 +288,22 @@ Json SyntheticRun::linkedTrace() const
         const auto node = byExternalId.find(integerOf(member(member(timed, "args"), "External id")).value_or(0));
         if (node == byExternalId.end() || timed["cat"] == "cuda_runtime")
             continue;
-        const Json times = {{"ts", timed["ts"]}, {"inclusive_dur", timed["dur"]}, {"exclusive_dur", timed["dur"]}, {"inter_thread_dep", nullptr}};
+        const Json times = {{"ts", timed["ts"]},
+                            {"inclusive_dur", timed["dur"]},
+                            {"exclusive_dur", timed["dur"]},
+                            {"inter_thread_dep", nullptr}};
         if (timed["cat"] != "kernel") {
             node->second->update(times);
             continue;
         }
         Json& kernel = kernels.emplace_back(*node->second);
         kernel.update(times);
-        kernel.update({{"id", m_nextId + std::ssize(kernels)}, {"name", timed["name"]}, {"ctrl_deps", (*node->second)["id"]},
-                       {"cat", "kernel"}, {"ph", "X"}, {"stream", timed["tid"]}});
+        kernel.update({{"id", m_nextId + std::ssize(kernels)},
+                       {"name", timed["name"]},
+                       {"ctrl_deps", (*node->second)["id"]},
+                       {"cat", "kernel"},
+                       {"ph", "X"},
+                       {"stream", timed["tid"]}});
     }
     for (Json& kernel : kernels)
         trace["nodes"].push_back(std::move(kernel));

@@ -37,7 +37,10 @@ public:
     SyntheticRun& end();
     /// Lets the host's time pass.
     SyntheticRun& work(Nanos duration);
-    SyntheticRun& op(const std::string& name, Nanos duration = 10 * microsecond) { return begin(name).work(duration).end(); }
+    SyntheticRun& op(const std::string& name, Nanos duration = 10 * microsecond)
+    {
+        return begin(name).work(duration).end();
+    }
     /// An operator that launches one kernel.
     SyntheticRun& op(const std::string& name, const std::string& kernel, Nanos duration, int stream = computeStream);
     SyntheticRun& launch(const std::string& kernel, Nanos duration, int stream = computeStream);

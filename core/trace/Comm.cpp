@@ -32,9 +32,10 @@ std::string Comm::summary() const
 
 const char* describe(CommType type)
 {
-    constexpr const char* texts[] = {"all-reduce", "reduce",         "all-gather",           "gather",  "scatter", "broadcast",
-                                     "all-to-all", "reduce-scatter", "reduce-scatter-block", "barrier", "send",    "recv",
-                                     "unknown"};
+    constexpr const char* texts[] = {
+        "all-reduce", "reduce",         "all-gather",           "gather",  "scatter", "broadcast",
+        "all-to-all", "reduce-scatter", "reduce-scatter-block", "barrier", "send",    "recv",
+        "unknown"};
     return texts[static_cast<std::size_t>(type)];
 }
 

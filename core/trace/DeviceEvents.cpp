@@ -143,7 +143,8 @@ void DeviceEvents::add(const Event& event)
         deviceOps.append(event);
     else if (event.category == Category::Flow)
         flows.push_back(event);
-    else if (event.category == Category::Frame && event.start > 0 && event.duration >= 0 && event.duration < maxDuration)
+    else if (event.category == Category::Frame && event.start > 0 && event.duration >= 0 &&
+             event.duration < maxDuration)
         frames.append({event.start, event.duration, event.name, event.lane});
 }
 
@@ -197,7 +198,8 @@ void checkTimes(DeviceEvents& events)
     checkTable(events.operators, bounds, &lastStarts);
     checkTable(events.calls, bounds, nullptr);
     checkTable(events.deviceOps, bounds, nullptr);
-    std::erase_if(events.flows, [&](const Event& flow) { return flow.start < bounds.begin || flow.start > bounds.end; });
+    std::erase_if(events.flows,
+                  [&](const Event& flow) { return flow.start < bounds.begin || flow.start > bounds.end; });
 }
 
 void arrangeLanes(DeviceEvents& events, const Names& names)
@@ -207,8 +209,8 @@ void arrangeLanes(DeviceEvents& events, const Names& names)
     std::iota(order.begin(), order.end(), 0);
     std::ranges::sort(order, {}, [&](LaneIndex index) {
         const Lane& lane = events.lanes[index];
-        return std::tuple(lane.isStream, std::string_view(lane.pid), lane.tid != lane.pid && !lane.isStream, lane.tid.size(),
-                          std::string_view(lane.tid));
+        return std::tuple(lane.isStream, std::string_view(lane.pid), lane.tid != lane.pid && !lane.isStream,
+                          lane.tid.size(), std::string_view(lane.tid));
     });
     std::vector<LaneIndex> renumbered(order.size());
     std::vector<Lane> lanes;

@@ -41,7 +41,7 @@ struct DeviceEvents {
     Column<Event> calls;
     Column<Event> deviceOps;
     Column<Frame> frames;
-    std::vector<Event> flows; ///< Only those that say more than the event before them.
+    std::vector<Event> flows;  ///< Only those that say more than the event before them.
     std::vector<Event> halves; ///< Begin and end events, until they are paired.
     std::vector<SyncEvent> syncs;
     Nanos captureBegin = noTime; ///< As the profiler states it.

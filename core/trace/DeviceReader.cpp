@@ -15,15 +15,24 @@ using fields::Value;
 Category categoryOf(std::string_view name)
 {
     constexpr std::pair<std::string_view, Category> known[] = {
-        {"cpu_op", Category::Operator},         {"ac2g", Category::Flow},
-        {"cuda_runtime", Category::Call},       {"kernel", Category::DeviceOp},
-        {"python_function", Category::Frame},   {"user_annotation", Category::Annotation},
-        {"gpu_memcpy", Category::DeviceOp},     {"gpu_memset", Category::DeviceOp},
-        {"mtia_ccp_events", Category::DeviceOp}, {"cuda_sync", Category::Sync},
-        {"Operator", Category::Operator},       {"User", Category::Annotation},
-        {"Runtime", Category::Call},            {"Kernel", Category::DeviceOp},
-        {"Memcpy", Category::DeviceOp},         {"Memset", Category::DeviceOp},
-        {"async", Category::Flow},              {"async_cpu_to_gpu", Category::Flow},
+        {"cpu_op", Category::Operator},
+        {"ac2g", Category::Flow},
+        {"cuda_runtime", Category::Call},
+        {"kernel", Category::DeviceOp},
+        {"python_function", Category::Frame},
+        {"user_annotation", Category::Annotation},
+        {"gpu_memcpy", Category::DeviceOp},
+        {"gpu_memset", Category::DeviceOp},
+        {"mtia_ccp_events", Category::DeviceOp},
+        {"cuda_sync", Category::Sync},
+        {"Operator", Category::Operator},
+        {"User", Category::Annotation},
+        {"Runtime", Category::Call},
+        {"Kernel", Category::DeviceOp},
+        {"Memcpy", Category::DeviceOp},
+        {"Memset", Category::DeviceOp},
+        {"async", Category::Flow},
+        {"async_cpu_to_gpu", Category::Flow},
     };
     for (const auto& [text, category] : known) {
         if (name == text)
@@ -112,7 +121,8 @@ public:
             keepFlow();
         else if (event.category == Category::Sync)
             keepSync();
-        else if (event.phase == 'B' || event.phase == 'E' || (event.phase == 'X' && event.category != Category::Ignored))
+        else if (event.phase == 'B' || event.phase == 'E' ||
+                 (event.phase == 'X' && event.category != Category::Ignored))
             keepSlice();
         else if (m_text.category == "Trace" && event.start > 0 && event.duration >= 0 && event.duration < maxDuration)
             m_captures.emplace_back(event.start, event.end());
@@ -173,7 +183,8 @@ private:
         constexpr std::size_t mostRecent = 16;
         if (m_recentLanes.size() == mostRecent)
             m_recentLanes.clear();
-        m_recentLanes.push_back({isStream, std::string(m_text.pid), std::string(tid), m_lanes.find(isStream, m_text.pid, tid)});
+        m_recentLanes.push_back(
+            {isStream, std::string(m_text.pid), std::string(tid), m_lanes.find(isStream, m_text.pid, tid)});
         return m_recentLanes.back().lane;
     }
 
@@ -269,8 +280,8 @@ DeviceEvents readDeviceEvents(std::vector<TraceFile>& files, Names& names, Progr
         file.report = streamRecords(
             *file.source, RecordKind::DeviceEvent,
             [&] { return std::make_unique<DeviceParser>(events, lanes, names, base); }, progress);
-        if (const Nanos shift = baseTime(file) - baseTime(files.front()); shift != 0 && file.report.truncation.empty() &&
-                                                                          files.front().report.truncation.empty())
+        if (const Nanos shift = baseTime(file) - baseTime(files.front());
+            shift != 0 && file.report.truncation.empty() && files.front().report.truncation.empty())
             rebase(events, base, shift);
         base += file.report.fingerprint.bytes;
         if (base > limits::fileBytes)

@@ -42,10 +42,10 @@ struct Attributes {
     explicit Attributes(const EtNode& node)
     {
         const std::pair<std::string_view, std::optional<std::int64_t>*> numbers[] = {
-            {"is_cpu_op", &onHost},   {"tid", &thread},           {"stream", &stream},
-            {"start_ns", &start},     {"duration_ns", &duration}, {"correlation", &correlation},
-            {"scope", &scope},        {"comm_type", &commType},   {"comm_size", &bytes},
-            {"comm_src", &source},    {"comm_dst", &destination}, {"comm_tag", &tag}};
+            {"is_cpu_op", &onHost}, {"tid", &thread},           {"stream", &stream},
+            {"start_ns", &start},   {"duration_ns", &duration}, {"correlation", &correlation},
+            {"scope", &scope},      {"comm_type", &commType},   {"comm_size", &bytes},
+            {"comm_src", &source},  {"comm_dst", &destination}, {"comm_tag", &tag}};
         for (const EtAttribute& attribute : node.attr()) {
             const std::string_view name = attribute.name();
             if (attribute.has_string_val()) {
@@ -96,7 +96,9 @@ Row rowOf(const EtNode& node, const Attributes& attributes)
     op.id = node.id();
     const bool onHost = attributes.onHost.value_or(0) != 0;
     const bool filler = attributes.origin == "gap" || attributes.origin == "backlog";
-    op.kind = filler ? OpKind::Filler : attributes.origin == "placeholder" ? OpKind::Placeholder : hostKindOf(node.name());
+    op.kind = filler                               ? OpKind::Filler
+              : attributes.origin == "placeholder" ? OpKind::Placeholder
+                                                   : hostKindOf(node.name());
     if (!onHost && op.kind == OpKind::Operator && node.type() != ChakraProtoMsg::METADATA_NODE)
         op.kind = OpKind::Device;
     op.enclosing = op.kind == OpKind::Placeholder;

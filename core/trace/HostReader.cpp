@@ -245,7 +245,9 @@ private:
             std::size_t count = 0;
             for (Value cell : entry.get_array())
                 cells[std::min(count++, std::size(cells) - 1)] = fields::scalar(cell);
-            const auto lane = [](std::string_view text) { return static_cast<Index>(parseInteger(text).value_or(none)); };
+            const auto lane = [](std::string_view text) {
+                return static_cast<Index>(parseInteger(text).value_or(none));
+            };
             Call call;
             call.name = m_names.intern(cells[0]);
             call.start = parseMicros(cells[1]).value_or(noTime);
@@ -293,14 +295,20 @@ private:
 OpKind hostKindOf(std::string_view name)
 {
     if (name.starts_with("[pytorch|profiler|execution_"))
-        return name.ends_with("|process]") ? OpKind::Process : name.ends_with("|thread]") ? OpKind::Thread : OpKind::Operator;
+        return name.ends_with("|process]")  ? OpKind::Process
+               : name.ends_with("|thread]") ? OpKind::Thread
+                                            : OpKind::Operator;
     return name.starts_with("## process_group:init") ? OpKind::GroupInit : OpKind::Operator;
 }
 
 std::string stateLetters(const Op& op)
 {
-    const std::pair<bool, char> flags[] = {{op.outside, 'o'}, {op.enclosing, 'n'}, {op.estimated, 'e'},
-                                           {op.edited, 'd'},  {op.badTime, 'b'},   {op.kind == OpKind::Placeholder, 'p'},
+    const std::pair<bool, char> flags[] = {{op.outside, 'o'},
+                                           {op.enclosing, 'n'},
+                                           {op.estimated, 'e'},
+                                           {op.edited, 'd'},
+                                           {op.badTime, 'b'},
+                                           {op.kind == OpKind::Placeholder, 'p'},
                                            {op.kind == OpKind::EventOnly, 'v'}};
     std::string letters;
     for (const auto& [set, letter] : flags) {
@@ -314,7 +322,8 @@ HostRecords readHostRecords(TraceFile& file, bool linked, Names& names, Progress
 {
     HostRecords records;
     file.report = streamRecords(
-        *file.source, RecordKind::HostNode, [&] { return std::make_unique<HostParser>(records, linked, names); }, progress);
+        *file.source, RecordKind::HostNode, [&] { return std::make_unique<HostParser>(records, linked, names); },
+        progress);
     return records;
 }
 

@@ -36,8 +36,8 @@ struct HostRecords {
     Column<HostKeys> keys;
     Column<LinkedFields> linked; ///< Empty for a host trace.
     std::vector<StatedDependency> dependencies;
-    std::vector<Call> calls;        ///< `op` is a row.
-    std::vector<Sync> syncs;        ///< `call` is an index into `calls`.
+    std::vector<Call> calls; ///< `op` is a row.
+    std::vector<Sync> syncs; ///< `call` is an index into `calls`.
     std::vector<Index> rowsWithComm;
 };
 

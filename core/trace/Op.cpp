@@ -36,8 +36,9 @@ const char* describe(UnlinkCause cause)
 
 const char* describe(EdgeKind kind)
 {
-    constexpr const char* texts[edgeKindCount] = {"call",      "program order",   "launch",      "stream order", "stream wait",
-                                                  "host wait", "thread hand-off", "group order", "dependency"};
+    constexpr const char* texts[edgeKindCount] = {"call",        "program order", "launch",          "stream order",
+                                                  "stream wait", "host wait",     "thread hand-off", "group order",
+                                                  "dependency"};
     return texts[static_cast<std::size_t>(kind)];
 }
 

@@ -62,7 +62,15 @@ struct Op {
     bool isRoot() const { return kind == OpKind::Process || kind == OpKind::Thread; }
 };
 
-enum class UnlinkCause : std::uint8_t { None, BeforeRecording, LaunchLost, NoCorrelation, SharedCorrelation, NoParent, ByHand };
+enum class UnlinkCause : std::uint8_t {
+    None,
+    BeforeRecording,
+    LaunchLost,
+    NoCorrelation,
+    SharedCorrelation,
+    NoParent,
+    ByHand
+};
 
 /// What only a device op has.
 struct Launch {
@@ -113,7 +121,17 @@ struct Lane {
     OpIndex root = none;
 };
 
-enum class EdgeKind : std::uint8_t { Call, ProgramOrder, Launch, StreamOrder, StreamWait, HostWait, HandOff, GroupOrder, Data };
+enum class EdgeKind : std::uint8_t {
+    Call,
+    ProgramOrder,
+    Launch,
+    StreamOrder,
+    StreamWait,
+    HostWait,
+    HandOff,
+    GroupOrder,
+    Data
+};
 inline constexpr std::size_t edgeKindCount = 9;
 
 enum class EdgeOrigin : std::uint8_t { Recorded, Inferred, Stored, ByHand };

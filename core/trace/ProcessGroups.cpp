@@ -25,7 +25,8 @@ void readGroups(const Json& list, Trace& trace)
         if (everyone)
             noteWorldSize(size, trace);
         // A list with no size behind it may be the one that was cut short.
-        const bool whole = size ? static_cast<std::size_t>(*size) == ranks.size() : &group != &list.back() || !ranks.empty();
+        const bool whole =
+            size ? static_cast<std::size_t>(*size) == ranks.size() : &group != &list.back() || !ranks.empty();
         if (!name.empty() && (everyone || whole || (size && *size == trace.worldSize)))
             trace.groups.try_emplace(name, whole ? ranks : std::vector<int>());
     }

@@ -54,7 +54,8 @@ const Json& hostField(const Json& record, const char* name)
 {
     if (const Json& attributes = member(record, "attrs"); attributes.is_array()) {
         for (const Json& attribute : attributes) {
-            if (const Json& key = member(attribute, "name"); key.is_string() && key.get_ref<const std::string&>() == name)
+            if (const Json& key = member(attribute, "name");
+                key.is_string() && key.get_ref<const std::string&>() == name)
                 return member(attribute, "value");
         }
     }

@@ -36,7 +36,7 @@ struct LinkFindings {
     Index processes = 1;
     bool processGuessed = false;
     Index eventsWithoutArgs = 0;
-    std::vector<RecordRef> argless;     ///< The first of those events.
+    std::vector<RecordRef> argless;      ///< The first of those events.
     std::vector<RecordRef> badTimeCalls; ///< Calls whose time is invalid.
 
     bool differentRuns() const { return !hostPid.empty() && !devicePid.empty() && hostPid != devicePid; }
