@@ -34,6 +34,7 @@ class Capture:
         self._first = skip
         self._end = skip + steps
         self._step = 0
+        self._warming: profile | None = None
         self._observer: ExecutionTraceObserver | None = None
         self._host_path = self._folder
         self._traces = ExitStack()  # undoes _start() in reverse, and goes on past an exception
@@ -59,7 +60,9 @@ class Capture:
         self._begin_step()
 
     def _begin_step(self) -> None:
-        if self._step == self._first:
+        if self._step == self._first - 1:
+            self._warming = _prepare_profiler()  # so that its start-up falls in a step that is not recorded
+        elif self._step == self._first:
             self._start()
         elif self._step == self._end:
             self._stop()
@@ -70,15 +73,16 @@ class Capture:
         distributed = torch.distributed.is_available() and torch.distributed.is_initialized()
         rank = torch.distributed.get_rank() if distributed else int(os.environ.get("RANK", "0"))
         self._host_path = self._folder / f"host.{rank}.json"
-        profiler = _make_profiler()
+        profiler = self._warming = self._warming or _prepare_profiler()
         _synchronize()  # so that no kernel of an earlier step is recorded without its launch
 
         self._observer = ExecutionTraceObserver()
         self._observer.register_callback(str(self._host_path))
         self._traces.callback(self._observer.unregister_callback)  # stop() alone leaves the file unfinished
-        profiler.start()
+        profiler.start_trace()
+        self._warming = None
         self._traces.callback(profiler.export_chrome_trace, str(self._folder / f"device.{rank}.json"))
-        self._traces.callback(profiler.stop)
+        self._traces.callback(profiler.stop_trace)
         self._observer.start()
         self._traces.callback(self._observer.stop)
         self._traces.callback(_synchronize)  # so that no launch is recorded without its kernel
@@ -87,6 +91,10 @@ class Capture:
     def _stop(self) -> None:
         if Capture._recording is self:
             Capture._recording = None
+        if self._warming is not None:  # the only way out of the warm-up is through a trace, which is thrown away
+            profiler, self._warming = self._warming, None
+            profiler.start_trace()
+            profiler.stop_trace()
         try:
             self._mark.close()
         finally:
@@ -115,14 +123,17 @@ def _synchronize() -> None:
         torch.cuda.synchronize()
 
 
-def _make_profiler() -> profile:
-    if not torch.cuda.is_available():
-        return profile(activities=[ProfilerActivity.CPU], record_shapes=True)
-    return profile(
-        activities=[ProfilerActivity.CPU, ProfilerActivity.CUDA],
-        record_shapes=True,
-        experimental_config=torch.profiler._ExperimentalConfig(enable_cuda_sync_events=True),
-    )
+def _prepare_profiler() -> profile:
+    if torch.cuda.is_available():
+        profiler = profile(
+            activities=[ProfilerActivity.CPU, ProfilerActivity.CUDA],
+            record_shapes=True,
+            experimental_config=torch.profiler._ExperimentalConfig(enable_cuda_sync_events=True),
+        )
+    else:
+        profiler = profile(activities=[ProfilerActivity.CPU], record_shapes=True)
+    profiler.prepare_trace()
+    return profiler
 
 
 if hasattr(os, "register_at_fork"):

@@ -80,6 +80,10 @@ class CaptureTest(unittest.TestCase):
         self.assertIn("after 2 of 3 steps", self.finish(self.start("--per-epoch", "4", "--total", "4")))
         self.assert_clean([2, 3, 4])  # the last holds only the loader's end
 
+    def test_loop_that_ends_in_the_warm_up_writes_nothing(self) -> None:
+        self.assertIn("after 0 of 3 steps", self.finish(self.start("--per-epoch", "1", "--total", "1")))
+        self.assertEqual(list(self.folder.iterdir()), [])
+
     def test_two_gloo_ranks(self) -> None:
         for process in [self.start("--rank", str(rank)) for rank in range(2)]:
             self.finish(process)
