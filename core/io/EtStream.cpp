@@ -18,6 +18,14 @@ std::size_t readPrefix(std::string_view bytes, std::uint64_t& size)
     return in.ReadVarint64(&size) ? static_cast<std::size_t>(in.CurrentPosition()) : 0;
 }
 
+/// Protobuf prints a line for each string that is not UTF-8; the reader reports such nodes itself.
+void silenceProtobuf()
+{
+#if GOOGLE_PROTOBUF_VERSION < 4022000 // later ones log through Abseil
+    [[maybe_unused]] static auto* const usual = google::protobuf::SetLogHandler(nullptr);
+#endif
+}
+
 } // namespace
 
 bool EtStream::fill(std::size_t size)
@@ -36,6 +44,7 @@ bool EtStream::fill(std::size_t size)
 
 std::optional<std::string_view> EtStream::next()
 {
+    silenceProtobuf();
     fill(longestPrefix);
     const std::uint64_t offset = m_fingerprint.bytes - (m_buffer.size() - m_at);
     std::uint64_t size = 0;

@@ -21,19 +21,32 @@ std::size_t findArray(std::string_view text, std::string_view quotedKey)
     return npos;
 }
 
+bool hasKeysOfRecord(std::string_view text, RecordKind kind)
+{
+    // A second header is an object too; the search must not run on through its records.
+    bool isHeader = false;
+    bool hasId = false;
+    bool hasParent = false;
+    const bool found = anyKey(text, [&](std::string_view key) {
+        isHeader = key == "nodes" || key == "traceEvents";
+        hasId = hasId || key == "id";
+        hasParent = hasParent || key == "ctrl_deps" || key == "parent";
+        return isHeader || (kind == RecordKind::HostNode ? hasId && hasParent : key == "ph");
+    });
+    return found && !isHeader;
+}
+
 } // namespace
 
 bool startsRecord(std::string_view text, RecordKind kind)
 {
     if (!text.starts_with('{') || !text.substr(skipSpace(text, 1)).starts_with('"'))
         return false;
-    // A second header is an object too; the search must not run on through its records.
-    bool isHeader = false;
-    const bool found = anyKey(text, [&](std::string_view key) {
-        isHeader = key == "nodes" || key == "traceEvents";
-        return isHeader || (kind == RecordKind::HostNode ? key == "ctrl_deps" || key == "parent" : key == "ph");
-    });
-    return found && !isHeader;
+    if (!hasKeysOfRecord(text, kind))
+        return false;
+    // JSON in an unescaped name seems to run on into the keys behind that name.
+    const std::string_view object = text.substr(0, containerLength(text));
+    return object.empty() || hasKeysOfRecord(object, kind) || parseJson(object).is_null();
 }
 
 std::size_t findRecord(std::string_view text, std::size_t from, RecordKind kind)

@@ -166,6 +166,13 @@ private:
         }
     }
 
+    /// A record cut inside a list can read as sound: the file's own closing brackets complete it.
+    bool takesRestOfFile(std::string_view rest, std::size_t length) const
+    {
+        return chunk.last && skipSpace(rest, length) == rest.size() &&
+               (findTrailer(rest) != npos || findRecord(rest, 1, m_kind) != npos);
+    }
+
     /// Reads the separator and the one record, sound or not, that come next.
     void parseCarefully()
     {
@@ -176,7 +183,7 @@ private:
             ++commas;
         const std::string_view rest = text.substr(m_at);
         const bool recordFollows = rest.empty() ? !chunk.last : rest[0] == '{';
-        const int commasDue = m_commaDue && (recordFollows || rest.empty()) ? 1 : 0;
+        const int commasDue = m_commaDue && !rest.starts_with(']') ? 1 : 0;
         if (commas > commasDue)
             note(separator, "a surplus comma");
         else if (commas < commasDue && recordFollows && (rest.empty() || startsRecord(rest, m_kind)))
@@ -186,7 +193,7 @@ private:
             return;
 
         const std::size_t length = rest[0] == '{' ? containerLength(rest) : 0;
-        if (length != 0 && parseOne(rest.data(), length)) {
+        if (length != 0 && !takesRestOfFile(rest, length) && parseOne(rest.data(), length)) {
             keep(m_at, length, false);
         } else {
             const std::size_t next = findRecord(rest, 1, m_kind);
@@ -215,6 +222,9 @@ private:
             return;
         }
         Mended mended = text[0] == '{' ? mendJson(text) : Mended();
+        const std::size_t end = endsFile ? findTrailer(text) : npos;
+        if (mended.complete && mended.consumed > end)
+            mended = mendJson(text.substr(0, end));
         if (mended.tooDeep)
             throw Failure(fmt::format("{}: the record at byte {} is nested over {} deep, which is the limit",
                                       m_source->name(), chunk.offset + begin, limits::nesting));
@@ -223,7 +233,7 @@ private:
         if (mended.complete && parseOne(mended.json.data(), size)) {
             keep(begin, mended.consumed, true);
             note(begin, mended.faults);
-        } else if (const std::size_t end = endsFile ? findTrailer(text) : npos; endsFile && end == npos) {
+        } else if (endsFile && end == npos) {
             found.truncation = fmt::format("it ends inside the record at byte {}", chunk.offset + begin);
         } else {
             m_at = std::min(m_at, end == npos ? m_at : begin + end);
@@ -232,10 +242,10 @@ private:
         }
     }
 
-    /// The closing bracket of the array, where it follows a record that is lost.
+    /// The closing bracket of the array, where it follows a damaged record.
     static std::size_t findTrailer(std::string_view text)
     {
-        for (const std::string_view key : {"\"finish_ts\"", "\"traceName\""}) {
+        for (const std::string_view key : {"\"finish_ts\"", "\"start_ts\"", "\"traceName\""}) {
             if (const std::size_t at = text.rfind(key); at != npos)
                 return text.rfind(']', at);
         }
