@@ -1,0 +1,428 @@
+#include "tests/core/support/Checks.h"
+#include "tests/core/support/Document.h"
+#include "tests/core/support/Runs.h"
+
+#include <QDirIterator>
+#include <QProcess>
+
+using namespace tracemend;
+using namespace tracemend::test;
+
+namespace {
+
+std::string corpus(const std::string& path)
+{
+    return TRACEMEND_CORPUS "/traces/" + path;
+}
+
+Outcome runProgram(const char* program, const Strings& arguments)
+{
+    QProcess process;
+    QStringList words;
+    for (const std::string& argument : arguments)
+        words << QString::fromStdString(argument);
+    process.start(program, words);
+    const bool finished = process.waitForFinished(-1) && process.exitStatus() == QProcess::NormalExit;
+    return {finished ? process.exitCode() : -1, process.readAllStandardOutput().toStdString(),
+            process.readAllStandardError().toStdString()};
+}
+
+/// The figures of the corpus's own checker, for each ET. Throws with the rules that are broken.
+Json checkEt(Strings arguments)
+{
+    arguments.insert(arguments.begin(), {"-B", TRACEMEND_CORPUS "/tools/check_et.py"});
+    const Outcome outcome = runProgram("python3", arguments);
+    if (outcome.status != 0)
+        throw std::runtime_error("check_et.py failed: " + outcome.out + outcome.err);
+    Json figures = Json::array();
+    for (const QByteArray& line : QByteArray::fromStdString(outcome.out).trimmed().split('\n'))
+        figures.push_back(parseJson(line.toStdString()));
+    return figures;
+}
+
+/// Exports one rank, and holds the ET against the device trace. Gives the checker's figures and the rank's report.
+Json exportAndCheck(Strings arguments, const std::string& device)
+{
+    const Scratch scratch;
+    arguments.insert(arguments.begin(), {"export", "--json", "-o", scratch / "out.et"});
+    Json result = runCli(arguments).json().at("ranks").at(0);
+    result.update(checkEt({scratch / "out.et", "--device", device}).at(0));
+    return result;
+}
+
+Json checkPair(const std::string& folder, Strings options = {})
+{
+    options.push_back(corpus(folder));
+    return exportAndCheck(options, corpus(folder + "/device.json.gz"));
+}
+
+Json rankReport(const std::string& path, Strings options = {})
+{
+    options.push_back(corpus(path));
+    return check(options).at("ranks").at(0);
+}
+
+Strings kindsOf(const Json& report)
+{
+    Strings kinds;
+    for (const Json& problem : report.at("problems"))
+        kinds.push_back(textOf(problem["kind"]));
+    std::ranges::sort(kinds);
+    return kinds;
+}
+
+std::string dlrmDeviceTrace(int rank)
+{
+    const QDir folder(corpus("public/dlrm-8-ranks").c_str());
+    return folder.filePath(folder.entryList({QString("worker%1_*").arg(rank)}).value(0)).toStdString();
+}
+
+std::string dlrmHostTrace(int rank)
+{
+    return corpus("public/dlrm-8-ranks/dlrm_eg_" + std::to_string(rank) + ".json.gz");
+}
+
+std::string unzipped(const std::string& path)
+{
+    return runProgram("gzip", {"-dc", path}).out;
+}
+
+Strings absentFields(const Json& dump)
+{
+    Strings fields{"id",
+                   "category",
+                   "name",
+                   "phase",
+                   "inclusive_duration",
+                   "exclusive_duration",
+                   "timestamp",
+                   "external_id",
+                   "event_index",
+                   "thread",
+                   "parent",
+                   "inter_thread_dependency",
+                   "stream",
+                   "rf_id",
+                   "correlation"};
+    std::erase_if(fields, [&](const std::string& field) { return dump.contains(field); });
+    return fields;
+}
+
+} // namespace
+
+/// Real traces, which are not part of the repository. The expected values are those of the corpus's README.
+class CorpusTest : public QObject {
+    Q_OBJECT
+
+private slots:
+    void initTestCase()
+    {
+        if (std::filesystem::exists(corpus("README.md")))
+            return;
+        QVERIFY2(qEnvironmentVariable("TRACEMEND_REQUIRE_CORPUS") != "1", "there is no corpus at " TRACEMEND_CORPUS);
+        QSKIP("there is no corpus at " TRACEMEND_CORPUS);
+    }
+
+    void dlrmLinksAndReplays()
+    {
+        const Scratch scratch;
+        const Json report = runCli({"export", corpus("public/dlrm-8-ranks"), "-o", scratch / "dlrm", "--json"}).json();
+        COMPARE(report["written"].size(), 8);
+        COMPARE(problemsOf(report), Strings{});
+        const std::array deviceOps{261, 326, 262, 337, 273, 261, 262, 262};
+        for (int rank = 0; rank < 8; ++rank) {
+            const Json& own = report["ranks"][rank];
+            const int early = rank == 1 || rank == 3 ? 64 : 0;
+            COMPARE(own["linked_host_ops"], 1672);
+            COMPARE(own["device_ops"], deviceOps.at(rank));
+            COMPARE(own["linked_device_ops"], deviceOps.at(rank) - early);
+            COMPARE(problemsOf(own), Strings(early / 64, "unlinked-kernel 64"));
+            const Json figures = checkEt({textOf(report["written"][rank]), "--device", dlrmDeviceTrace(rank)}).at(0);
+            COMPARE(figures["measured_host_ops"], 1672);
+            QVERIFY(rank != 1 || figures["replay_share_with_free_network"] < 0.7);
+        }
+    }
+
+    void theRightOneOfFortyIterationsLinks()
+    {
+        const Json result = checkPair("public/linear-one-of-40");
+        COMPARE(result["linked_host_ops"], 928);
+        COMPARE(result["measured_host_ops"], 928);
+        COMPARE(Et::parse(exportOne({corpus("public/linear-one-of-40")})).named("aten::linear").start,
+                1689180448791649);
+    }
+
+    void simpleAddLinks()
+    {
+        const Json result = checkPair("public/simple-add");
+        COMPARE(result["measured_host_ops"], 36);
+        COMPARE(result["measured_device_ops"], 4);
+    }
+
+    void twoRunsOfResnetLinkByStructure()
+    {
+        const Json result = checkPair("public/resnet-two-runs");
+        COMPARE(kindsOf(result), Strings{"different-runs"});
+        COMPARE(result["host_ops"], 14389);
+        COMPARE(result["measured_host_ops"], 14388);
+        COMPARE(result["linked_device_ops"], 3774);
+        COMPARE(result["collectives"].size(), 21);
+        QVERIFY(std::abs(result["replay_error_like_astra_sim"].get<double>()) < 0.05);
+    }
+
+    void aDeviceTraceReplays_data()
+    {
+        QTest::addColumn<double>("shareWithFreeDevice");
+        for (const char* name : {"alexnet-sync-events", "b200-all-gather", "categories-2021", "hip-graph",
+                                 "multi-stream-sync", "rocm-mi250", "triton"})
+            QTest::newRow(name) << 1.02;
+        QTest::newRow("resnet-nanoseconds") << 0.55;
+    }
+
+    void aDeviceTraceReplays()
+    {
+        QFETCH(const double, shareWithFreeDevice);
+        const std::string path = corpus("public/device-only/") + QTest::currentDataTag() + ".json.gz";
+        const Json result = exportAndCheck({path}, path);
+        COMPARE(result["measured_host_ops"], result["linked_host_ops"]);
+        QVERIFY(result["replay_share_with_free_device"] < shareWithFreeDevice);
+    }
+
+    void everyPublicFileOpensAndExports_data()
+    {
+        QTest::addColumn<QString>("path");
+        const QDir folder(corpus("public").c_str());
+        for (QDirIterator files(folder.path(), QDir::Files, QDirIterator::Subdirectories); files.hasNext();) {
+            const QString path = files.next();
+            QTest::newRow(qPrintable(folder.relativeFilePath(path))) << path;
+        }
+    }
+
+    void everyPublicFileOpensAndExports()
+    {
+        QFETCH(const QString, path);
+        const Et et = Et::parse(exportOne({path.toStdString(), "--fix", "auto"}));
+        COMPARE(et.faults(), Strings{});
+        QVERIFY(!path.contains("host-only") || std::ranges::none_of(et.nodes, &ExportedNode::measured));
+    }
+
+    void kernelsWithNoLaunchAreCounted()
+    {
+        COMPARE(problemsOf(rankReport("public/device-only/many-unlinked.json.gz")), Strings{"unlinked-kernel 872"});
+    }
+
+    void etsHaveTheirFindings()
+    {
+        const Json faulty = rankReport("public/et/self-dependencies.0.et.gz");
+        for (const char* problem : {"cycle 383", "dangling-dependency 1277", "incomplete-communication 14"})
+            COMPARE(std::ranges::count(problemsOf(faulty), problem), 1);
+        VERIFY_CONTAINS(jsonText(faulty["problems"]), "417 cycles");
+
+        const Json sound = check({corpus("public/et/two-ranks.0.et.gz"), corpus("public/et/two-ranks.1.et.gz")});
+        COMPARE(problemsOf(sound), Strings{});
+        for (const int rank : {0, 1}) {
+            COMPARE(sound["ranks"].at(rank)["nodes"], 1634);
+            COMPARE(problemsOf(sound["ranks"][rank]), Strings{});
+        }
+    }
+
+    void astraSimGetsTheRecordedCommunication_data()
+    {
+        QTest::addColumn<int>("ranks");
+        QTest::addColumn<int>("steps");
+        QTest::addColumn<QString>("collectives");
+        QTest::addColumn<QString>("sends");
+        QTest::newRow("public/dlrm-8-ranks")
+            << 8 << 1 << "[[6,24576],[6,192],[6,1536],[6,13568],[0,1576964],[6,24576],[0,448],[0,907840]]"
+            << "[]";
+        // The last is the stand-in for the barrier.
+        QTest::newRow("recorded/gloo-2-ranks") << 2 << 3 << "[[0,38440],[2,1024],[5,4000],[0,4]]"
+                                               << "[[1,4000]]";
+    }
+
+    void astraSimGetsTheRecordedCommunication()
+    {
+        QFETCH(const int, ranks);
+        QFETCH(const int, steps);
+        QFETCH(const QString, collectives);
+        QFETCH(const QString, sends);
+        const auto inEachStep = [steps](const QString& list) {
+            Json all = Json::array();
+            for (int step = 0; step < steps; ++step)
+                std::ranges::copy(parseJson(list.toStdString()), std::back_inserter(all));
+            return all;
+        };
+        for (const char* host : {"keep", "drop"}) {
+            const Scratch scratch;
+            const Outcome outcome = runCli({"export", corpus(QTest::currentDataTag()), "-o", scratch / "run",
+                                            "--target", "astra-sim", "--host", host, "--json"});
+            auto arguments = outcome.json()["written"].get<Strings>();
+            COMPARE(arguments.size(), ranks + 1);
+            arguments.back() = "--astra-sim"; // in place of the groups file
+            const Json figures = checkEt(arguments);
+            for (const Json& rank : figures)
+                COMPARE(rank["collectives"], inEachStep(collectives));
+            COMPARE(figures.at(0)["sends"], inEachStep(sends));
+        }
+    }
+
+    void linkedJsonGivesTheSameGraph()
+    {
+        const Scratch scratch;
+        COMPARE(runCli({"link", "--et-file", dlrmHostTrace(1), "--kineto-file", dlrmDeviceTrace(1), "--output-file",
+                        scratch / "linked.json"})
+                    .status,
+                0);
+        const Et direct = Et::parse(exportOne({dlrmHostTrace(1), dlrmDeviceTrace(1)}));
+        const Et linked = Et::parse(exportOne({scratch / "linked.json"}));
+        COMPARE(linked.nodes.size(), direct.nodes.size());
+        for (const ExportedNode& node : direct.nodes) {
+            const ExportedNode& twin = linked.withId(node.id);
+            COMPARE((Json{twin.name, twin.duration, twin.dataDeps}), Json{node.name, node.duration, node.dataDeps});
+        }
+    }
+
+    void soundRecordingsHaveNoProblem()
+    {
+        for (const char* folder : {"recorded/clean", "recorded/python-stacks"}) {
+            const Json result = checkPair(folder);
+            COMPARE(problemsOf(result), Strings{});
+            COMPARE(result["measured_host_ops"], 333);
+            COMPARE(result["iterations"].size(), 3);
+        }
+    }
+
+    void anyOf256IterationsIsKept()
+    {
+        const Json iterations = rankReport("recorded/256-iterations")["iterations"];
+        COMPARE(iterations.size(), 257);
+        for (std::size_t at = 0; at < 256; ++at) {
+            COMPARE(iterations[at]["host_ops"], 125);
+            COMPARE(iterations[at]["partial"], false);
+        }
+        COMPARE(iterations[256]["partial"], true);
+        const Et et = Et::parse(exportOne({corpus("recorded/256-iterations"), "--iterations", "2"}));
+        COMPARE(et.measuredNames(false).size(), 125);
+        COMPARE(et.faults(), Strings{});
+    }
+
+    void forkedWritersAreCured_data()
+    {
+        QTest::addColumn<QStringList>("kinds");
+        QTest::addColumn<int>("operators");
+        QTest::newRow("recorded/forked-workers") << QStringList{"forked-writers"} << 644;
+        QTest::newRow("recorded/forked-workers-invalid-json") << QStringList{"damaged-json", "forked-writers"} << 695;
+    }
+
+    void forkedWritersAreCured()
+    {
+        QFETCH(const QStringList, kinds);
+        QFETCH(const int, operators);
+        const Json before = rankReport(QTest::currentDataTag());
+        COMPARE(kindsOf(before).size(), kinds.size());
+        for (const QString& kind : kinds)
+            COMPARE(problemOf(before, kind.toStdString())["severity"], kind == "forked-writers" ? "error" : "warning");
+        const Json after = checkPair(QTest::currentDataTag(), {"--fix", "auto"});
+        COMPARE(after["host_ops"], operators);
+        COMPARE(after["linked_host_ops"], operators);
+        COMPARE(after["measured_host_ops"], operators);
+    }
+
+    void aCycleBlocksTheExportUntilItIsFixed()
+    {
+        const Scratch scratch;
+        const Outcome outcome = runCli({"export", corpus("recorded/cycle"), "-o", scratch / "out.et", "--json"});
+        COMPARE(outcome.status, 1);
+        QVERIFY(!std::filesystem::exists(scratch / "out.et"));
+        COMPARE(problemOf(outcome.json()["ranks"][0], "cycle")["count"], 546);
+        COMPARE(problemOf(outcome.json()["ranks"][0], "duplicate-id")["severity"], "error");
+        COMPARE(Et::parse(exportOne({corpus("recorded/cycle"), "--fix", "auto"})).faults(), Strings{});
+    }
+
+    void oddNamesAreRecovered()
+    {
+        const Json report = rankReport("recorded/odd-names");
+        COMPARE(kindsOf(report), Strings{"damaged-json"});
+        COMPARE(report["host_ops"], 609);
+        COMPARE(report["linked_host_ops"], 609);
+    }
+
+    void aKilledRunKeepsItsWholeRecords()
+    {
+        COMPARE(problemOf(rankReport("recorded/killed"), "truncated-file")["count"], 329);
+    }
+
+    void offsetWindowsLinkTheirOverlap()
+    {
+        const Json result = checkPair("recorded/offset-windows");
+        COMPARE(kindsOf(result), Strings{"missing-parent", "window-mismatch"});
+        COMPARE(result["linked_host_ops"], 223);
+    }
+
+    void anOverwrittenDeviceTraceIsNamed()
+    {
+        const Json problem = problemOf(rankReport("recorded/overwritten-device"), "window-mismatch");
+        COMPARE(problem["severity"], "error");
+        VERIFY_CONTAINS(textOf(problem["message"]), "no repeat");
+    }
+
+    void damageToARealTraceIsOneCountedProblem_data()
+    {
+        QTest::addColumn<QString>("kind");
+        QTest::addColumn<QString>("category");
+        QTest::addColumn<QString>("change");
+        QTest::newRow("launch deleted") << "unlinked-kernel"
+                                        << "kernel"
+                                        << "";
+        QTest::newRow("ts 0") << "no-valid-timestamp"
+                              << "kernel"
+                              << R"({"ts": 0})";
+        QTest::newRow("no ts") << "no-valid-timestamp"
+                               << "kernel"
+                               << R"({"ts": null})";
+        QTest::newRow("negative dur") << "no-valid-timestamp"
+                                      << "kernel"
+                                      << R"({"dur": -3})";
+        QTest::newRow("no args") << "missing-metadata"
+                                 << "cpu_op"
+                                 << R"({"args": null})";
+    }
+
+    void damageToARealTraceIsOneCountedProblem()
+    {
+        QFETCH(const QString, kind);
+        QFETCH(const QString, category);
+        QFETCH(const QString, change);
+        Json device = parseJson(unzipped(dlrmDeviceTrace(2)));
+        Json victim;
+        for (const int nth : {40, 90, 140}) {
+            Json& event = *std::ranges::find_if(device["traceEvents"], [&, seen = 0](const Json& each) mutable {
+                return member(each, "cat") == category.toStdString() && seen++ == nth;
+            });
+            victim = event;
+            if (change.isEmpty())
+                loseLaunch(device, event);
+            else
+                event.merge_patch(parseJson(change.toStdString()));
+        }
+        const Document document(Strings{unzipped(dlrmHostTrace(2)), jsonText(device)});
+        COMPARE(document.problems(), Strings{kind.toStdString() + " 3"});
+        COMPARE(document.summary().linkedHostOps, 1672);
+
+        Strings arguments{"dump", document.folder(), "--correlation", textOf(victim["args"]["correlation"])};
+        if (category != "kernel") {
+            const auto& ops = document.summary().problems[0].ops;
+            const auto same = std::ranges::find(ops, victim["ts"].get<Nanos>() * us,
+                                                [&](OpIndex op) { return document.trace().ops[op].start; });
+            QVERIFY(same != ops.end());
+            arguments = {"dump", document.folder(), "--host-id", std::to_string(document.trace().ops[*same].id)};
+        }
+        const Json dump = runCli(arguments).json().at(0);
+        COMPARE(absentFields(dump), Strings{});
+        COMPARE(dump["name"], victim["name"]);
+        COMPARE(dump["thread"], victim["tid"]);
+    }
+};
+
+QTEST_GUILESS_MAIN(CorpusTest)
+#include "CorpusTest.moc"

@@ -1,0 +1,345 @@
+#include "tests/core/support/Checks.h"
+#include "tests/core/support/Document.h"
+#include "tests/core/support/Runs.h"
+
+using namespace tracemend;
+using namespace tracemend::test;
+
+namespace {
+
+/// A repair of any kind, with no regard for whether it makes sense.
+Repair randomRepair(const Document& document, Dice& dice)
+{
+    const Trace& trace = document.trace();
+    const auto among = [&dice](OpIndex begin, OpIndex end) {
+        return begin == end ? 0 : begin + static_cast<OpIndex>(dice.below(end - begin));
+    };
+    const OpIndex host = among(0, trace.eventOnlyBegin);
+    const OpIndex device = among(trace.deviceBegin, trace.ops.size());
+    const OpIndex any = dice.below(2) == 0 ? host : device;
+    const OpIndex other = among(0, trace.ops.size());
+    const auto kind = static_cast<RepairKind>(dice.below(repairKindCount));
+    switch (kind) {
+    case RepairKind::Link:
+        return makeRepair(trace, kind, {device}, host);
+    case RepairKind::LinkByNeighbours:
+    case RepairKind::Unlink:
+        return makeRepair(trace, kind, {device});
+    case RepairKind::Match:
+        return makeRepair(trace, kind, {host}, among(trace.eventOnlyBegin, trace.deviceBegin));
+    case RepairKind::SetTime: {
+        const Nanos start = SyntheticRun::startTime + dice.between(0, 3000 * us);
+        return makeSetTime(trace, {any}, start, dice.between(0, 300 * us));
+    }
+    case RepairKind::ShiftClock:
+        return makeShiftClock(trace, dice.between(-200 * us, 200 * us));
+    case RepairKind::Reparent:
+        return makeRepair(trace, kind, {host}, among(0, trace.eventOnlyBegin));
+    case RepairKind::AddDependency:
+        return makeEdgeRepair(trace, kind, {{other, any}});
+    case RepairKind::RemoveDependency:
+        return makeEdgeRepair(trace, kind, {{trace.ops[any].parent == none ? other : trace.ops[any].parent, any}});
+    case RepairKind::EditComm: {
+        Repair repair = makeRepair(trace, kind, {device});
+        repair.comm = {CommType::AllGather, 512, "0", {}};
+        return repair;
+    }
+    case RepairKind::Accept:
+        return makeAccept(trace.rank, "replay-mismatch");
+    case RepairKind::Trim:
+    case RepairKind::FillRanks: {
+        const Index first = among(0, 2);
+        return makeTrim({.iterations = {{first, first + among(0, 2)}}});
+    }
+    default:
+        return makeRepair(trace, kind, {any});
+    }
+}
+
+/// A random run that lost a host record and, where it has kernels, a launch; in each of the forms that can be opened.
+Strings damagedRun(int seed)
+{
+    const SyntheticRun run = randomRun(seed);
+    Json host = run.hostTrace();
+    Json device = run.deviceTrace();
+    loseLaunch(device, recordNamed(device, "kernel1"));
+    host["nodes"].erase(1);
+    switch (seed % 5) {
+    case 0:
+        return {jsonText(device)};
+    case 1:
+        return {jsonText(run.linkedTrace())};
+    case 2:
+        return {Document(run).exportedBytes()};
+    default:
+        return {jsonText(host), jsonText(device)};
+    }
+}
+
+/// All that a user can tell of a document.
+std::string stateOf(const Document& document)
+{
+    return jsonText(document.problems()) + (anyError(document.summary().problems) ? "" : document.exportedBytes());
+}
+
+std::string dataFile(const std::string& name)
+{
+    return TRACEMEND_TEST_DATA "/" + name;
+}
+
+} // namespace
+
+class RepairTest : public QObject {
+    Q_OBJECT
+
+private slots:
+    void linkGivesAKernelItsLauncher()
+    {
+        const SyntheticRun run = simpleRun(2);
+        Json device = run.deviceTrace();
+        loseLaunch(device, recordNamed(device, "relu"));
+        Document document(run.hostTrace(), device);
+        COMPARE(document.exported().measuredNames(true).size(), 5);
+
+        document.apply(
+            makeRepair(document.trace(), RepairKind::Link, {document.find("relu")}, document.find("aten::relu")));
+        const Et et = document.exported();
+        COMPARE(document.problems(), Strings{});
+        COMPARE(document.op("relu").evidence, Evidence::ByHand);
+        COMPARE(et.named("relu").controlDeps, std::vector{et.named("aten::relu").id});
+
+        document.undo();
+        document.fix();
+        COMPARE(document.repairs().at(0).kind, RepairKind::LinkByNeighbours);
+        COMPARE(document.parentOf("relu"), "aten::addmm");
+        COMPARE(document.problems(), Strings{});
+    }
+
+    void unlinkLeavesAKernelOut()
+    {
+        Document document(simpleRun(1));
+        document.apply(makeRepair(document.trace(), RepairKind::Unlink, {document.find("relu")}));
+        COMPARE(document.problems(), Strings{"unlinked-kernel 1"});
+        COMPARE(document.exported().measuredNames(true), Strings{"gemm", "sum"});
+    }
+
+    void matchGivesAnOperatorAnEventAndItsKernels()
+    {
+        const SyntheticRun run = simpleRun(3);
+        Json device = run.deviceTrace();
+        recordNamed(device, "aten::relu", 1)["name"] = "aten::clamp";
+        Document document(run.hostTrace(), device);
+        COMPARE(document.problems(), Strings{"unmatched-host-op 1", "unmatched-event 1"});
+
+        document.apply(makeRepair(document.trace(), RepairKind::Match, {document.find("aten::relu", 1)},
+                                  document.find("aten::clamp")));
+        COMPARE(document.problems(), Strings{});
+        QVERIFY(document.exportedBytes() == Document(run).exportedBytes());
+    }
+
+    void anInvalidTimeIsSetOrItsEstimateAccepted()
+    {
+        const SyntheticRun run = simpleRun(1);
+        Json device = run.deviceTrace();
+        const auto start = recordNamed(device, "relu")["ts"].get<std::int64_t>();
+        recordNamed(device, "relu")["ts"] = 0;
+        Document document(run.hostTrace(), device);
+
+        document.apply(makeSetTime(document.trace(), {document.find("relu")}, start * us, 17 * us));
+        COMPARE(document.problems(), Strings{});
+        COMPARE(document.exported().named("relu").start, start);
+        COMPARE(document.exported().named("relu").duration, 17);
+        COMPARE(document.exported().named("relu")["origin"], "edited");
+
+        document.undo();
+        document.fix();
+        COMPARE(document.repairs().at(0).kind, RepairKind::AcceptEstimate);
+        COMPARE(document.problems(), Strings{});
+        COMPARE(document.exported().named("relu")["origin"], "estimated");
+    }
+
+    void shiftClockMovesTheDeviceAlone()
+    {
+        Document document(simpleRun(1));
+        const Et before = document.exported();
+        document.apply(makeShiftClock(document.trace(), 3 * us));
+        COMPARE(document.exported().named("sum").start, before.named("sum").start + 3);
+        COMPARE(document.exported().named("aten::sum").start, before.named("aten::sum").start);
+    }
+
+    void reparentMovesAnOperator()
+    {
+        Document document(simpleRun(1));
+        document.apply(makeRepair(document.trace(), RepairKind::Reparent, {document.find("aten::relu")},
+                                  document.find("aten::linear")));
+        const Et et = document.exported();
+        COMPARE(et.named("aten::relu").controlDeps, std::vector{et.named("aten::linear").id});
+    }
+
+    void dependenciesAreAddedAndRemoved()
+    {
+        Document document(simpleRun(1));
+        const OpEdge forward(document.find("gemm"), document.find("aten::sum"));
+        const auto waits = [&document] {
+            const Et et = document.exported();
+            return et.dependsOn(et.named("aten::sum"), et.named("gemm"));
+        };
+        QVERIFY(!waits());
+        document.apply(makeEdgeRepair(document.trace(), RepairKind::AddDependency, {forward}));
+        QVERIFY(waits());
+        document.apply(makeEdgeRepair(document.trace(), RepairKind::RemoveDependency, {forward}));
+        QVERIFY(!waits());
+
+        document.apply(makeEdgeRepair(document.trace(), RepairKind::AddDependency,
+                                      {{document.find("sum"), document.find("gemm")}}));
+        COMPARE(document.problems(), Strings{"cycle 3"});
+    }
+
+    void dropKeepsTheOrderAroundIt()
+    {
+        Document document(simpleRun(1));
+        document.apply(makeRepair(document.trace(), RepairKind::Drop,
+                                  withAllUnder(document.model(), {document.find("aten::relu")})));
+        const Et et = document.exported();
+        COMPARE(et.measuredNames(true), Strings{"gemm", "sum"});
+        QVERIFY(et.dependsOn(et.named("sum"), et.named("gemm")));
+        QVERIFY(et.dependsOn(et.named("aten::sum"), et.named("aten::addmm")));
+        COMPARE(document.summary().books.host.at(static_cast<std::size_t>(Fate::Dropped)), 1);
+    }
+
+    void editedCommunicationIsExported()
+    {
+        const std::string kernel = "ncclKernel_AllReduce_RING_LL_Sum_float";
+        Document document(SyntheticRun().op("aten::foo", kernel, 50 * us));
+        Repair repair = makeRepair(document.trace(), RepairKind::EditComm, {document.find(kernel)});
+        repair.comm = {CommType::AllGather, 512, "0", {}};
+        document.apply(repair);
+        COMPARE(document.problems(), Strings{});
+        const Et et = document.exported();
+        COMPARE(et.valuesOf(NodeType::Collective, "comm_size"), std::vector{512});
+        COMPARE(et.named(kernel)["comm_type"], CommType::AllGather);
+        COMPARE(et.named(kernel)["origin"], "edited");
+    }
+
+    void acceptSettlesAWarningButNoError()
+    {
+        Document document(simpleRun(1).hostTrace(), simpleRun(1, {.pid = 77}).deviceTrace());
+        document.apply(makeAccept(0, "different-runs"));
+        COMPARE(document.problems(), Strings{});
+        const OpIndex gemm = document.find("gemm");
+        document.apply(makeEdgeRepair(document.trace(), RepairKind::AddDependency, {{gemm, gemm}}));
+        document.apply(makeAccept(0, "cycle"));
+        COMPARE(document.problems(), Strings{"cycle 1"});
+    }
+
+    void aRepairWhoseTargetIsGoneIsReported()
+    {
+        Document document(simpleRun(1));
+        const std::string before = document.exportedBytes();
+        Repair repair = makeRepair(document.trace(), RepairKind::Drop, {document.find("relu")});
+        repair.targets.at(0).lastOffset = ++repair.targets.at(0).first.offset;
+        document.apply(repair);
+        COMPARE(document.problems(), Strings{"skipped-repair 1"});
+        QVERIFY(document.exportedBytes() == before);
+    }
+
+    void repairsOfAnotherTraceAreRefused()
+    {
+        const Scratch scratch;
+        const std::string file = scratch.write("repairs.json", Document(simpleRun(1)).savedRepairs());
+        const Outcome outcome = runCli({"check", Document(simpleRun(2)).folder(), "--repairs", file});
+        COMPARE(outcome.status, 2);
+        VERIFY_CONTAINS(outcome.err, "made for another trace");
+    }
+
+    void anyRepairsUndoAndReplay_data()
+    {
+        QTest::addColumn<int>("seed");
+        for (int seed = 0; seed < std::max(60, qEnvironmentVariableIntValue("TRACEMEND_SEEDS")); ++seed)
+            QTest::addRow("%d", seed) << seed;
+    }
+
+    void anyRepairsUndoAndReplay()
+    {
+        QFETCH(const int, seed);
+        Document document(damagedRun(seed));
+        Dice dice(seed);
+        Strings states;
+        for (int count = 1 + dice.below(10); count > 0; --count) {
+            states.push_back(stateOf(document));
+            document.apply(randomRepair(document, dice));
+        }
+        const std::size_t chosen = document.repairs().size();
+        const std::string edited = stateOf(document);
+        if (anyError(document.summary().problems))
+            document.fix();
+        const std::string saved = document.savedRepairs();
+        QVERIFY2(!anyError(document.summary().problems), saved.c_str());
+        COMPARE(document.exported().faults(), Strings{});
+
+        const Scratch scratch;
+        QVERIFY(RepairsFile::parse(saved, "saved").repairs == document.repairs());
+        QVERIFY2(exportOne({document.folder(), "--repairs", scratch.write("repairs.json", saved)}) ==
+                     document.exportedBytes(),
+                 saved.c_str());
+
+        while (document.repairs().size() > chosen)
+            document.undo();
+        QVERIFY2(stateOf(document) == edited, saved.c_str());
+        for (; !states.empty(); states.pop_back()) {
+            document.undo();
+            QVERIFY2(stateOf(document) == states.back(), saved.c_str());
+        }
+    }
+
+    /// The files under data/version-1 are what users have on their disks: they must never be written again.
+    void aVersion1FileStillReplays()
+    {
+        const std::string repairs = dataFile("version-1/repairs.json");
+        const Et et = Et::parse(exportOne({dataFile("version-1/traces"), "--rank", "0", "--repairs", repairs}));
+        COMPARE(et.measuredNames(false), Strings{"ProfilerStep#0", "aten::mm", "aten::relu"});
+        COMPARE(et.named("relu").controlDeps, std::vector{et.named("aten::relu").id});
+        COMPARE(et.named("gemm").duration, 42);
+        COMPARE(et.valuesOf(NodeType::Collective, "comm_size"), std::vector{512});
+        QVERIFY(et.dependsOn(et.named("aten::relu"), et.named("gemm")));
+
+        std::set<RepairKind> kinds;
+        for (const Repair& repair : RepairsFile::read(repairs).repairs)
+            kinds.insert(repair.kind);
+        COMPARE(kinds.size(), 18);
+    }
+
+    void aFaultyFileIsRefusedWithItsFault_data()
+    {
+        QTest::addColumn<QString>("change");
+        QTest::addColumn<QString>("message");
+        QTest::newRow("newer") << R"({"version": 99})"
+                               << "newer Tracemend";
+        QTest::newRow("other format") << R"({"format": "x"})"
+                                      << "not a repairs file";
+        QTest::newRow("kind") << R"({"repairs": [{"kind": "mend"}]})"
+                              << "mend";
+        QTest::newRow("field") << R"({"repairs": [{"kind": "drop", "target": []}]})"
+                               << "not a field";
+        QTest::newRow("place") << R"({"repairs": [{"kind": "drop", "targets": ["7"]}]})"
+                               << "in repair 1";
+        QTest::newRow("range") << R"({"repairs": [{"kind": "trim", "iterations": [2, 1]}]})"
+                               << "iterations";
+    }
+
+    void aFaultyFileIsRefusedWithItsFault()
+    {
+        QFETCH(const QString, change);
+        QFETCH(const QString, message);
+        Json file = parseJson(readFile(dataFile("version-1/repairs.json")));
+        file.merge_patch(parseJson(change.toStdString()));
+        const Scratch scratch;
+        const Outcome outcome =
+            runCli({"check", dataFile("version-1/traces"), "--repairs", scratch.write("repairs.json", jsonText(file))});
+        COMPARE(outcome.status, 2);
+        VERIFY_CONTAINS(outcome.err, message.toStdString());
+    }
+};
+
+QTEST_APPLESS_MAIN(RepairTest)
+#include "RepairTest.moc"

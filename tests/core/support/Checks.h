@@ -1,0 +1,26 @@
+#pragma once
+
+#include "core/base/Json.h"
+
+#include <QTest>
+
+namespace tracemend::test {
+
+inline bool compare(const Json& actual, const Json& expected, const char* expression, const char* file, int line)
+{
+    const bool same = actual == expected;
+    const std::string detail = same ? "" : "it is " + jsonText(actual) + ", and not " + jsonText(expected);
+    return QTest::qVerify(same, expression, detail.c_str(), file, line);
+}
+
+} // namespace tracemend::test
+
+/// QCOMPARE for whatever converts to JSON: numbers of any width, strings and containers, all printed on a failure.
+#define COMPARE(actual, ...)                                                                                           \
+    do {                                                                                                               \
+        if (!tracemend::test::compare(actual, __VA_ARGS__, #actual, __FILE__, __LINE__))                               \
+            return;                                                                                                    \
+    } while (false)
+
+/// Shows the whole text where the part is not in it.
+#define VERIFY_CONTAINS(text, part) QVERIFY2(tracemend::contains(text, part), std::string(text).c_str())
