@@ -88,7 +88,7 @@ DeviceSchedule scheduleDevice(const Repaired& state, const DeviceSchedule* earli
     DeviceSchedule schedule;
     schedule.deviceBegin = trace.deviceBegin;
     schedule.byLane.resize(trace.lanes.size());
-    schedule.slots.resize(trace.launches.size());
+    schedule.byOp.resize(trace.launches.size());
     if (earlier && trace.duplicates.empty()) {
         for (const LaneIndex lane : earlier->streams) {
             schedule.byLane[lane].reserve(earlier->byLane[lane].size());
@@ -110,7 +110,7 @@ DeviceSchedule scheduleDevice(const Repaired& state, const DeviceSchedule* earli
         schedule.byLane[lane].shrink_to_fit();
         settle(state, schedule.byLane[lane]);
         for (const Slot& slot : schedule.byLane[lane]) {
-            schedule.slots[slot.op - trace.deviceBegin] = &slot;
+            schedule.byOp[slot.op - trace.deviceBegin] = &slot;
             if (state.ops[slot.op].parent != none)
                 schedule.byLaunch.push_back(&slot);
         }

@@ -18,14 +18,14 @@ struct DeviceSchedule {
     std::vector<Stream> byLane; ///< Empty for a thread.
     std::vector<LaneIndex> streams;
     std::vector<const Slot*> byLaunch; ///< The linked ops of all streams.
-    std::vector<const Slot*> slots;    ///< By device op; null for a shadowed record.
+    std::vector<const Slot*> byOp;     ///< By device op; null for a shadowed record.
     OpIndex deviceBegin = 0;
 
     DeviceSchedule() = default;
     DeviceSchedule(const DeviceSchedule&) = delete;
     DeviceSchedule(DeviceSchedule&&) = default;
 
-    const Slot* slot(OpIndex op) const { return slots[op - deviceBegin]; }
+    const Slot* slot(OpIndex op) const { return byOp[op - deviceBegin]; }
     /// The op that ran before it in its stream, or null.
     const Slot* previous(const Slot* slot, LaneIndex stream) const
     {

@@ -6,7 +6,7 @@ using Slot = DeviceSchedule::Slot;
 
 StreamChains::StreamChains(Sweep& sweep)
     : m_sweep(sweep), m_schedule(sweep.input.schedule), m_streams(m_schedule.byLane.size()),
-      m_standIn(m_schedule.slots.size(), none), m_waitsOrCommunicates(m_schedule.slots.size())
+      m_standIn(m_schedule.byOp.size(), none), m_waitsOrCommunicates(m_schedule.byOp.size())
 {
     const GraphInput& input = sweep.input;
     const OpIndex first = m_schedule.deviceBegin;
