@@ -1,0 +1,7 @@
+add_executable(window-tests WindowTest.cpp)
+set_target_properties(window-tests PROPERTIES AUTOMOC ON)
+target_compile_options(window-tests PRIVATE -O0)
+target_link_libraries(window-tests PRIVATE tracemend_window tracemend_commands Qt6::Test)
+add_dependencies(window-tests tracemend-layout)
+add_test(NAME window COMMAND window-tests)
+set_tests_properties(window PROPERTIES ENVIRONMENT QT_QPA_PLATFORM=offscreen)

@@ -1,0 +1,77 @@
+#pragma once
+
+#include "core/sample/Samples.h"
+#include "views/workspace/RepairActions.h"
+
+#include <QMainWindow>
+
+class QComboBox;
+class QLabel;
+class QLineEdit;
+class QStackedWidget;
+class QTabWidget;
+
+namespace tracemend {
+
+class DagView;
+class OperatorPanel;
+class ProblemsPanel;
+class TimelineView;
+
+/// Puts the views together around one workspace.
+class MainWindow : public QMainWindow {
+    Q_OBJECT
+public:
+    MainWindow();
+    ~MainWindow() override;
+
+    Workspace& workspace() { return m_workspace; }
+    /// Each first asks what to do with unsaved repairs.
+    void openPaths(const QStringList& paths);
+    void openSample(Sample sample);
+
+protected:
+    void closeEvent(QCloseEvent* event) override;
+    void dragEnterEvent(QDragEnterEvent* event) override;
+    void dropEvent(QDropEvent* event) override;
+
+private:
+    // MainWindow.cpp
+    void buildViews();
+    void buildToolBar();
+    void buildStatusBar();
+    QWidget* makeBanner();
+    void followWorkspace();
+    void showDocument();
+    void showFailure(const QString& message);
+    /// False if the user would rather stay.
+    bool mayLeaveRepairs();
+    bool saveRepairs();
+    void loadRepairs();
+
+    // Menus.cpp
+    QAction* addCommand(QMenu* menu, const char* name, const QString& text, const QList<QKeySequence>& keys,
+                        const std::function<void()>& run, bool needsDocument = true);
+    QList<QAction*> buildFileMenu();
+    void buildEditMenus();
+    void buildViewMenu();
+    void buildHelpMenu();
+
+    Workspace m_workspace;
+    RepairActions m_repairs{m_workspace, this};
+    QStackedWidget* m_pages = nullptr;
+    TimelineView* m_timeline = nullptr;
+    DagView* m_dag = nullptr;
+    ProblemsPanel* m_problems = nullptr;
+    OperatorPanel* m_operators = nullptr;
+    QTabWidget* m_tabs = nullptr;
+    QComboBox* m_rank = nullptr;
+    QLineEdit* m_search = nullptr;
+    QLabel* m_counts = nullptr;
+    QList<QDockWidget*> m_docks;
+    QList<QAction*> m_documentActions;
+    QStringList m_opening;
+    bool m_showsDocument = false;
+};
+
+} // namespace tracemend

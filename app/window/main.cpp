@@ -1,0 +1,92 @@
+#include "app/window/MainWindow.h"
+#include "views/common/Look.h"
+
+#include <QApplication>
+#include <QCommandLineParser>
+#include <QTimer>
+
+#include <cstdio>
+
+namespace {
+
+using namespace tracemend;
+
+constexpr int unusable = 2;
+
+/// Saves the window once everything has been loaded and laid out.
+void takeScreenshot(MainWindow& window, const QString& fileName)
+{
+    const auto fail = [](const QString& message) {
+        std::fprintf(stderr, "tracemend: %s\n", qPrintable(message));
+        QCoreApplication::exit(unusable);
+    };
+    QObject::connect(&window.workspace(), &Workspace::failed, &window, fail);
+    QObject::connect(&window.workspace(), &Workspace::ambiguous, &window, fail);
+    auto* timer = new QTimer(&window);
+    QObject::connect(timer, &QTimer::timeout, &window, [&window, fileName, fail, selected = false]() mutable {
+        if (!Worker::allIdle())
+            return;
+        if (!std::exchange(selected, true))
+            window.workspace().selectProblem(0);
+        else if (window.grab().save(fileName))
+            QCoreApplication::exit(0);
+        else
+            fail("cannot write " + fileName);
+    });
+    timer->start(100);
+}
+
+} // namespace
+
+int main(int argc, char** argv)
+{
+    // Help, the version and a screenshot need no display, and Qt would abort for want of one.
+    const bool headless = qEnvironmentVariableIsEmpty("DISPLAY") && qEnvironmentVariableIsEmpty("WAYLAND_DISPLAY") &&
+                          qEnvironmentVariableIsEmpty("QT_QPA_PLATFORM");
+    if (headless)
+        qputenv("QT_QPA_PLATFORM", "offscreen");
+    const QApplication application(argc, argv);
+    QCoreApplication::setOrganizationName("tracemend");
+    QCoreApplication::setApplicationName("tracemend");
+    QCoreApplication::setApplicationVersion(TRACEMEND_VERSION);
+    QGuiApplication::setWindowIcon(QIcon(":/tracemend.svg"));
+
+    QCommandLineParser parser;
+    parser.setApplicationDescription("Inspects and repairs PyTorch traces, and exports Chakra ETs.");
+    parser.addHelpOption();
+    parser.addVersionOption();
+    parser.addPositionalArgument("INPUT", "Traces or folders of them, plain or gzip, in any order", "[INPUT...]");
+    parser.addOptions({{"sample", "Open the built-in sample"},
+                       {"repairs", "Replay a saved list of repairs", "FILE"},
+                       {"screenshot", "Save the window, with its first problem selected, and exit", "FILE.png"}});
+    if (!parser.parse(QCoreApplication::arguments())) {
+        std::fprintf(stderr, "tracemend: %s\n", qPrintable(parser.errorText()));
+        return unusable;
+    }
+    parser.process(application);
+    if (headless && !parser.isSet("screenshot")) {
+        std::fputs("tracemend: there is no display; tracemend-cli works without one\n", stderr);
+        return unusable;
+    }
+
+    MainWindow window;
+    window.show();
+    if (parser.isSet("repairs")) {
+        Workspace& workspace = window.workspace();
+        const auto load = [&workspace, path = look::pathOf(parser.value("repairs"))] {
+            try {
+                workspace.loadRepairs(path);
+            } catch (const Failure& failure) {
+                Q_EMIT workspace.failed(look::text(failure.what()));
+            }
+        };
+        QObject::connect(&workspace, &Workspace::opened, &window, load, Qt::SingleShotConnection);
+    }
+    if (parser.isSet("sample"))
+        window.openSample(Sample::Capture);
+    else
+        window.openPaths(parser.positionalArguments());
+    if (parser.isSet("screenshot"))
+        takeScreenshot(window, parser.value("screenshot"));
+    return QApplication::exec();
+}

@@ -1,0 +1,182 @@
+#include "core/present/OpTable.h"
+
+#include "core/diagnose/Dump.h"
+
+#include <fmt/format.h>
+
+#include <numeric>
+
+namespace tracemend {
+namespace {
+
+std::uint64_t shownId(const RankScene& scene, OpIndex op)
+{
+    return scene.op(op).id == noId && scene.op(op).onDevice() ? scene.trace().launch(op).correlation : scene.op(op).id;
+}
+
+void sortOps(const RankScene& scene, const OpQuery& query, std::vector<OpIndex>& ops, const Progress& progress)
+{
+    const Names& names = scene.trace().names;
+    std::vector<NameId> order(names.size());
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::sort(order, [&](NameId a, NameId b) { return names[a] < names[b]; });
+    std::vector<Index> nameRanks(names.size());
+    for (Index rank = 0; rank < order.size(); ++rank)
+        nameRanks[order[rank]] = rank;
+    std::vector<std::pair<std::int64_t, OpIndex>> keyed;
+    keyed.reserve(ops.size());
+    for (const OpIndex index : ops) {
+        const Op& op = scene.op(index);
+        const std::int64_t keys[] = {nameRanks[op.name],
+                                     static_cast<std::int64_t>(shownId(scene, index)),
+                                     op.lane,
+                                     op.start,
+                                     op.duration,
+                                     scene.model().iterationOf(index),
+                                     static_cast<std::int64_t>(scene.model().scope.fates[index])};
+        const std::int64_t key = keys[static_cast<std::size_t>(*query.sortBy)];
+        keyed.emplace_back(query.descending ? ~key : key, index);
+    }
+    std::size_t compared = 0;
+    std::ranges::sort(keyed, [&](const auto& a, const auto& b) {
+        if (++compared % 65536 == 0)
+            progress.check();
+        return a < b;
+    });
+    std::ranges::transform(keyed, ops.begin(), &std::pair<std::int64_t, OpIndex>::second);
+}
+
+std::string csvCell(const std::string& text)
+{
+    std::string cell = !text.empty() && contains("=+-@\t\r", text.substr(0, 1)) ? "\"'" : "\"";
+    for (const char c : text)
+        cell.append(c == '"' ? 2 : 1, c);
+    return cell + '"';
+}
+
+} // namespace
+
+std::vector<OpIndex> searchOps(const RankScene& scene, const OpQuery& query, const Progress& progress)
+{
+    const Trace& trace = scene.trace();
+    const std::string wanted = lowerCase(query.text);
+    const std::optional<std::uint64_t> id = parseInteger(wanted);
+    std::vector<bool> named(trace.names.size());
+    for (NameId name = 0; name < trace.names.size(); ++name)
+        named[name] = contains(lowerCase(trace.names[name]), wanted);
+    std::vector<OpIndex> ops;
+    const auto consider = [&](OpIndex op) {
+        if (named[scene.op(op).name] || (id && shownId(scene, op) == *id))
+            ops.push_back(op);
+    };
+    std::ranges::for_each(query.among ? *query.among : trace.byId, consider);
+    for (OpIndex op = trace.eventOnlyBegin; op < trace.ops.size() && !query.among; ++op)
+        consider(op);
+    progress.check();
+    if (query.sortBy)
+        sortOps(scene, query, ops, progress);
+    return ops;
+}
+
+std::string cellText(const RankScene& scene, OpIndex op, OpColumn column, bool exact)
+{
+    const Op& subject = scene.op(op);
+    const auto time = [exact](Nanos value) { return exact ? microsText(value) : durationText(value); };
+    switch (column) {
+    case OpColumn::Name:
+        return scene.model().state.name(op);
+    case OpColumn::Id:
+        return shownId(scene, op) == noId ? "" : std::to_string(shownId(scene, op));
+    case OpColumn::Track:
+        return subject.lane == none ? "" : scene.trace().lanes[subject.lane].label;
+    case OpColumn::Start:
+        return subject.timed() && scene.tracks.begin != noTime ? time(subject.start - scene.tracks.begin) : "";
+    case OpColumn::Duration:
+        return subject.timed() || subject.duration > 0 ? time(subject.duration) : "";
+    case OpColumn::Iteration:
+        return scene.model().iterationOf(op) == none ? "" : std::to_string(scene.model().iterationOf(op));
+    case OpColumn::Export:
+        break;
+    }
+    return describe(scene.model().scope.fates[op]);
+}
+
+void writeCsv(const RankScene& scene, std::span<const OpIndex> ops, OutputFile& file, const Progress& progress)
+{
+    std::string text = "name,id,track,start_us,duration_us,iteration,export\r\n";
+    for (const OpIndex op : ops) {
+        for (std::size_t at = 0; at < opColumnNames.size(); ++at) {
+            const auto column = static_cast<OpColumn>(at);
+            const std::string cell = cellText(scene, op, column, true);
+            text += column == OpColumn::Name || column == OpColumn::Track || column == OpColumn::Export ? csvCell(cell)
+                                                                                                        : cell;
+            text += at + 1 < opColumnNames.size() ? "," : "\r\n";
+        }
+        if (text.size() > 1 << 18) {
+            progress.check();
+            file.write(text);
+            text.clear();
+        }
+    }
+    file.write(text);
+}
+
+std::vector<NameTotal> totalsByName(const RankScene& scene, std::span<const OpIndex> ops)
+{
+    std::vector<NameTotal> totals(scene.trace().names.size());
+    for (const OpIndex op : ops) {
+        NameTotal& entry = totals[scene.op(op).name];
+        entry = {scene.op(op).name, entry.count ? entry.first : op, entry.count + 1,
+                 addTime(entry.total, scene.op(op).duration)};
+    }
+    std::erase_if(totals, [](const NameTotal& entry) { return entry.count == 0; });
+    std::ranges::sort(totals, {}, [](const NameTotal& entry) { return std::pair(-entry.total, entry.first); });
+    return totals;
+}
+
+std::vector<OpIndex> opsInArea(const RankScene& scene, std::span<const LaneIndex> lanes, Nanos begin, Nanos end)
+{
+    const Repaired& state = scene.model().state;
+    std::vector<OpIndex> ops;
+    for (const LaneIndex lane : lanes) {
+        for (const Row& row : scene.tracks.byLane[lane]->ops) {
+            for (Index at = row.firstReaching(state, begin), last = row.firstFrom(state, end); at < last; ++at)
+                ops.push_back(row.slice(state, at).op);
+        }
+    }
+    return ops;
+}
+
+std::string problemReport(const RankScene& scene, const Problem& problem, std::size_t limit, const Progress& progress)
+{
+    const Model& model = scene.model();
+    std::string text = fmt::format("Tracemend {}, rank {}\n{} [{}] {}\n", TRACEMEND_VERSION, problem.rank,
+                                   describe(problem.severity), problem.kindName(), problem.message());
+    for (const InputIdentity& input : scene.analysis->summary->inputs)
+        text += fmt::format("Input: {}, {}\n", input.name, counted(input.fingerprint.bytes, "byte"));
+    std::size_t lines = 0;
+    for (const Index cycle : problem.cycles) {
+        text += lines < limit ? "\nShortest loop:\n" : "";
+        for (const OpDependency& edge : model.cycles[cycle].shortestLoop) {
+            if (++lines <= limit)
+                text += fmt::format("  {} -> {}  [{}, {}]\n", opLabel(*model.trace, edge.from),
+                                    opLabel(*model.trace, edge.to), describe(edge.kind), describe(edge.origin));
+        }
+    }
+    for (std::size_t at = 0; at < std::min(problem.locations.size(), limit) && problem.cycles.empty(); ++at)
+        text += fmt::format("At {}, byte {}: {}\n", problem.locations[at].file, problem.locations[at].offset,
+                            problem.locations[at].note);
+    for (std::size_t at = 0; at < std::min(problem.ops.size(), limit); ++at) {
+        progress.check();
+        text += fmt::format("\n--- {} of {}: {}\n", at + 1, problem.ops.size(), opLabel(*model.trace, problem.ops[at]));
+        const Json dump = dumpFields(model, problem.ops[at]);
+        for (const auto& field : dump.items())
+            text += fmt::format("{}: {}\n", field.key(), jsonText(field.value()));
+    }
+    if (problem.ops.size() > limit)
+        text += fmt::format("\n{} more are not shown; the operator table lists them all.\n",
+                            grouped(problem.ops.size() - limit));
+    return text;
+}
+
+} // namespace tracemend

@@ -1,0 +1,47 @@
+#pragma once
+
+#include "core/io/OutputFile.h"
+#include "core/present/RankScene.h"
+
+#include <array>
+
+namespace tracemend {
+
+enum class OpColumn : std::uint8_t { Name, Id, Track, Start, Duration, Iteration, Export };
+inline constexpr std::array<const char*, 7> opColumnNames = {"Name",     "Id",        "Track", "Start",
+                                                             "Duration", "Iteration", "Export"};
+
+using OpList = std::shared_ptr<const std::vector<OpIndex>>;
+
+struct OpQuery {
+    std::string text;               ///< Part of a name in any case, or an id or a correlation.
+    OpList among;                   ///< Null for all ops.
+    std::optional<OpColumn> sortBy; ///< With none, host ops come as they started, and then device ops.
+    bool descending = false;
+};
+
+std::vector<OpIndex> searchOps(const RankScene& scene, const OpQuery& query, const Progress& progress);
+
+/// Times count from the start of the timeline. With `exact` they are bare microseconds.
+std::string cellText(const RankScene& scene, OpIndex op, OpColumn column, bool exact = false);
+
+/// No cell can be taken for a formula by a spreadsheet.
+void writeCsv(const RankScene& scene, std::span<const OpIndex> ops, OutputFile& file, const Progress& progress);
+
+struct NameTotal {
+    NameId name = 0;
+    OpIndex first = none;
+    Index count = 0;
+    Nanos total = 0;
+};
+
+/// Longest total first.
+std::vector<NameTotal> totalsByName(const RankScene& scene, std::span<const OpIndex> ops);
+
+/// The ops on some lanes that overlap a stretch of time.
+std::vector<OpIndex> opsInArea(const RankScene& scene, std::span<const LaneIndex> lanes, Nanos begin, Nanos end);
+
+/// A problem and the dumps of its ops, as text for a bug report. At most `limit` dumps.
+std::string problemReport(const RankScene& scene, const Problem& problem, std::size_t limit, const Progress& progress);
+
+} // namespace tracemend

@@ -1,0 +1,43 @@
+#pragma once
+
+#include "core/job/Analysis.h"
+#include "core/present/Tracks.h"
+
+namespace tracemend {
+
+/// Why an op stands out. Each has a shape of its own in the views; a higher one hides a lower.
+enum class Mark : std::uint8_t { None, Spills, Warning, NoTime, Unlinked, Error, InCycle };
+
+Mark markOf(const Problem& problem);
+
+struct Marker {
+    Nanos time = 0;
+    OpIndex op = none;
+};
+
+/// All that the views need of one rank, worked out before it reaches them.
+struct RankScene {
+    AnalysisPtr analysis;
+    std::shared_ptr<const Graph> untrimmed;
+    Tracks tracks;
+    std::vector<Mark> marks;
+    std::vector<std::vector<Marker>> markers; ///< By lane, in order of time.
+    std::vector<Marker> withoutTime;          ///< Ops with no valid time, each placed by its neighbours.
+    std::vector<AnnotationCount> annotations;
+
+    std::optional<std::pair<Nanos, Nanos>> keptTimes; ///< On the host, if there is a trim.
+    Index spillingOps = 0;                            ///< Kept, but they end after the host has left the trim.
+    Index cutEdges = 0;                               ///< From an op that the trim leaves out to one that it keeps.
+
+    const Model& model() const { return analysis->model; }
+    const Trace& trace() const { return *model().trace; }
+    const Op& op(OpIndex index) const { return model().state.ops[index]; }
+    /// Where the timeline has an op: at its start, or else by its neighbours. noTime if nothing has a time.
+    Nanos timeOf(OpIndex index) const;
+};
+using ScenePtr = std::shared_ptr<const RankScene>;
+
+/// `earlier` is a scene of the same trace, or null.
+ScenePtr makeScene(AnalysisPtr analysis, const ScenePtr& earlier, Progress& progress);
+
+} // namespace tracemend

@@ -1,0 +1,4 @@
+add_executable(window-bench WindowBench.cpp)
+target_compile_options(window-bench PRIVATE -O0)
+target_link_libraries(window-bench PRIVATE tracemend_window Qt6::Test)
+add_dependencies(window-bench tracemend-layout)

@@ -1,0 +1,316 @@
+#include "tests/views/Driver.h"
+
+#include "app/cli/Commands.h"
+#include "core/io/EtStream.h"
+#include "core/sample/SyntheticRun.h"
+#include "core/trace/EtMessages.h"
+#include "views/dag/DagView.h"
+#include "views/iterations/IterationStrip.h"
+
+#include <QAbstractItemModelTester>
+#include <QApplication>
+#include <QCheckBox>
+#include <QClipboard>
+#include <QLabel>
+#include <QLineEdit>
+#include <QMessageBox>
+#include <QProcess>
+#include <QPushButton>
+#include <QTemporaryDir>
+
+#include <csignal>
+#include <sstream>
+
+using namespace tracemend;
+
+namespace {
+
+std::vector<Json> readNodes(const QString& path)
+{
+    const Source source(look::pathOf(path));
+    EtStream stream(source);
+    std::vector<Json> nodes;
+    for (stream.next(); stream.next();)
+        nodes.push_back(etNodeJson(source.read(stream.place().offset(), stream.place().size())));
+    return nodes;
+}
+
+QByteArray contentOf(const QString& path)
+{
+    QFile file(path);
+    return file.open(QIODevice::ReadOnly) ? file.readAll() : QByteArray();
+}
+
+std::ptrdiff_t countNamed(const std::vector<Json>& nodes, const char* name)
+{
+    return std::ranges::count_if(nodes, [name](const Json& node) { return node["name"] == name; });
+}
+
+/// Checks every table's model through all that a test does.
+void watchModels(Driver& user)
+{
+    for (QTreeView* view : user.window.findChildren<QTreeView*>())
+        new QAbstractItemModelTester(view->model(), QAbstractItemModelTester::FailureReportingMode::QtTest, view);
+}
+
+void exportTo(Driver& user, const QString& prefix)
+{
+    user.click("exportButton");
+    watchModels(user);
+    user.find<QLineEdit>("prefix")->setText(prefix);
+    user.click("exportNow");
+}
+
+} // namespace
+
+class WindowTest : public QObject {
+    Q_OBJECT
+
+private:
+    std::optional<QTemporaryDir> m_folder;
+
+    QString path(const char* name) const { return m_folder->filePath(name); }
+
+private Q_SLOTS:
+    void init()
+    {
+        m_folder.emplace();
+        for (const char* variable : {"XDG_DATA_HOME", "XDG_CACHE_HOME"})
+            qputenv(variable, m_folder->path().toUtf8());
+        qunsetenv("TRACEMEND_LAYOUT_HELPER");
+    }
+
+    void unlinkedKernelIsRepairedTrimmedAndExported()
+    {
+        Driver user;
+        watchModels(user);
+        user.click("sampleButton");
+        QCOMPARE(user.workspace().problems().size(), 3U);
+
+        user.clickRow("problems", user.problemRow("dropped the launch"));
+        const OpIndex kernel = user.workspace().current();
+        QCOMPARE(user.scene().model().state.name(kernel), "elementwise_kernel<relu>");
+        QVERIFY(user.find<QLabel>("lookups")->text().contains("no runtime or driver call"));
+        QVERIFY(
+            user.timeline().viewport()->rect().contains(user.timeline().tracks().rectOf(0, kernel).center().toPoint()));
+        QVERIFY(user.find<DagCanvas>("dag")->subgraph().find(kernel) != none);
+        QVERIFY(!user.find<DagCanvas>("dag")->usedFallback());
+        user.click("copyDump");
+        QVERIFY(QApplication::clipboard()->text().contains("\"failed_lookups\""));
+
+        user.click("takeCandidate"); // the sample lost the launch of the fifth relu
+        QCOMPARE(user.scene().op(kernel).parent, user.op("aten::relu", 4));
+        user.press(Qt::Key_Z, Qt::ControlModifier);
+        QCOMPARE(user.scene().op(kernel).parent, none);
+        user.press(Qt::Key_Y, Qt::ControlModifier);
+        QCOMPARE(user.scene().op(kernel).parent, user.op("aten::relu", 4));
+        for (std::size_t left = 3; left > 0; --left) {
+            QCOMPARE(user.workspace().problems().size(), left);
+            user.clickRow("problems", 0);
+            user.click("applySuggestion");
+        }
+        QVERIFY(user.workspace().problems().empty());
+
+        auto* strip = user.find<IterationStrip>("iterations");
+        QTest::mouseClick(strip, Qt::LeftButton, {}, strip->cellRect(1).center().toPoint());
+        user.click("keepChosen");
+        QVERIFY(user.find<QLabel>("trimState")->text().startsWith("1 of 5 kept"));
+        exportTo(user, path("out"));
+        for (const char* name : {"out.0.et", "out.1.et"}) {
+            const std::vector<Json> nodes = readNodes(path(name));
+            QCOMPARE(countNamed(nodes, "ProfilerStep#2"), 1);
+            QCOMPARE(countNamed(nodes, "ProfilerStep#3"), 0);
+            QCOMPARE(countNamed(nodes, "elementwise_kernel<relu>"), 3);
+        }
+
+        // The command that the dialog gives writes the same bytes.
+        const QByteArray exported = contentOf(path("out.0.et"));
+        QVERIFY(QFile::remove(path("out.0.et")));
+        std::vector<std::string> arguments;
+        for (const QString& word : user.find<QLineEdit>("command")->text().split(' ').mid(1))
+            arguments.push_back(word.toStdString());
+        std::ostringstream output;
+        Progress progress;
+        cli::Console console{output, output, progress};
+        QCOMPARE(cli::run(arguments, console), 0);
+        QCOMPARE(contentOf(path("out.0.et")), exported);
+    }
+
+    void cycleIsShownBlocksTheExportAndIsCut()
+    {
+        Driver user;
+        watchModels(user);
+        user.click("cycleSampleButton");
+        user.click("exportButton");
+        QVERIFY(!user.find<QAbstractButton>("exportNow")->isEnabled());
+        user.clickRow("blockers", 0);
+        QCOMPARE(user.workspace().problem()->kind, ProblemKind::Cycle);
+
+        const Subgraph& loop = user.find<DagCanvas>("dag")->subgraph();
+        const auto cut = std::ranges::find(loop.arrows, true, &Subgraph::Arrow::suggestedCut);
+        QVERIFY(cut != loop.arrows.end());
+        QCOMPARE(cut->label, "cut: thread hand-off, stored");
+        QCOMPARE(loop.boxes[cut->from].title, "aten::threshold_backward");
+        QCOMPARE(loop.boxes[cut->to].title, "aten::relu");
+        QCOMPARE(user.scene().marks[loop.boxes[cut->to].op], Mark::InCycle);
+        user.click("dumps");
+        user.click("copyAll");
+        QCOMPARE(static_cast<std::size_t>(QApplication::clipboard()->text().count("\nrf_id: ")),
+                 user.workspace().problem()->count);
+        user.find<QAbstractButton>("copyAll")->window()->close();
+
+        user.press(Qt::Key_Return, Qt::ControlModifier);
+        QVERIFY(user.workspace().problems().empty());
+        exportTo(user, path("cut.et"));
+        const std::vector<Json> nodes = readNodes(path("cut.et"));
+        QCOMPARE(countNamed(nodes, "aten::relu"), 9);
+        for (const Json& node : nodes)
+            QVERIFY(std::ranges::all_of(node["data_deps"], [&](const Json& id) { return id < node["id"]; }));
+    }
+
+    void editThatClosesACycleAsksFirst()
+    {
+        Driver user;
+        user.click("sampleButton");
+        user.clickOp(user.op("forward", 1));
+        QCOMPARE(user.workspace().current(), user.op("forward", 1));
+        user.find<QAction>("addDependency")->trigger();
+        user.clickOp(user.op("forward", 2));
+        auto* question = user.window.findChild<QMessageBox*>();
+        QVERIFY(question && question->text().contains("close a cycle"));
+        QVERIFY(user.workspace().repairs().empty());
+        QTest::mouseClick(question->button(QMessageBox::Cancel), Qt::LeftButton);
+        QVERIFY(user.workspace().repairs().empty());
+    }
+
+    void timeIsSetAndTheRepairSwitchedOff()
+    {
+        Driver user;
+        watchModels(user);
+        user.click("sampleButton");
+        user.clickRow("problems", user.problemRow("no valid time"));
+        const OpIndex kernel = user.workspace().current();
+        user.press(Qt::Key_T);
+        user.find<QLineEdit>("duration")->setText("70.5");
+        QTest::keyClick(user.find<QLineEdit>("duration"), Qt::Key_Return);
+        Driver::settle();
+        QCOMPARE(user.scene().op(kernel).duration, 70'500);
+        QCOMPARE(user.problemRow("no valid time"), -1);
+
+        user.press(Qt::Key_2, Qt::ControlModifier);
+        user.clickRow("history", 0);
+        QTest::keyClick(user.find<QTreeView>("history"), Qt::Key_Space);
+        Driver::settle();
+        QVERIFY(user.problemRow("no valid time") >= 0);
+    }
+
+    void timelineFollowsKeysAndDrags()
+    {
+        Driver user;
+        watchModels(user);
+        user.click("sampleButton");
+        const Nanos whole = user.timeline().tracks().length();
+        QTest::keyClicks(user.find<QLineEdit>("search"), "MSE_loss");
+        Driver::settle();
+        QCOMPARE(user.find<QTreeView>("operators")->model()->rowCount(), 5);
+        QTest::keyClick(user.find<QLineEdit>("search"), Qt::Key_Return);
+        Driver::settle();
+        QCOMPARE(user.workspace().current(), user.op("aten::mse_loss"));
+        user.press(Qt::Key_BracketRight);
+        QCOMPARE(user.workspace().current(), user.op("reduce_kernel<mean>"));
+        user.press(Qt::Key_Comma);
+        QCOMPARE(user.workspace().current(), user.op("elementwise_kernel<relu>", 2));
+        user.press(Qt::Key_F);
+        QVERIFY(user.timeline().tracks().length() < whole / 20);
+        user.press(Qt::Key_Home);
+
+        const QRectF step = user.timeline().tracks().rectOf(0, user.op("ProfilerStep#4"));
+        QWidget* viewport = user.timeline().viewport();
+        QTest::mousePress(viewport, Qt::LeftButton, {}, {static_cast<int>(step.left()) - 2, 30});
+        QTest::mouseMove(viewport, {static_cast<int>(step.right()) - 2, 30});
+        QTest::mouseRelease(viewport, Qt::LeftButton, {}, {static_cast<int>(step.right()) - 2, 30});
+        Driver::settle();
+        QVERIFY(user.find<QTreeView>("totals")->isVisible());
+        user.press(Qt::Key_R);
+        QVERIFY(user.scene().model().scope.kept(user.op("forward", 3)));
+        QVERIFY(!user.scene().model().scope.kept(user.op("forward", 1)));
+        user.workspace().discardUnsaved();
+    }
+
+    void windowWorksWhenTheLayoutProcessIsKilled()
+    {
+        writeFile(look::pathOf(path("dies")), "#!/bin/sh\nkill -9 $$\n");
+        QFile::setPermissions(path("dies"), QFile::ReadOwner | QFile::ExeOwner);
+        qputenv("TRACEMEND_LAYOUT_HELPER", path("dies").toUtf8());
+        Driver user;
+        user.click("sampleButton");
+        user.clickOp(user.op("forward", 1));
+        auto* dag = user.find<DagCanvas>("dag");
+        QVERIFY(dag->usedFallback());
+        QVERIFY(dag->rect().contains(dag->rectOf(dag->subgraph().find(user.op("forward", 1))).center().toPoint()));
+        for (const char* name : {"graph.svg", "graph.dot"}) {
+            dag->save(path(name));
+            QVERIFY(contentOf(path(name)).contains("forward"));
+        }
+    }
+
+    void repairSurvivesSigkill()
+    {
+        QProcess doomed;
+        doomed.start(QCoreApplication::applicationFilePath(), {"--repair-and-die"});
+        QVERIFY(doomed.waitForFinished(120'000));
+        QCOMPARE(doomed.exitCode(), SIGKILL);
+        Driver user;
+        user.click("sampleButton");
+        QCOMPARE(user.workspace().repairs().size(), 1U);
+        QCOMPARE(user.problemRow("before recording"), -1);
+        QVERIFY(user.workspace().hasUnsavedRepairs());
+    }
+
+    void traceTextStaysText()
+    {
+        SyntheticRun().op("=1+1").op("<b>bold</b>").write(look::pathOf(path("odd")));
+        Driver user;
+        user.open(path("odd"));
+        QVERIFY(look::opTip(user.scene(), user.op("<b>bold</b>")).contains("&lt;b&gt;bold"));
+        OutputFile csv(look::pathOf(path("ops.csv")));
+        writeCsv(user.scene(), std::vector{user.op("=1+1")}, csv, Progress());
+        csv.commit();
+        QVERIFY(contentOf(path("ops.csv")).contains("\r\n\"'=1+1\","));
+    }
+
+    void ambiguousFilesAreSettledInADialog()
+    {
+        const std::string device = jsonText(SyntheticRun().op("aten::mm").deviceTrace());
+        writeFile(look::pathOf(path("two/a.json")), device);
+        writeFile(look::pathOf(path("two/b.json")), device);
+        Driver user;
+        user.open(path("two"));
+        auto* dialog = user.window.findChild<QDialog*>();
+        QVERIFY(dialog && !user.workspace().scene());
+        QTest::mouseClick(dialog->findChild<QCheckBox*>(), Qt::LeftButton, {}, {8, 8});
+        QTest::keyClick(dialog, Qt::Key_Return);
+        Driver::settle();
+        QVERIFY(user.workspace().scene());
+        QCOMPARE(user.scene().analysis->summary->inputs[0].name, "b.json");
+    }
+};
+
+int main(int argc, char** argv)
+{
+    const QTemporaryDir settings;
+    qputenv("XDG_CONFIG_HOME", settings.path().toUtf8());
+    const QApplication application(argc, argv);
+    QCoreApplication::setOrganizationName("tracemend");
+    if (QCoreApplication::arguments().contains("--repair-and-die")) {
+        Driver user;
+        user.click("sampleButton");
+        user.clickRow("problems", user.problemRow("before recording"));
+        QTest::mouseClick(user.find<QAbstractButton>("applySuggestion"), Qt::LeftButton);
+        std::raise(SIGKILL); // while the views are still catching up
+    }
+    WindowTest test;
+    return QTest::qExec(&test, argc, argv);
+}
+
+#include "WindowTest.moc"

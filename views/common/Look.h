@@ -1,0 +1,54 @@
+#pragma once
+
+#include "core/present/RankScene.h"
+
+#include <QColor>
+#include <QIcon>
+#include <QPalette>
+
+class QLabel;
+class QPainter;
+
+/// Colours, shapes and text, the same in every view. The hues are Okabe and Ito's, which stay apart for the
+/// colour-blind; nothing is told by colour alone.
+namespace tracemend::look {
+
+enum class Theme : std::uint8_t { System, Light, Dark };
+void applyTheme(Theme theme);
+bool isDark(const QPalette& palette);
+
+/// A calm fill that follows from the name alone, for dark text.
+QColor sliceColour(const Names& names, NameId name, bool onDevice);
+QColor markColour(Mark mark);
+QColor edgeColour(EdgeKind kind, const QPalette& palette);
+QColor accent();
+QColor sliceInk();
+/// `a`, with `share` of `b` mixed in.
+QColor mix(const QColor& a, const QColor& b, double share);
+/// From the background at 0 to the text at 1.
+QColor tone(const QPalette& palette, double share);
+
+/// A triangle for an unlinked kernel, a ring for a cycle, a diamond for no time, and so on.
+void drawMark(QPainter& painter, Mark mark, QPointF centre, double radius);
+QIcon markIcon(Mark mark);
+QString markText(Mark mark);
+
+inline QString text(std::string_view utf8)
+{
+    return QString::fromUtf8(utf8.data(), static_cast<qsizetype>(utf8.size()));
+}
+/// For a tooltip, which would otherwise take trace text for markup.
+QString plainTip(const QString& text);
+/// For a button or a menu, which would otherwise take `&` for a mnemonic.
+QString plainCaption(QString text);
+QString sentence(std::string_view utf8);
+/// A label that wraps, can be copied from, and never shows markup.
+QLabel* plainLabel(const QString& text = {}, bool bold = false);
+QString opTip(const RankScene& scene, OpIndex op);
+
+inline Path pathOf(const QString& name)
+{
+    return name.toStdString();
+}
+
+} // namespace tracemend::look

@@ -1,0 +1,160 @@
+#include "views/dag/DagView.h"
+
+#include "views/common/Look.h"
+#include "views/workspace/RepairActions.h"
+
+#include <QBoxLayout>
+#include <QComboBox>
+#include <QFileDialog>
+#include <QMenu>
+#include <QSpinBox>
+#include <QToolButton>
+
+namespace tracemend {
+
+using Mode = SubgraphRequest::Mode;
+
+DagView::DagView(Workspace& workspace, RepairActions& repairs)
+    : m_workspace(workspace), m_repairs(repairs), m_canvas(new DagCanvas(workspace))
+{
+    auto* layout = new QVBoxLayout(this);
+    layout->setContentsMargins({});
+    layout->setSpacing(0);
+    layout->addWidget(makeToolBar());
+    layout->addWidget(m_canvas, 1);
+    connect(&workspace, &Workspace::replaced, this, [this] {
+        m_request.expanded.clear();
+        m_canvas->present(nullptr, {}, {}, true);
+    });
+    connect(&workspace, &Workspace::changed, this, [this] {
+        if (m_workspace.scene() != m_shown || m_workspace.preview() != m_request.preview)
+            refresh();
+    });
+    connect(&workspace, &Workspace::selectionChanged, this, &DagView::refresh);
+    // A click in the call tree must not take the user out of it.
+    connect(m_canvas, &DagCanvas::clicked, this, [this] {
+        const QSignalBlocker quiet(m_mode);
+        m_mode->setCurrentIndex(m_shownMode == Mode::CallTree ? 1 : 0);
+    });
+    connect(&workspace, &Workspace::problemChanged, this, [this] { m_mode->setCurrentIndex(0); });
+    connect(m_canvas, &DagCanvas::activated, this, &DagView::activate);
+    connect(m_canvas, &DagCanvas::menuRequested, this, &DagView::showMenu);
+    connect(&m_worker, &Worker::failed, &workspace, &Workspace::failed);
+}
+
+QWidget* DagView::makeToolBar()
+{
+    m_mode = new QComboBox;
+    m_mode->setObjectName("dagMode");
+    m_mode->setAccessibleName(tr("What the graph shows"));
+    m_mode->addItems({tr("Around the selection"), tr("Call tree")});
+    connect(m_mode, &QComboBox::currentIndexChanged, this, &DagView::refresh);
+    m_depth = new QSpinBox;
+    m_depth->setPrefix(tr("reach "));
+    m_depth->setRange(1, 30);
+    m_depth->setValue(m_request.depth);
+    m_depth->setToolTip(tr("How many edges away from the selection to show"));
+    connect(m_depth, &QSpinBox::valueChanged, this, &DagView::refresh);
+
+    auto* edges = new QToolButton;
+    edges->setText(tr("Edges "));
+    edges->setPopupMode(QToolButton::InstantPopup);
+    edges->setMenu(new QMenu(edges));
+    for (std::size_t kind = 0; kind < edgeKindCount; ++kind) {
+        QAction* action = edges->menu()->addAction(look::sentence(describe(static_cast<EdgeKind>(kind))));
+        action->setCheckable(true);
+        action->setChecked(true);
+        connect(action, &QAction::toggled, this, [this, kind](bool shown) {
+            m_request.hiddenKinds[kind] = !shown;
+            refresh();
+        });
+    }
+    auto* save = new QToolButton;
+    save->setText(tr("Save…"));
+    connect(save, &QToolButton::clicked, this, &DagView::saveAs);
+
+    auto* bar = new QWidget;
+    auto* layout = new QHBoxLayout(bar);
+    layout->setContentsMargins(4, 2, 4, 2);
+    for (QWidget* widget : std::initializer_list<QWidget*>{m_mode, m_depth, edges})
+        layout->addWidget(widget);
+    layout->addStretch();
+    layout->addWidget(save);
+    return bar;
+}
+
+void DagView::refresh()
+{
+    m_shown = m_workspace.scene();
+    if (!m_shown)
+        return;
+    constexpr std::ptrdiff_t mostFocus = 40;
+    const std::vector<OpIndex>& selection = *m_workspace.selection();
+    m_request.focus.assign(selection.begin(), selection.begin() + std::min(std::ssize(selection), mostFocus));
+    m_request.depth = m_depth->value();
+    m_request.preview = m_workspace.preview();
+    m_request.mode = m_mode->currentIndex() == 1 || selection.empty() ? Mode::CallTree : Mode::Neighbourhood;
+    const Problem* problem = m_workspace.problem();
+    const std::vector<Index> cycles =
+        problem && problem->rank == m_workspace.rank() && m_request.mode == Mode::Neighbourhood ? problem->cycles
+                                                                                                : std::vector<Index>();
+    m_worker.start([this, scene = m_shown, request = m_request, cycles, font = font()](Progress& progress) mutable {
+        for (const Index cycle : cycles) {
+            if (std::ranges::count(scene->model().cycles[cycle].shortestLoop, request.focus[0], &OpDependency::to) >
+                0) {
+                request.mode = Mode::Cycle;
+                request.cycle = cycle;
+            }
+        }
+        Subgraph subgraph = extractSubgraph(*scene, request, progress);
+        SubgraphLayout layout = layOutSubgraph(subgraph, DagCanvas::sizesOf(subgraph, font), progress);
+        return [this, scene, subgraph, layout, mode = request.mode] {
+            m_canvas->present(scene, subgraph, layout, std::exchange(m_shownMode, mode) != mode);
+        };
+    });
+}
+
+void DagView::activate(Index box)
+{
+    const Subgraph::Box& activated = m_canvas->subgraph().boxes[box];
+    const OpIndex op = activated.op;
+    if (m_shownMode != Mode::CallTree)
+        return m_depth->stepUp();
+    const OpIndex parent = m_workspace.scene()->op(op).parent;
+    if (activated.shape == Subgraph::Shape::Collapsed)
+        m_request.expanded.insert(op);
+    else if (m_request.expanded.erase(op) == 0 && m_request.expanded.erase(parent) > 0)
+        m_workspace.select({parent});
+    refresh();
+}
+
+void DagView::showMenu(const QPoint& position, Index arrow)
+{
+    QList<QAction*> first;
+    const Subgraph& subgraph = m_canvas->subgraph();
+    if (arrow != none && !subgraph.arrows[arrow].faint) {
+        const Subgraph::Box& from = subgraph.boxes[subgraph.arrows[arrow].from];
+        const Subgraph::Box& to = subgraph.boxes[subgraph.arrows[arrow].to];
+        if (from.shape == Subgraph::Shape::Op && to.shape == Subgraph::Shape::Op) {
+            const Repair repair =
+                makeEdgeRepair(m_workspace.scene()->trace(), RepairKind::RemoveDependency, {{from.op, to.op}});
+            first.push_back(new QAction(tr("Cut This Edge")));
+            connect(first.back(), &QAction::triggered, this, [this, repair] { m_workspace.apply({repair}); });
+        }
+    }
+    m_repairs.popUp(position, first);
+}
+
+void DagView::saveAs()
+{
+    const QString name =
+        QFileDialog::getSaveFileName(this, tr("Save the Graph"), "graph.svg", tr("Graphs (*.svg *.png *.dot)"));
+    try {
+        if (!name.isEmpty())
+            m_canvas->save(name);
+    } catch (const Failure& failure) {
+        Q_EMIT m_workspace.failed(look::text(failure.what()));
+    }
+}
+
+} // namespace tracemend

@@ -1,0 +1,275 @@
+#include "views/dialogs/ExportDialog.h"
+
+#include "core/job/Report.h"
+#include "views/common/Look.h"
+
+#include <QApplication>
+#include <QCheckBox>
+#include <QClipboard>
+#include <QComboBox>
+#include <QDialogButtonBox>
+#include <QFileDialog>
+#include <QFormLayout>
+#include <QLabel>
+#include <QLineEdit>
+#include <QPushButton>
+#include <QRegularExpression>
+#include <QSpinBox>
+#include <QTimer>
+#include <QTreeView>
+
+namespace tracemend {
+namespace {
+
+QString shellWord(QString word)
+{
+    static const QRegularExpression plain("^[A-Za-z0-9_./=:+-]+$");
+    return plain.match(word).hasMatch() ? word : "'" + word.replace('\'', "'\\''") + "'";
+}
+
+QHBoxLayout* rowOf(std::initializer_list<QWidget*> widgets, bool firstStretches)
+{
+    auto* row = new QHBoxLayout;
+    for (QWidget* widget : widgets)
+        row->addWidget(widget, firstStretches && widget == *widgets.begin() ? 1 : 0);
+    if (!firstStretches)
+        row->addStretch();
+    return row;
+}
+
+} // namespace
+
+ExportDialog::ExportDialog(Workspace& workspace, QWidget* parent)
+    : QDialog(parent), m_workspace(workspace), m_prefix(new QLineEdit(QDir::current().filePath("out/trace"))),
+      m_ranks(new QComboBox), m_trims(new QCheckBox(tr("Only"))), m_first(new QSpinBox), m_last(new QSpinBox),
+      m_target(new QComboBox), m_dropHost(new QCheckBox(tr("Device nodes only"))),
+      m_books(new PagedModel({tr("Rank"), tr("What"), tr("Books and time")}, this)),
+      m_blockerModel(
+          new PagedModel({tr("What blocks the export (click to go there, or to apply its suggestion)")}, this)),
+      m_blockerView(makeTable(m_blockerModel, "blockers")), m_status(look::plainLabel()), m_command(new QLineEdit)
+{
+    setWindowTitle(tr("Export"));
+    setAttribute(Qt::WA_DeleteOnClose);
+    resize(760, 520);
+    m_command->setObjectName("command");
+    m_command->setReadOnly(true);
+    m_status->setObjectName("exportStatus");
+    auto* copy = new QPushButton(tr("Copy Command"));
+    auto* buttons = new QDialogButtonBox(QDialogButtonBox::Close);
+    m_export = buttons->addButton(tr("&Export"), QDialogButtonBox::AcceptRole);
+    m_export->setObjectName("exportNow");
+    auto* layout = new QVBoxLayout(this);
+    layout->addLayout(makeForm());
+    layout->addWidget(makeTable(m_books, "books", 2), 2);
+    layout->addWidget(m_blockerView, 1);
+    layout->addLayout(rowOf({m_command, copy}, true));
+    layout->addWidget(m_status);
+    layout->addWidget(buttons);
+    m_export->setDefault(true);
+
+    connect(copy, &QPushButton::clicked, this, [this] { QApplication::clipboard()->setText(m_command->text()); });
+    connect(buttons, &QDialogButtonBox::accepted, this, &ExportDialog::start);
+    connect(buttons, &QDialogButtonBox::rejected, this, &ExportDialog::reject);
+    const auto goTo = [this](const QModelIndex& index) {
+        const Problem blocker = m_blockers.at(static_cast<std::size_t>(index.row()));
+        const auto& problems = m_workspace.problems();
+        const auto listed = std::ranges::find_if(problems, [&](const Problem* other) {
+            return other->title == blocker.title && other->rank == blocker.rank;
+        });
+        if (listed == problems.end()) // a problem for this target alone
+            return m_workspace.apply(blocker.suggestion.repairs);
+        m_workspace.selectProblem(static_cast<std::size_t>(listed - problems.begin()));
+        close();
+    };
+    connect(m_blockerView, &QTreeView::clicked, this, goTo);
+    connect(m_blockerView, &QTreeView::activated, this, goTo);
+    connect(&workspace, &Workspace::changed, this, &ExportDialog::refresh);
+    connect(&m_worker, &Worker::failed, this, [this](const QString& message) {
+        refresh();
+        m_status->setText(tr("Nothing was written: %1").arg(message));
+    });
+    auto* ticker = new QTimer(this);
+    connect(ticker, &QTimer::timeout, this, [this] {
+        if (const Progress* progress = m_worker.progress())
+            m_status->setText(tr("%1 %2%… Close cancels.")
+                                  .arg(progress->stage())
+                                  .arg(qRound(100 * std::max(0.0, progress->fraction()))));
+    });
+    ticker->start(100);
+    refresh();
+}
+
+QFormLayout* ExportDialog::makeForm()
+{
+    m_prefix->setObjectName("prefix");
+    m_target->setObjectName("target");
+    m_ranks->addItem(tr("All (%1)").arg(m_workspace.document()->ranks.size()), -1);
+    for (const Document::Rank& rank : m_workspace.document()->ranks)
+        m_ranks->addItem(tr("Rank %1").arg(rank.input->rank), rank.input->rank);
+    m_target->addItems({tr("Chakra: nothing is adapted"), tr("ASTRA-sim")});
+    const Model& model = m_workspace.scene()->model();
+    const auto count = static_cast<int>(model.iterations->list.size());
+    const auto& range = model.state.trim.iterations;
+    m_trims->setChecked(range.has_value());
+    m_trims->setEnabled(count > 0);
+    const auto retrim = [this] {
+        m_last->setMinimum(m_first->value());
+        m_workspace.keepIterations(m_trims->isChecked()
+                                       ? std::optional(std::pair<Index, Index>(m_first->value(), m_last->value()))
+                                       : std::nullopt);
+    };
+    for (QSpinBox* box : {m_first, m_last}) {
+        box->setRange(0, std::max(0, count - 1));
+        box->setValue(range            ? static_cast<int>(box == m_first ? range->first : range->second)
+                      : box == m_first ? 0
+                                       : count - 1);
+        box->setKeyboardTracking(false);
+        connect(box, &QSpinBox::valueChanged, this, [this, retrim] {
+            m_trims->setChecked(true);
+            retrim();
+        });
+    }
+    connect(m_trims, &QCheckBox::clicked, this, retrim);
+    auto* browse = new QPushButton(tr("Browse…"));
+    connect(browse, &QPushButton::clicked, this, [this] {
+        if (const QString name = QFileDialog::getSaveFileName(this, tr("Prefix of the ETs"), m_prefix->text());
+            !name.isEmpty())
+            m_prefix->setText(name);
+    });
+    connect(m_prefix, &QLineEdit::textChanged, this, [this] { m_command->setText(commandLine()); });
+    connect(m_dropHost, &QCheckBox::toggled, this, &ExportDialog::refresh);
+    for (QComboBox* box : {m_ranks, m_target})
+        connect(box, &QComboBox::currentIndexChanged, this, &ExportDialog::refresh);
+    auto* form = new QFormLayout;
+    form->addRow(tr("Prefix:"), rowOf({m_prefix, new QLabel(".<rank>.et"), browse}, true));
+    form->addRow(tr("Ranks:"), rowOf({m_ranks}, false));
+    form->addRow(tr("Iterations:"), rowOf({m_trims, m_first, new QLabel(tr("to")), m_last}, false));
+    form->addRow(tr("Target:"), rowOf({m_target, m_dropHost}, false));
+    return form;
+}
+
+JobOptions ExportDialog::options() const
+{
+    JobOptions chosen = m_workspace.document()->jobOptions();
+    if (m_ranks->currentIndex() > 0)
+        chosen.rank = m_ranks->currentData().toInt();
+    chosen.target = m_target->currentIndex() == 1 ? Target::AstraSim : Target::Chakra;
+    chosen.dropHost = m_dropHost->isChecked();
+    chosen.prefix = look::pathOf(m_prefix->text());
+    return chosen;
+}
+
+bool ExportDialog::needsRepairsFile() const
+{
+    return std::ranges::any_of(m_workspace.repairs(), [](const Repair& repair) {
+        return repair.enabled && (repair.kind != RepairKind::Trim || repair.trim.times);
+    });
+}
+
+QString ExportDialog::repairsFileName() const
+{
+    return m_prefix->text() + ".repairs.json";
+}
+
+QString ExportDialog::commandLine() const
+{
+    QStringList words{"tracemend-cli", "export"};
+    for (const Path& path : m_workspace.document()->inputs->paths())
+        words << look::text(path.string());
+    words << "-o" << m_prefix->text();
+    const Trim& trim = m_workspace.scene()->model().state.trim;
+    const auto add = [&words](bool wanted, const QString& option, const QString& value) {
+        words << (wanted ? QStringList{option, value} : QStringList());
+    };
+    add(m_ranks->currentIndex() > 0, "--rank", m_ranks->currentData().toString());
+    add(m_target->currentIndex() == 1, "--target", "astra-sim");
+    add(m_dropHost->isChecked(), "--host", "drop");
+    add(needsRepairsFile(), "--repairs", repairsFileName());
+    add(!needsRepairsFile() && !trim.annotation.empty(), "--annotation", look::text(trim.annotation));
+    if (trim.iterations)
+        add(!needsRepairsFile(), "--iterations",
+            QString("%1-%2").arg(trim.iterations->first).arg(trim.iterations->second));
+    std::ranges::transform(words, words.begin(), shellWord);
+    return words.join(' ');
+}
+
+void ExportDialog::refresh()
+{
+    if (m_worker.progress())
+        return;
+    const JobOptions chosen = options();
+    auto ranks = m_workspace.document()->verdict.ranks;
+    std::erase_if(ranks, [&](const auto& rank) { return chosen.rank && rank->rank != *chosen.rank; });
+    const bool complete = ranks.size() == m_workspace.document()->ranks.size();
+    showVerdict(judge(ranks, m_workspace.document()->repairs, chosen.target, chosen.rank || !complete));
+    m_command->setText(commandLine());
+    m_status->setText(!m_blockers.empty()  ? tr("Errors block the export.")
+                      : needsRepairsFile() ? tr("The repairs are saved beside the ETs, for the command to replay.")
+                                           : QString());
+}
+
+void ExportDialog::showVerdict(const Verdict& verdict)
+{
+    std::vector<QStringList> rows;
+    m_blockers = verdict.betweenRanks;
+    for (std::size_t at = 0; at < verdict.ranks.size(); ++at) {
+        const RankSummary& rank = *verdict.ranks[at];
+        rows.push_back({QString::number(rank.rank), tr("operators"), look::text(booksText(rank.books.host))});
+        rows.push_back({"", tr("device ops"), look::text(booksText(rank.books.device))});
+        rows.push_back({"", tr("time"), look::text(timingText(rank.timing))});
+        std::ranges::copy_if(verdict.ofRank[at], std::back_inserter(m_blockers),
+                             [](const Problem& problem) { return problem.severity == Severity::Error; });
+    }
+    std::erase_if(m_blockers, [](const Problem& problem) { return problem.severity != Severity::Error; });
+    m_books->setRows(rows.size(), [rows](std::size_t row, int column, int role) {
+        return role == Qt::DisplayRole ? QVariant(rows[row][column]) : QVariant();
+    });
+    QStringList blockers;
+    for (const Problem& problem : m_blockers)
+        blockers << tr("Rank %1: %2. Suggested: %3.")
+                        .arg(problem.rank)
+                        .arg(look::text(problem.title), look::text(problem.suggestion.text));
+    m_blockerModel->setRows(m_blockers.size(), [blockers](std::size_t row, int, int role) {
+        return role == Qt::DisplayRole      ? QVariant(blockers[static_cast<qsizetype>(row)])
+               : role == Qt::DecorationRole ? QVariant(look::markIcon(Mark::Error))
+                                            : QVariant();
+    });
+    m_blockerView->setVisible(!m_blockers.empty());
+    m_export->setEnabled(m_blockers.empty());
+}
+
+void ExportDialog::start()
+{
+    m_export->setEnabled(false);
+    m_worker.start([this, document = m_workspace.document(), repairs = m_workspace.repairsFile(), chosen = options(),
+                    repairsPath = needsRepairsFile() ? look::pathOf(repairsFileName()) : Path()](Progress& progress) {
+        auto result = std::make_shared<const JobResult>(runJob(*document->inputs, repairs, chosen, progress));
+        return [this, result, repairsPath] {
+            showVerdict(result->verdict);
+            if (result->written.empty())
+                return m_status->setText(tr("Errors block the export."));
+            QStringList lines{
+                tr("Wrote %1, from %2.")
+                    .arg(look::text(counted(result->written.size(), "file")), look::text(result->written[0].string()))};
+            for (const auto& [what, count] : result->adaptations)
+                lines << tr("Adapted (%1): %2").arg(count).arg(look::text(what));
+            if (!result->simulatorFlags.empty())
+                lines << tr("Run ASTRA-sim with %1").arg(look::text(result->simulatorFlags));
+            try {
+                if (!repairsPath.empty())
+                    m_workspace.saveRepairs(repairsPath);
+            } catch (const Failure& failure) {
+                lines << look::text(failure.what());
+            }
+            m_status->setText(lines.join('\n'));
+        };
+    });
+}
+
+void ExportDialog::reject()
+{
+    m_worker.cancel();
+    QDialog::reject();
+}
+
+} // namespace tracemend

@@ -1,0 +1,54 @@
+#pragma once
+
+#include "views/common/PagedModel.h"
+#include "views/workspace/Workspace.h"
+
+#include <QDialog>
+
+class QCheckBox;
+class QComboBox;
+class QFormLayout;
+class QLabel;
+class QLineEdit;
+class QSpinBox;
+
+namespace tracemend {
+
+/// What to export and for whom, with the books, the replay, whatever blocks it and the equivalent command.
+class ExportDialog : public QDialog {
+    Q_OBJECT
+public:
+    ExportDialog(Workspace& workspace, QWidget* parent);
+
+    void reject() override;
+
+private:
+    QFormLayout* makeForm();
+    JobOptions options() const;
+    /// Whether the repairs say more than the command line's options can.
+    bool needsRepairsFile() const;
+    QString repairsFileName() const;
+    QString commandLine() const;
+    void refresh();
+    void showVerdict(const Verdict& verdict);
+    void start();
+
+    Workspace& m_workspace;
+    QLineEdit* m_prefix;
+    QComboBox* m_ranks;
+    QCheckBox* m_trims;
+    QSpinBox* m_first;
+    QSpinBox* m_last;
+    QComboBox* m_target;
+    QCheckBox* m_dropHost;
+    PagedModel* m_books;
+    PagedModel* m_blockerModel;
+    QTreeView* m_blockerView;
+    Problems m_blockers;
+    QLabel* m_status;
+    QLineEdit* m_command;
+    QPushButton* m_export;
+    Worker m_worker;
+};
+
+} // namespace tracemend

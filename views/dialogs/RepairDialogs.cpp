@@ -1,0 +1,135 @@
+#include "views/dialogs/RepairDialogs.h"
+
+#include "core/io/Limits.h"
+#include "views/common/Look.h"
+
+#include <QComboBox>
+#include <QDialogButtonBox>
+#include <QFormLayout>
+#include <QLabel>
+#include <QLineEdit>
+#include <QPushButton>
+
+namespace tracemend {
+namespace {
+
+/// Reads a field that may be left empty. False if it holds anything but a value within the bounds.
+template <typename Value, typename Parse>
+bool readField(const QLineEdit* field, Parse parse, std::int64_t lowest, std::int64_t highest,
+               std::optional<Value>& value)
+{
+    const std::string text = field->text().trimmed().toStdString();
+    const auto parsed = parse(text);
+    if (parsed && static_cast<std::int64_t>(*parsed) >= lowest && static_cast<std::int64_t>(*parsed) <= highest)
+        value = static_cast<Value>(*parsed);
+    return text.empty() || value;
+}
+
+} // namespace
+
+RepairDialog::RepairDialog(ScenePtr scene, std::vector<OpIndex> targets, const QString& title, const QString& hint,
+                           QWidget* parent)
+    : QDialog(parent), m_scene(std::move(scene)), m_targets(std::move(targets)), m_form(new QFormLayout)
+{
+    setWindowTitle(title);
+    setAttribute(Qt::WA_DeleteOnClose);
+    setMinimumWidth(420);
+    auto* buttons = new QDialogButtonBox(QDialogButtonBox::Ok | QDialogButtonBox::Cancel);
+    m_ok = buttons->button(QDialogButtonBox::Ok);
+    connect(buttons, &QDialogButtonBox::accepted, this, &QDialog::accept);
+    connect(buttons, &QDialogButtonBox::rejected, this, &QDialog::reject);
+    auto* layout = new QVBoxLayout(this);
+    layout->addWidget(look::plainLabel(hint));
+    layout->addLayout(m_form);
+    layout->addWidget(buttons);
+}
+
+QLineEdit* RepairDialog::addField(const QString& label, const char* name, const std::string& value)
+{
+    auto* field = new QLineEdit(look::text(value));
+    field->setObjectName(name);
+    field->setPlaceholderText(tr("unchanged"));
+    m_form->addRow(label, field);
+    connect(field, &QLineEdit::textChanged, this, &RepairDialog::validate);
+    return field;
+}
+
+void RepairDialog::showEvent(QShowEvent* event)
+{
+    QDialog::showEvent(event);
+    validate();
+    m_form->itemAt(0, QFormLayout::FieldRole)->widget()->setFocus(Qt::TabFocusReason);
+}
+
+void RepairDialog::validate()
+{
+    m_ok->setEnabled(read().has_value());
+}
+
+TimeDialog::TimeDialog(ScenePtr shown, std::vector<OpIndex> ops, QWidget* parent)
+    : RepairDialog(std::move(shown), std::move(ops), tr("Set Time"),
+                   tr("The start counts from the beginning of the timeline. Of several ops, the earliest starts there "
+                      "and the rest move with it."),
+                   parent),
+      m_origin(scene().tracks.begin == noTime ? microsecond : scene().tracks.begin)
+{
+    const Op* op = targets().size() == 1 ? &scene().op(targets().front()) : nullptr;
+    m_start = addField(tr("&Start (µs):"), "start", op && op->timed() ? microsText(op->start - m_origin) : "");
+    m_duration = addField(tr("&Duration (µs):"), "duration", op ? microsText(op->duration) : "");
+}
+
+std::optional<Repair> TimeDialog::read() const
+{
+    std::optional<Nanos> start;
+    std::optional<Nanos> duration;
+    if (!readField(m_start, parseMicros, 1 - m_origin, maxDuration, start) ||
+        !readField(m_duration, parseMicros, 0, maxDuration, duration) || (!start && !duration))
+        return std::nullopt;
+    return makeSetTime(scene().trace(), targets(), start ? std::optional(addTime(m_origin, *start)) : std::nullopt,
+                       duration);
+}
+
+ClockDialog::ClockDialog(ScenePtr shown, std::vector<OpIndex> ops, QWidget* parent)
+    : RepairDialog(std::move(shown), std::move(ops), tr("Shift the Device Clock"),
+                   tr("Every device op of this rank moves later by this much, or earlier if it is negative."), parent),
+      m_shift(addField(tr("&Shift (µs):"), "shift", ""))
+{
+}
+
+std::optional<Repair> ClockDialog::read() const
+{
+    std::optional<Nanos> shift;
+    readField(m_shift, parseMicros, -maxDuration, maxDuration, shift);
+    return shift ? std::optional(makeShiftClock(scene().trace(), *shift)) : std::nullopt;
+}
+
+CommDialog::CommDialog(ScenePtr shown, std::vector<OpIndex> ops, QWidget* parent)
+    : RepairDialog(std::move(shown), std::move(ops), tr("Edit Communication"),
+                   tr("The size is this rank's input. Group 0 is all ranks, and a peer is a global rank."), parent),
+      m_type(new QComboBox)
+{
+    const auto comms = scene().model().state.commsOf(targets().empty() ? none : targets().front());
+    const Comm comm = comms.empty() ? Comm() : comms.front();
+    m_type->setObjectName("type");
+    for (int type = 0; type < static_cast<int>(CommType::Unknown); ++type)
+        m_type->addItem(describe(static_cast<CommType>(type)));
+    m_type->addItem(tr("none: plain compute"));
+    m_type->setCurrentIndex(static_cast<int>(comm.type));
+    form().addRow(tr("&Type:"), m_type);
+    m_bytes = addField(tr("&Size (bytes):"), "bytes", comm.bytes < 0 ? "" : std::to_string(comm.bytes));
+    m_group = addField(tr("&Group:"), "group", comm.group);
+    m_peer = addField(tr("&Peer:"), "peer", comm.peer < 0 ? "" : std::to_string(comm.peer));
+}
+
+std::optional<Repair> CommDialog::read() const
+{
+    Repair repair = makeRepair(scene().trace(), RepairKind::EditComm, targets());
+    repair.comm.type = static_cast<CommType>(m_type->currentIndex());
+    if (!m_group->text().trimmed().isEmpty())
+        repair.comm.group = m_group->text().trimmed().toStdString();
+    const bool valid = readField(m_bytes, parseInteger, 0, maxCommBytes, repair.comm.bytes) &&
+                       readField(m_peer, parseInteger, 0, limits::ranks - 1, repair.comm.peer);
+    return valid ? std::optional(repair) : std::nullopt;
+}
+
+} // namespace tracemend

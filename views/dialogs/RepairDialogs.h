@@ -1,0 +1,75 @@
+#pragma once
+
+#include "core/present/RankScene.h"
+
+#include <QDialog>
+
+class QComboBox;
+class QFormLayout;
+class QLineEdit;
+class QPushButton;
+
+namespace tracemend {
+
+/// A small form that makes one repair. OK is enabled only while its fields make a valid one.
+class RepairDialog : public QDialog {
+public:
+    /// Only once the dialog has been accepted.
+    Repair repair() const { return *read(); }
+
+protected:
+    RepairDialog(ScenePtr scene, std::vector<OpIndex> targets, const QString& title, const QString& hint,
+                 QWidget* parent);
+
+    virtual std::optional<Repair> read() const = 0;
+    QLineEdit* addField(const QString& label, const char* name, const std::string& value);
+    void showEvent(QShowEvent* event) override;
+    void validate();
+
+    const RankScene& scene() const { return *m_scene; }
+    const std::vector<OpIndex>& targets() const { return m_targets; }
+    QFormLayout& form() const { return *m_form; }
+
+private:
+    ScenePtr m_scene;
+    std::vector<OpIndex> m_targets;
+    QFormLayout* m_form;
+    QPushButton* m_ok;
+};
+
+class TimeDialog : public RepairDialog {
+public:
+    TimeDialog(ScenePtr shown, std::vector<OpIndex> ops, QWidget* parent);
+
+private:
+    std::optional<Repair> read() const override;
+
+    Nanos m_origin;
+    QLineEdit* m_start;
+    QLineEdit* m_duration;
+};
+
+class ClockDialog : public RepairDialog {
+public:
+    ClockDialog(ScenePtr shown, std::vector<OpIndex> ops, QWidget* parent);
+
+private:
+    std::optional<Repair> read() const override;
+
+    QLineEdit* m_shift;
+};
+
+class CommDialog : public RepairDialog {
+public:
+    CommDialog(ScenePtr shown, std::vector<OpIndex> ops, QWidget* parent);
+
+private:
+    std::optional<Repair> read() const override;
+
+    QComboBox* m_type;
+    QLineEdit* m_bytes;
+    QLineEdit* m_group;
+    QLineEdit* m_peer;
+};
+
+} // namespace tracemend

@@ -1,0 +1,49 @@
+#pragma once
+
+#include "views/common/PagedModel.h"
+#include "views/workspace/Workspace.h"
+
+#include <QWidget>
+
+class QLabel;
+class QPushButton;
+class QTabWidget;
+
+namespace tracemend {
+
+class RepairActions;
+
+/// Everything about the selection: every field, the edges, why a link failed and what could mend it, or totals.
+class Inspector : public QWidget {
+    Q_OBJECT
+public:
+    Inspector(Workspace& workspace, RepairActions& repairs);
+
+private:
+    enum Page : std::uint8_t { Advice, Fields, Edges, Totals };
+
+    QWidget* makeAdvicePage();
+    void refresh();
+    void showOp(const ScenePtr& scene, OpIndex op, const Json& dump, const LinkAdvice& advice,
+                const std::vector<OpDependency>& edges);
+    void showTotals(const ScenePtr& scene, std::size_t count, const std::vector<NameTotal>& totals);
+    void showPages(std::initializer_list<Page> pages);
+    void takeCandidate();
+
+    Workspace& m_workspace;
+    RepairActions& m_repairs;
+    QLabel* m_title;
+    QLabel* m_lookups;
+    QPushButton* m_take;
+    QTabWidget* m_pages;
+    PagedModel* m_candidates;
+    QTreeView* m_candidateView;
+    PagedModel* m_fields;
+    PagedModel* m_edges;
+    PagedModel* m_totals;
+    QString m_text; ///< What the copy button copies.
+    ScenePtr m_shown;
+    Worker m_worker;
+};
+
+} // namespace tracemend

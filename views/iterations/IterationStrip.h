@@ -1,0 +1,46 @@
+#pragma once
+
+#include "views/workspace/Workspace.h"
+
+#include <QWidget>
+
+namespace tracemend {
+
+/// One cell for each iteration, as tall as it is long. A click or a drag chooses some; the wheel zooms when there
+/// are too many to tell apart.
+class IterationStrip : public QWidget {
+    Q_OBJECT
+public:
+    explicit IterationStrip(Workspace& workspace);
+
+    std::optional<std::pair<Index, Index>> chosen() const;
+    QRectF cellRect(Index iteration) const;
+    QSize sizeHint() const override { return {400, 2 * fontMetrics().height() + 14}; }
+
+Q_SIGNALS:
+    void chosenChanged();
+
+protected:
+    void paintEvent(QPaintEvent* event) override;
+    void mousePressEvent(QMouseEvent* event) override;
+    void mouseMoveEvent(QMouseEvent* event) override;
+    void mouseDoubleClickEvent(QMouseEvent* event) override;
+    void wheelEvent(QWheelEvent* event) override;
+    void keyPressEvent(QKeyEvent* event) override;
+    bool event(QEvent* event) override;
+
+private:
+    const std::vector<IterationSummary>& iterations() const;
+    Index cellAt(double x) const;
+    void choose(Index iteration, bool extends);
+    void paintCell(QPainter& painter, Index at, Nanos longest) const;
+
+    Workspace& m_workspace;
+    std::shared_ptr<const Iterations> m_shown;
+    Index m_anchor = none;
+    Index m_cursor = none;
+    double m_first = 0; ///< The cells in view.
+    double m_count = 1;
+};
+
+} // namespace tracemend

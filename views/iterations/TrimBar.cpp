@@ -1,0 +1,103 @@
+#include "views/iterations/TrimBar.h"
+
+#include "views/common/Look.h"
+
+#include <QBoxLayout>
+#include <QCheckBox>
+#include <QComboBox>
+#include <QLabel>
+#include <QPushButton>
+
+namespace tracemend {
+
+TrimBar::TrimBar(Workspace& workspace)
+    : m_workspace(workspace), m_strip(new IterationStrip(workspace)), m_annotation(new QComboBox),
+      m_state(look::plainLabel()), m_keep(new QPushButton), m_typical(new QPushButton),
+      m_all(new QPushButton(tr("Keep All"))), m_preview(new QCheckBox(tr("Preview the export")))
+{
+    m_annotation->setObjectName("annotation");
+    m_annotation->setAccessibleName(tr("What marks an iteration"));
+    m_annotation->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
+    m_annotation->setMinimumContentsLength(22);
+    m_state->setObjectName("trimState");
+    m_state->setWordWrap(false);
+    m_state->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
+    m_keep->setObjectName("keepChosen");
+    m_typical->setObjectName("keepTypical");
+    m_preview->setObjectName("preview");
+    m_preview->setToolTip(tr("Show only what will be exported, with its gap nodes"));
+
+    auto* controls = new QHBoxLayout;
+    controls->addWidget(new QLabel(tr("Iterations marked by")));
+    controls->addWidget(m_annotation);
+    controls->addWidget(m_state, 1);
+    for (QWidget* widget : std::initializer_list<QWidget*>{m_keep, m_typical, m_all, m_preview})
+        controls->addWidget(widget);
+    auto* layout = new QVBoxLayout(this);
+    layout->setContentsMargins(6, 3, 6, 4);
+    layout->setSpacing(3);
+    layout->addLayout(controls);
+    layout->addWidget(m_strip);
+
+    connect(m_keep, &QPushButton::clicked, this, [this] { m_workspace.keepIterations(m_strip->chosen()); });
+    connect(m_all, &QPushButton::clicked, this, [this] { m_workspace.keepIterations(std::nullopt); });
+    connect(m_typical, &QPushButton::clicked, this, [this] {
+        const Iterations& iterations = *m_workspace.scene()->model().iterations;
+        if (const Iteration& typical = iterations.list[iterations.typical]; typical.begin != noTime)
+            Q_EMIT m_workspace.timeRequested(typical.begin, typical.end);
+        m_workspace.keepIterations(std::pair(iterations.typical, iterations.typical));
+    });
+    connect(m_annotation, &QComboBox::activated, this, [this] {
+        if (const std::string chosen = m_annotation->currentData().toString().toStdString();
+            chosen != m_workspace.scene()->model().state.trim.annotation)
+            m_workspace.apply({makeTrim({chosen, std::nullopt, std::nullopt})});
+    });
+    connect(m_preview, &QCheckBox::toggled, &workspace, &Workspace::setPreview);
+    connect(m_strip, &IterationStrip::chosenChanged, this, &TrimBar::refreshKeepButton);
+    connect(&workspace, &Workspace::changed, this, &TrimBar::refresh);
+    refreshKeepButton();
+}
+
+void TrimBar::refreshKeepButton()
+{
+    const auto range = m_strip->chosen();
+    m_keep->setEnabled(range.has_value());
+    m_keep->setText(!range                          ? tr("Keep Chosen")
+                    : range->first == range->second ? tr("Keep %1").arg(range->first)
+                                                    : tr("Keep %1–%2").arg(range->first).arg(range->second));
+}
+
+void TrimBar::refresh()
+{
+    if (!m_workspace.scene())
+        return;
+    const RankScene& scene = *m_workspace.scene();
+    const Iterations& iterations = *scene.model().iterations;
+    const Trim& trim = scene.model().state.trim;
+    const QString inUse = iterations.annotation.empty() ? tr("nothing") : look::text(shortened(iterations.annotation));
+    m_annotation->clear();
+    m_annotation->addItem(trim.annotation.empty() ? tr("%1 (default)").arg(inUse) : tr("the default"), QString());
+    for (const AnnotationCount& annotation :
+         std::span(scene.annotations).first(std::min<std::size_t>(scene.annotations.size(), 100)))
+        m_annotation->addItem(look::text(shortened(annotation.prefix) + " × " + grouped(annotation.count)),
+                              look::text(annotation.prefix));
+    if (m_annotation->findData(look::text(trim.annotation)) < 0)
+        m_annotation->addItem(inUse, look::text(trim.annotation));
+    m_annotation->setCurrentIndex(m_annotation->findData(look::text(trim.annotation)));
+
+    const auto kept = std::ranges::count(scene.analysis->summary->iterations, true, &IterationSummary::kept);
+    QString state = trim.times ? tr("%1 kept").arg(look::text(durationText(trim.times->second - trim.times->first)))
+                               : tr("%1 of %2 kept").arg(kept).arg(iterations.list.size());
+    if (!trim.keepsAll())
+        state +=
+            tr("; %1 cut; %2 past the end")
+                .arg(look::text(counted(scene.cutEdges, "edge")), look::text(counted(scene.spillingOps, "kernel")));
+    m_state->setText(state);
+    m_typical->setText(iterations.typical == none ? tr("Keep Typical")
+                                                  : tr("Keep Typical (%1)").arg(iterations.typical));
+    m_typical->setEnabled(iterations.typical != none && iterations.list.size() > 1);
+    m_all->setEnabled(!trim.keepsAll());
+    m_preview->setChecked(m_workspace.preview());
+}
+
+} // namespace tracemend

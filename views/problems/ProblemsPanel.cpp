@@ -1,0 +1,119 @@
+#include "views/problems/ProblemsPanel.h"
+
+#include "views/common/Look.h"
+#include "views/dialogs/TextDialog.h"
+
+#include <QBoxLayout>
+#include <QHeaderView>
+#include <QLabel>
+#include <QPushButton>
+#include <QScopedValueRollback>
+#include <QTreeView>
+
+namespace tracemend {
+
+ProblemsPanel::ProblemsPanel(Workspace& workspace)
+    : m_workspace(workspace), m_model(new PagedModel({tr("Problem"), tr("Kind"), tr("Rank")}, this)),
+      m_view(makeTable(m_model, "problems")), m_cause(look::plainLabel()), m_apply(new QPushButton),
+      m_next(new QPushButton(tr("Next One"))), m_members(new QPushButton(tr("List All"))),
+      m_report(new QPushButton(tr("Dumps…")))
+{
+    m_view->header()->hide();
+    m_apply->setObjectName("applySuggestion");
+    m_report->setObjectName("dumps");
+    m_next->setToolTip(tr("Select the next op that has this problem (J)"));
+    m_report->setToolTip(tr("Read, search and copy the dumps of all its ops, as a bug report"));
+    m_cause->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
+    auto* buttons = new QHBoxLayout;
+    buttons->addWidget(m_apply);
+    buttons->addStretch();
+    for (QPushButton* button : {m_next, m_members, m_report})
+        buttons->addWidget(button);
+    auto* layout = new QVBoxLayout(this);
+    layout->setContentsMargins(6, 4, 6, 4);
+    layout->addWidget(m_view, 1);
+    layout->addWidget(m_cause);
+    layout->addLayout(buttons);
+
+    const auto choose = [this](const QModelIndex& index) {
+        if (!m_updating && index.isValid())
+            m_workspace.selectProblem(static_cast<std::size_t>(index.row()));
+    };
+    connect(m_view, &QTreeView::clicked, this, choose);
+    connect(m_view->selectionModel(), &QItemSelectionModel::selectionChanged, this,
+            [choose](const QItemSelection& chosen) { choose(chosen.indexes().value(0)); });
+    connect(m_apply, &QPushButton::clicked, this, &ProblemsPanel::applySuggestion);
+    connect(m_next, &QPushButton::clicked, this, [this] { m_workspace.stepMember(1); });
+    connect(m_members, &QPushButton::clicked, this, &ProblemsPanel::membersRequested);
+    connect(m_report, &QPushButton::clicked, this, &ProblemsPanel::showReport);
+    connect(&workspace, &Workspace::changed, this, &ProblemsPanel::list);
+    connect(&workspace, &Workspace::problemChanged, this, &ProblemsPanel::describeSelected);
+    connect(&m_worker, &Worker::failed, &workspace, &Workspace::failed);
+}
+
+void ProblemsPanel::list()
+{
+    const QScopedValueRollback updating(m_updating, true);
+    m_model->setRows(
+        m_workspace.problems().size(),
+        [document = m_workspace.document(), problems = m_workspace.problems()](std::size_t row, int column, int role) {
+            const Problem& problem = *problems[row];
+            const QString cells[] = {
+                look::text(problem.title), look::text(problem.kindName()) + ", " + describe(problem.severity),
+                problem.kind == ProblemKind::RankMismatch ? tr("all ranks") : tr("rank %1").arg(problem.rank)};
+            if (role == Qt::DecorationRole && column == 0)
+                return QVariant(look::markIcon(markOf(problem)));
+            return role == Qt::DisplayRole   ? QVariant(cells[column])
+                   : role == Qt::ToolTipRole ? QVariant(look::plainTip(look::text(problem.message())))
+                                             : QVariant();
+        });
+    describeSelected();
+}
+
+void ProblemsPanel::describeSelected()
+{
+    const QScopedValueRollback updating(m_updating, true);
+    const Problem* problem = m_workspace.problem();
+    for (QPushButton* button : {m_next, m_members})
+        button->setVisible(problem && problem->ops.size() > 1);
+    m_report->setVisible(problem != nullptr);
+    m_apply->setVisible(problem && !problem->suggestion.repairs.empty());
+    if (!problem) {
+        m_cause->setToolTip({});
+        m_cause->setText(!m_workspace.problems().empty()
+                             ? tr("Select a problem, or press N, to see its cause and its repair.")
+                         : m_workspace.document() && m_workspace.document()->anyStale()
+                             ? tr("No problems so far; other ranks are still to be checked.")
+                             : tr("No problems. The trace is ready to export."));
+        return;
+    }
+    m_view->setCurrentIndex(m_model->reach(m_workspace.problemIndex()));
+    const bool hasButton = !problem->suggestion.repairs.empty() || problem->suggestion.text.empty();
+    m_cause->setText(look::text(problem->cause) +
+                     (hasButton ? QString() : tr(" Suggested: %1.").arg(look::text(problem->suggestion.text))) +
+                     tr(" Next time: %1").arg(look::text(catalogue(problem->kind).advice)));
+    m_apply->setText(look::plainCaption(look::sentence(problem->suggestion.text)));
+    m_apply->setToolTip(tr("Apply the suggestion to all %1 (Ctrl+Return)").arg(problem->count));
+}
+
+void ProblemsPanel::applySuggestion()
+{
+    if (const Problem* problem = m_workspace.problem())
+        m_workspace.apply(problem->suggestion.repairs);
+}
+
+void ProblemsPanel::showReport()
+{
+    const Problem* problem = m_workspace.problem();
+    if (!problem || problem->rank != m_workspace.rank())
+        return;
+    m_worker.start([this, scene = m_workspace.scene(), document = m_workspace.document(), problem](Progress& progress) {
+        constexpr std::size_t mostDumps = 2000;
+        return [this, title = look::text(problem->title),
+                text = look::text(problemReport(*scene, *problem, mostDumps, progress))] {
+            (new TextDialog(title, text, this))->show();
+        };
+    });
+}
+
+} // namespace tracemend

@@ -1,0 +1,41 @@
+#pragma once
+
+#include "views/common/PagedModel.h"
+#include "views/workspace/Workspace.h"
+
+#include <QWidget>
+
+class QLabel;
+class QPushButton;
+
+namespace tracemend {
+
+/// The problems of all ranks, and for the selected one its cause, its suggestion and the way to its members.
+class ProblemsPanel : public QWidget {
+    Q_OBJECT
+public:
+    explicit ProblemsPanel(Workspace& workspace);
+
+    void applySuggestion();
+
+Q_SIGNALS:
+    void membersRequested();
+
+private:
+    void list();
+    void describeSelected();
+    void showReport();
+
+    Workspace& m_workspace;
+    PagedModel* m_model;
+    QTreeView* m_view;
+    QLabel* m_cause;
+    QPushButton* m_apply;
+    QPushButton* m_next;
+    QPushButton* m_members;
+    QPushButton* m_report;
+    bool m_updating = false;
+    Worker m_worker;
+};
+
+} // namespace tracemend

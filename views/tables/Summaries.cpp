@@ -1,0 +1,111 @@
+#include "views/tables/Summaries.h"
+
+#include "core/job/Report.h"
+#include "views/common/Look.h"
+#include "views/common/PagedModel.h"
+
+#include <QBoxLayout>
+#include <QLabel>
+#include <QTreeView>
+
+namespace tracemend {
+namespace {
+
+QString time(Nanos duration)
+{
+    return look::text(durationText(duration));
+}
+
+QString summaryText(const Workspace& workspace)
+{
+    const RankSummary& rank = *workspace.scene()->analysis->summary;
+    QStringList lines{
+        QObject::tr("Operators: %1. Device ops: %2.")
+            .arg(look::text(booksText(rank.books.host)), look::text(booksText(rank.books.device))),
+        QObject::tr("Critical path (C): host %1, compute %2, communication %3, gaps %4.")
+            .arg(time(rank.path.host), time(rank.path.compute), time(rank.path.communication), time(rank.path.gaps))};
+    std::vector<std::string> notes = rank.notes;
+    for (const Document::Rank& other : workspace.document()->ranks) {
+        if (!other.failure.empty())
+            notes.push_back("Rank " + std::to_string(other.input->rank) + " cannot be checked: " + other.failure);
+    }
+    notes.insert(notes.end(), workspace.document()->inputs->notes.begin(), workspace.document()->inputs->notes.end());
+    constexpr std::size_t mostNotes = 3;
+    for (std::size_t at = 0; at < std::min(notes.size(), mostNotes); ++at)
+        lines << look::text(notes[at]);
+    if (notes.size() > mostNotes)
+        lines << QObject::tr("`tracemend-cli check` lists %1 more notes.").arg(notes.size() - mostNotes);
+    return lines.join('\n');
+}
+
+} // namespace
+
+QWidget* makeHistoryPanel(Workspace& workspace)
+{
+    auto* model = new PagedModel({QObject::tr("Repair (clear a box to switch it off)"), QObject::tr("Rank")}, nullptr);
+    QTreeView* view = makeTable(model, "history");
+    model->setParent(view);
+    // The list is rebuilt by the change, so that must wait until the view is done with the click.
+    model->setCheckable([&workspace](std::size_t row, bool checked) {
+        QMetaObject::invokeMethod(
+            &workspace, [&workspace, row, checked] { workspace.setEnabled(row, checked); }, Qt::QueuedConnection);
+    });
+    QObject::connect(&workspace, &Workspace::historyChanged, view, [&workspace, model, view] {
+        const int current = view->currentIndex().row();
+        model->setRows(workspace.repairs().size(),
+                       [repairs = workspace.repairs()](std::size_t row, int column, int role) {
+                           const Repair& repair = repairs[row];
+                           if (role == Qt::CheckStateRole && column == 0)
+                               return QVariant(static_cast<int>(repair.enabled ? Qt::Checked : Qt::Unchecked));
+                           const QString text = column == 0            ? look::text(printable(repair.label))
+                                                : repair.forAllRanks() ? QObject::tr("all")
+                                                                       : QString::number(repair.rank);
+                           return role == Qt::DisplayRole ? QVariant(text) : QVariant();
+                       });
+        view->setCurrentIndex(model->index(current, 0));
+    });
+    return view;
+}
+
+QWidget* makeSummaryPanel(Workspace& workspace)
+{
+    auto* panel = new QWidget;
+    auto* model = new PagedModel({"", QObject::tr("Measured"), QObject::tr("Replayed"), QObject::tr("Difference"),
+                                  QObject::tr("Compute"), QObject::tr("Communication"), QObject::tr("Exposed")},
+                                 panel);
+    QLabel* books = look::plainLabel();
+    books->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
+    auto* layout = new QVBoxLayout(panel);
+    layout->setContentsMargins(6, 4, 6, 4);
+    layout->addWidget(books);
+    layout->addWidget(makeTable(model, "summary"), 1);
+    QObject::connect(&workspace, &Workspace::changed, panel, [&workspace, model, books] {
+        if (!workspace.scene())
+            return;
+        books->setText(summaryText(workspace));
+        std::vector<std::pair<QString, Timing>> rows;
+        for (const auto& rank : workspace.document()->verdict.ranks) {
+            rows.emplace_back(QObject::tr("Rank %1").arg(rank->rank), rank->timing);
+            for (std::size_t at = 0; at < rank->iterations.size() && rank->rank == workspace.rank(); ++at) {
+                if (rank->iterations[at].kept)
+                    rows.emplace_back(QObject::tr("    iteration %1").arg(at), rank->iterations[at].timing);
+            }
+        }
+        model->setRows(rows.size(), [rows](std::size_t row, int column, int role) {
+            if (role != Qt::DisplayRole)
+                return QVariant();
+            const Timing& timing = rows[row].second;
+            const QString cells[] = {rows[row].first,
+                                     time(timing.measured),
+                                     time(timing.replayed),
+                                     QString::asprintf("%+.1f%%", 100 * timing.error()),
+                                     time(timing.compute),
+                                     time(timing.communication),
+                                     time(timing.exposedCommunication)};
+            return QVariant(cells[column]);
+        });
+    });
+    return panel;
+}
+
+} // namespace tracemend

@@ -1,0 +1,168 @@
+#include "views/timeline/TimelineLayout.h"
+
+#include "views/common/Look.h"
+
+namespace tracemend {
+namespace {
+
+Nanos baseTime(const Trace& trace)
+{
+    const auto base = trace.deviceFiles.empty()
+                          ? std::nullopt
+                          : integerOf(member(trace.deviceFiles[0].report.header, "baseTimeNanoseconds"));
+    return std::clamp<Nanos>(base.value_or(0), 0, maxTime);
+}
+
+} // namespace
+
+void TimelineLayout::addRank(const ScenePtr& scene, Nanos offset, bool named)
+{
+    const Trace& trace = scene->trace();
+    const QString prefix = named ? QObject::tr("rank %1\n").arg(trace.rank) : QString();
+    // Threads that run operators come first, then streams, then threads that only make calls.
+    for (const int pass : {0, 1, 2}) {
+        for (LaneIndex lane = 0; lane < trace.lanes.size(); ++lane) {
+            const Track& track = *scene->tracks.byLane[lane];
+            Band band{scene,  lane,
+                      offset, prefix + look::text(printable(trace.lanes[lane].label)),
+                      {},     &scene->markers[lane]};
+            band.hasFrames = !track.frames.empty();
+            for (const std::vector<Row>* rows : {&track.frames, &track.ops, &track.calls}) {
+                for (std::size_t row = 0; row < rows->size() && (showsFrames || rows != &track.frames); ++row)
+                    band.rows.push_back(&(*rows)[row]);
+            }
+            const int turn = trace.lanes[lane].isStream ? 1 : track.ops.empty() ? 2 : 0;
+            if (turn == pass && (!band.rows.empty() || !band.markers->empty()))
+                m_bands.push_back(std::move(band));
+        }
+        if (pass == 1 && !scene->withoutTime.empty())
+            m_bands.push_back({scene, none, offset, prefix + QObject::tr("no valid time"), {}, &scene->withoutTime});
+    }
+    if (scene->tracks.begin != noTime) {
+        m_wholeBegin = hasTimes() ? std::min(m_wholeBegin, scene->tracks.begin + offset) : scene->tracks.begin + offset;
+        m_wholeEnd = std::max({m_wholeEnd, scene->tracks.end + offset, m_wholeBegin + microsecond});
+    }
+}
+
+void TimelineLayout::rebuild(const Workspace& workspace, int textHeight)
+{
+    m_bands.clear();
+    m_wholeBegin = m_wholeEnd = noTime;
+    m_rowHeight = textHeight + 2;
+    if (!workspace.scene())
+        return;
+    const bool several =
+        std::ranges::any_of(workspace.comparedRanks(), [&](int rank) { return rank != workspace.rank(); });
+    for (const Document::Rank& rank : workspace.document()->ranks) {
+        if (rank.scene &&
+            (rank.input->rank == workspace.rank() || workspace.comparedRanks().contains(rank.input->rank)))
+            addRank(rank.scene, baseTime(rank.scene->trace()) - baseTime(workspace.scene()->trace()), several);
+    }
+    for (Band& band : m_bands) {
+        band.pinned = pinned.contains(band.key());
+        band.collapsed = collapsed.contains(band.key());
+        band.rows.resize(band.collapsed ? std::min<std::size_t>(band.rows.size(), 1) : band.rows.size());
+    }
+    std::stable_partition(m_bands.begin(), m_bands.end(), [](const Band& band) { return band.pinned; });
+    int top = 0;
+    for (Band& band : m_bands) {
+        const int labelLines =
+            several || (band.lane != none && band.scene->trace().lanes[band.lane].process != 0) ? 2 : 1;
+        band.top = top;
+        top += band.height =
+            std::max(markerHeight + static_cast<int>(band.rows.size()) * m_rowHeight + 3, labelLines * m_rowHeight + 8);
+    }
+}
+
+int TimelineLayout::pinnedBottom() const
+{
+    const auto loose = std::ranges::find(m_bands, false, &Band::pinned);
+    return headerHeight + (loose == m_bands.end() ? contentHeight() : loose->top);
+}
+
+void TimelineLayout::setView(Nanos begin, Nanos length)
+{
+    if (!hasTimes())
+        return;
+    const Nanos whole = m_wholeEnd - m_wholeBegin;
+    const Nanos margin = whole / 50;
+    m_length = std::clamp<Nanos>(length, 200, whole + 2 * margin);
+    m_begin = std::clamp(begin, m_wholeBegin - margin, m_wholeEnd + margin - m_length);
+}
+
+TimelineLayout::Hit TimelineLayout::hitAt(QPoint point) const
+{
+    const auto band = std::ranges::find_if(
+        m_bands, [&](const Band& each) { return point.y() >= topOf(each) && point.y() < topOf(each) + each.height; });
+    if (band == m_bands.end() || point.y() < headerHeight || !hasTimes())
+        return {};
+    Hit hit{&*band};
+    if (point.x() < labelWidth)
+        return hit;
+    const Nanos time = timeAt(point.x() + 0.5) - band->offset;
+    const int below = point.y() - topOf(*band) - markerHeight;
+    const bool onMarkers = below < 0 || band->rows.empty();
+    auto nearest = static_cast<Nanos>(nanosPerPixel() * (onMarkers ? 7 : 3));
+    const auto consider = [&](const Slice& slice) {
+        if (const Nanos distance = std::max<Nanos>({slice.start - time, time - slice.end, 0}); distance <= nearest) {
+            nearest = distance - 1;
+            hit.slice = slice;
+        }
+    };
+    if (onMarkers) {
+        const std::vector<Marker>& markers = *band->markers;
+        const auto next =
+            static_cast<std::size_t>(std::ranges::lower_bound(markers, time, {}, &Marker::time) - markers.begin());
+        for (std::size_t at = next ? next - 1 : 0; at <= next && at < markers.size(); ++at)
+            consider({markers[at].time, markers[at].time, band->scene->op(markers[at].op).name, markers[at].op});
+    } else if (const auto at = static_cast<std::size_t>(below / m_rowHeight); at < band->rows.size()) {
+        const Row& row = *band->rows[at];
+        const Index next = row.firstFrom(band->scene->model().state, time);
+        for (Index position = next ? next - 1 : 0; position <= next && position < row.size(); ++position)
+            consider(row.slice(band->scene->model().state, position));
+        hit.kind = row.kind();
+    }
+    return hit;
+}
+
+const TimelineLayout::Band* TimelineLayout::bandOf(int rank, OpIndex op) const
+{
+    const auto found = std::ranges::find_if(m_bands, [&](const Band& band) {
+        if (band.key().first != rank)
+            return false;
+        const Op& subject = band.scene->op(op);
+        const bool placed = subject.foreign || (subject.timed() && !(subject.onDevice() && subject.badTime));
+        return placed ? band.lane == subject.lane && band.lane != none : band.lane == none;
+    });
+    return found == m_bands.end() ? nullptr : &*found;
+}
+
+std::pair<const Row*, Index> TimelineLayout::find(const Band& band, OpIndex op)
+{
+    const Repaired& state = band.scene->model().state;
+    const Nanos start = state.ops[op].start;
+    for (const Row* row : band.rows) {
+        for (Index at = row->firstFrom(state, start);
+             row->kind() == Row::Kind::Ops && at < row->size() && row->slice(state, at).start == start; ++at) {
+            if (row->slice(state, at).op == op)
+                return {row, at};
+        }
+    }
+    return {nullptr, 0};
+}
+
+QRectF TimelineLayout::rectOf(int rank, OpIndex op) const
+{
+    const Band* band = hasTimes() ? bandOf(rank, op) : nullptr;
+    if (!band)
+        return {};
+    const double left = xOf(band->scene->timeOf(op) + band->offset);
+    const Row* row = find(*band, op).first;
+    if (!row)
+        return {left - 7, topOf(*band) + (band->rows.empty() ? band->height / 2.0 - 7 : 0), 14, 14};
+    const double top = topOf(*band) + markerHeight +
+                       static_cast<double>(std::ranges::find(band->rows, row) - band->rows.begin()) * m_rowHeight;
+    return {left, top, std::max(2.0, xOf(band->scene->op(op).end() + band->offset) - left), m_rowHeight - 1.0};
+}
+
+} // namespace tracemend

@@ -1,0 +1,89 @@
+#pragma once
+
+#include "views/workspace/Workspace.h"
+
+#include <QRect>
+
+namespace tracemend {
+
+/// Where the timeline's tracks and rows lie, and which time is at which pixel. It draws nothing.
+class TimelineLayout {
+public:
+    static constexpr int overviewHeight = 18;
+    static constexpr int headerHeight = overviewHeight + 20;
+    static constexpr int markerHeight = 11;
+
+    /// One track of one rank. Its markers lie in a strip above its rows.
+    struct Band {
+        ScenePtr scene;
+        LaneIndex lane = none; ///< `none` for the ops with no valid time.
+        Nanos offset = 0;      ///< From its rank's clock to the current rank's.
+        QString label;
+        std::vector<const Row*> rows;
+        const std::vector<Marker>* markers = nullptr;
+        bool pinned = false;
+        bool collapsed = false;
+        bool hasFrames = false;
+        int top = 0; ///< Before scrolling.
+        int height = 0;
+
+        std::pair<int, LaneIndex> key() const { return {scene->trace().rank, lane}; }
+    };
+    using Keys = std::set<std::pair<int, LaneIndex>>;
+    struct Hit {
+        const Band* band = nullptr;
+        std::optional<Slice> slice;
+        Row::Kind kind = Row::Kind::Ops;
+    };
+
+    /// What the view sets before rebuild().
+    Keys pinned;
+    Keys collapsed;
+    bool showsFrames = false;
+    int scroll = 0;
+    int labelWidth = 130;
+    int width = 0;
+
+    void rebuild(const Workspace& workspace, int textHeight);
+
+    const std::vector<Band>& bands() const { return m_bands; }
+    int rowHeight() const { return m_rowHeight; }
+    int contentHeight() const { return m_bands.empty() ? 0 : m_bands.back().top + m_bands.back().height; }
+    /// Where the pinned tracks end.
+    int pinnedBottom() const;
+    int topOf(const Band& band) const { return headerHeight + band.top - (band.pinned ? 0 : scroll); }
+
+    /// All that has a time, and the part in view.
+    Nanos wholeBegin() const { return m_wholeBegin; }
+    Nanos wholeEnd() const { return m_wholeEnd; }
+    bool hasTimes() const { return m_wholeBegin != noTime; }
+    Nanos begin() const { return m_begin; }
+    Nanos length() const { return m_length; }
+    void setView(Nanos begin, Nanos length);
+    double nanosPerPixel() const { return static_cast<double>(m_length) / std::max(1, width - labelWidth); }
+    /// Far outside the view, it is clamped to what a painter can take.
+    double xOf(Nanos time) const
+    {
+        return std::clamp(labelWidth + static_cast<double>(time - m_begin) / nanosPerPixel(), -1e4, width + 1e4);
+    }
+    Nanos timeAt(double x) const { return m_begin + static_cast<Nanos>((x - labelWidth) * nanosPerPixel()); }
+
+    Hit hitAt(QPoint point) const;
+    /// Where an op is drawn: its slice, or else its marker. Null if its track is not shown.
+    QRectF rectOf(int rank, OpIndex op) const;
+    /// The row that holds an op, and its position there.
+    static std::pair<const Row*, Index> find(const Band& band, OpIndex op);
+    const Band* bandOf(int rank, OpIndex op) const;
+
+private:
+    void addRank(const ScenePtr& scene, Nanos offset, bool named);
+
+    std::vector<Band> m_bands;
+    int m_rowHeight = 18;
+    Nanos m_wholeBegin = noTime;
+    Nanos m_wholeEnd = noTime;
+    Nanos m_begin = 0;
+    Nanos m_length = millisecond;
+};
+
+} // namespace tracemend

@@ -1,0 +1,61 @@
+#pragma once
+
+#include "views/common/Look.h"
+#include "views/timeline/TimelineLayout.h"
+
+namespace tracemend {
+
+/// What the timeline shows on top of its tracks.
+struct TimelineOverlay {
+    std::optional<std::pair<Nanos, Nanos>> area; ///< Dragged out by the user,
+    std::pair<int, int> areaRows;                ///< between these heights, before scrolling.
+    std::vector<std::pair<Nanos, Nanos>> bookmarks;
+    std::vector<OpDependency> links; ///< Of the selected op.
+    std::vector<bool> selected;      ///< By op, where several are.
+    std::vector<bool> matches;       ///< By name; empty with no search.
+    bool showsCriticalPath = false;
+};
+
+/// Draws the timeline. A frame costs in proportion to its pixels, not to the trace: slices under a few pixels wide
+/// are folded, and the rest of each fold is skipped by a search.
+class TimelinePainter {
+public:
+    TimelinePainter(const Workspace& workspace, const TimelineLayout& layout, const TimelineOverlay& overlay)
+        : m_workspace(workspace), m_layout(layout), m_overlay(overlay)
+    {
+    }
+
+    void paint(QPainter& painter, const QPalette& palette, int height);
+    /// Names mean something else once another trace is shown.
+    void forgetNames() { m_styles.clear(); }
+
+private:
+    struct Style {
+        QRgb colour = 0;
+        QString text;
+    };
+    using Band = TimelineLayout::Band;
+
+    const Style& styleOf(const Band& band, const Slice& slice);
+    /// Invalid for a slice that is not drawn.
+    QColor fillOf(const Band& band, const Row& row, const Slice& slice, bool& faint);
+    void paintBand(QPainter& painter, const Band& band);
+    void paintRow(QPainter& painter, const Band& band, const Row& row, int top);
+    void paintMarkers(QPainter& painter, const Band& band);
+    void paintLabel(QPainter& painter, const Band& band);
+    void paintHeader(QPainter& painter);
+    void paintOverview(QPainter& painter);
+    void paintRanges(QPainter& painter);
+    void paintSelection(QPainter& painter);
+    void paintCollectives(QPainter& painter);
+    QColor tone(double share) const { return look::tone(m_palette, share); }
+
+    const Workspace& m_workspace;
+    const TimelineLayout& m_layout;
+    const TimelineOverlay& m_overlay;
+    QPalette m_palette;
+    int m_height = 0;
+    std::map<int, std::vector<Style>> m_styles; ///< By rank and name.
+};
+
+} // namespace tracemend

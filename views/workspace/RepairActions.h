@@ -1,0 +1,47 @@
+#pragma once
+
+#include "views/workspace/Workspace.h"
+
+#include <QKeySequence>
+
+class QAction;
+class QMenu;
+
+namespace tracemend {
+
+/// Every repair of the selection, as actions that the menu bar, the context menus and the inspector share.
+class RepairActions : public QObject {
+    Q_OBJECT
+public:
+    RepairActions(Workspace& workspace, QWidget* window);
+
+    /// Adds them all, or with `onlyEnabled` those that apply now.
+    void addTo(QMenu& menu, bool onlyEnabled) const;
+    void popUp(const QPoint& position, const QList<QAction*>& first = {}) const;
+
+    /// Applies a repair that makes `to` depend on `from`, after asking if that would close a cycle.
+    void applyWithEdge(const Repair& repair, OpIndex from, const std::vector<OpIndex>& to);
+    /// Asks the user to click the other op of a link, a match or a new parent.
+    void pickOther(RepairKind kind);
+
+private:
+    using Test = std::function<bool(const Op&)>;
+
+    void add(const char* name, const QString& text, const QKeySequence& key, Test applies,
+             const std::function<void()>& run);
+    void updateEnabled();
+    std::vector<OpIndex> targetsOf(RepairKind kind) const;
+    void applyToSelection(RepairKind kind);
+    void addDependency();
+    void removeDependency();
+    void dropWithCalls();
+    template <typename Dialog>
+    void ask();
+
+    Workspace& m_workspace;
+    QWidget* m_window;
+    std::vector<std::pair<QAction*, Test>> m_actions; ///< A null action is a separator.
+    Worker m_worker;
+};
+
+} // namespace tracemend

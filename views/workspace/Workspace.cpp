@@ -1,0 +1,381 @@
+#include "views/workspace/Workspace.h"
+
+#include "views/common/Look.h"
+
+namespace tracemend {
+
+class Workspace::Change : public QUndoCommand {
+public:
+    Change(Workspace& workspace, Repairs repairs, const QString& text)
+        : QUndoCommand(text), m_workspace(workspace), m_other(std::move(repairs))
+    {
+    }
+
+    void redo() override { m_workspace.setRepairs(std::exchange(m_other, m_workspace.m_repairs)); }
+    void undo() override { Change::redo(); }
+
+private:
+    Workspace& m_workspace;
+    Repairs m_other;
+};
+
+Workspace::Workspace()
+{
+    connect(&m_worker, &Worker::failed, this, &Workspace::onFailure);
+}
+
+Workspace::~Workspace() = default;
+
+void Workspace::open(const std::vector<Path>& paths)
+{
+    open([paths] { return findInputs(paths); });
+}
+
+void Workspace::open(std::function<Inputs()> findInputs)
+{
+    m_opening = true;
+    m_worker.start([this, findInputs = std::move(findInputs)](Progress& progress) -> Worker::Finish {
+        progress.beginStage("Looking at the files");
+        try {
+            const Document empty = newDocument(findInputs());
+            auto document =
+                std::make_shared<const Document>(advance(empty, {}, {empty.ranks.front().input->rank}, progress));
+            return [this, document] { adopt(document); };
+        } catch (const AmbiguousInputs& doubt) {
+            return [this, doubt] {
+                m_opening = false;
+                Q_EMIT ambiguous(look::text(doubt.what()), doubt.files());
+            };
+        }
+    });
+}
+
+void Workspace::adopt(DocumentPtr document)
+{
+    m_opening = false;
+    m_undo.clear();
+    m_repairs = m_saved = {};
+    m_otherInputs.clear();
+    m_compared.clear();
+    m_preview = false;
+    m_scene.reset();
+    m_problem = none;
+    m_wantedRank = document->ranks.front().input->rank;
+    m_autosave = std::make_unique<Autosave>(document->ranks.front().summary->inputs);
+    install(std::move(document));
+    Q_EMIT historyChanged();
+    try {
+        if (auto left = m_autosave->recover(); left && !left->repairs.empty()) {
+            m_otherInputs = left->inputs;
+            push(left->repairs, tr("Restore unsaved repairs"));
+            Q_EMIT noticed(
+                tr("Restored %1 that had not been saved.").arg(look::text(counted(left->repairs.size(), "repair"))));
+        }
+    } catch (const Failure& failure) {
+        Q_EMIT failed(look::text(failure.what()));
+    }
+    Q_EMIT opened();
+}
+
+void Workspace::cancel()
+{
+    m_worker.cancel();
+    m_opening = false;
+    m_wantedRank = m_rank;
+    m_whenRankShown = nullptr;
+    std::erase_if(m_compared, [this](int rank) { return !m_document->scene(rank); });
+    if (m_document && m_document->repairs != m_repairs)
+        refresh(); // the views must not stay behind the history
+    Q_EMIT changed();
+}
+
+void Workspace::onFailure(const QString& message)
+{
+    const bool repairFailed = !std::exchange(m_opening, false) && m_document && m_document->repairs != m_repairs;
+    m_wantedRank = m_rank;
+    m_compared.clear();
+    m_whenRankShown = nullptr;
+    if (repairFailed && m_undo.canUndo())
+        m_undo.undo();
+    Q_EMIT changed();
+    Q_EMIT failed(message);
+}
+
+void Workspace::refresh()
+{
+    if (m_opening || !m_document)
+        return;
+    std::vector<int> inUse(m_compared.begin(), m_compared.end());
+    inUse.push_back(m_wantedRank);
+    m_worker.start([this, earlier = m_document, repairs = m_repairs, expected = RepairsFile{m_otherInputs, {}},
+                    inUse](Progress& progress) {
+        auto document = std::make_shared<const Document>(advance(*earlier, repairs, inUse, progress));
+        for (const Document::Rank& rank : document->ranks) {
+            if (rank.summary &&
+                std::ranges::any_of(rank.applied, [](const Repair& repair) { return !repair.forAllRanks(); }))
+                expected.checkMadeFor(rank.input->rank, rank.summary->inputs);
+        }
+        return [this, document] { install(document); };
+    });
+}
+
+void Workspace::install(DocumentPtr document)
+{
+    const Problem* selected = problem(); // lives as long as `old`
+    DocumentPtr old = std::exchange(m_document, std::move(document));
+    const bool isNew = !m_scene || m_rank != m_wantedRank;
+    m_rank = m_wantedRank;
+    m_scene = m_document->scene(m_rank);
+    listProblems();
+    const auto same = [&](bool exactly) {
+        return std::ranges::find_if(m_problems, [&](const Problem* other) {
+            return selected && other->kind == selected->kind && other->rank == selected->rank &&
+                   (exactly ? other->title == selected->title : other->cause == selected->cause);
+        });
+    };
+    const auto found = same(true) != m_problems.end() ? same(true) : same(false);
+    m_problem = found == m_problems.end() || (*found)->rank != m_rank
+                    ? none
+                    : static_cast<std::size_t>(found - m_problems.begin());
+    if (isNew) {
+        m_selection = std::make_shared<const std::vector<OpIndex>>();
+        m_candidates.clear();
+        cancelPick();
+        Q_EMIT replaced();
+    }
+    if (m_document->anyStale())
+        refresh();
+    Q_EMIT changed();
+    if (const auto then = std::exchange(m_whenRankShown, nullptr))
+        then();
+    m_disposer.start([old = std::move(old)](Progress&) mutable {
+        old.reset();
+        return Worker::Finish();
+    });
+}
+
+void Workspace::listProblems()
+{
+    m_problems.clear();
+    for (const Problems& problems : m_document->verdict.ofRank) {
+        for (const Problem& problem : problems)
+            m_problems.push_back(&problem);
+    }
+    for (const Problem& problem : m_document->verdict.betweenRanks)
+        m_problems.push_back(&problem);
+    std::ranges::stable_sort(m_problems, {}, &Problem::severity);
+}
+
+void Workspace::setRank(int rank)
+{
+    if (m_document && m_document->find(rank) && rank != m_wantedRank) {
+        m_wantedRank = rank;
+        refresh();
+    }
+}
+
+void Workspace::compareRank(int rank, bool shown)
+{
+    if (shown)
+        m_compared.insert(rank);
+    else
+        m_compared.erase(rank);
+    refresh();
+}
+
+void Workspace::push(Repairs repairs, const QString& text)
+{
+    if (repairs != m_repairs)
+        m_undo.push(new Change(*this, std::move(repairs), look::plainCaption(text)));
+}
+
+void Workspace::apply(const Repairs& added)
+{
+    if (added.empty())
+        return;
+    Repairs repairs = m_repairs;
+    repairs.insert(repairs.end(), added.begin(), added.end());
+    push(std::move(repairs),
+         look::text(added.size() == 1 ? shortened(added[0].label, 50) : counted(added.size(), "repair")));
+}
+
+void Workspace::keepIterations(std::optional<std::pair<Index, Index>> iterations)
+{
+    const Trim& trim = m_scene->model().state.trim;
+    if (trim.iterations != iterations || trim.times)
+        apply({makeTrim({trim.annotation, iterations, std::nullopt})});
+}
+
+void Workspace::setEnabled(std::size_t repair, bool enabled)
+{
+    Repairs repairs = m_repairs;
+    repairs.at(repair).enabled = enabled;
+    push(std::move(repairs), enabled ? tr("Switch a repair on") : tr("Switch a repair off"));
+}
+
+void Workspace::fixAll()
+{
+    m_worker.start([this, document = m_document, known = repairsFile()](Progress& progress) {
+        JobOptions options = document->jobOptions();
+        options.autoFix = true;
+        return [this, fixed = runJob(*document->inputs, known, options, progress).repairs] {
+            m_otherInputs = fixed.inputs;
+            if (fixed.repairs == m_repairs)
+                Q_EMIT noticed(tr("No problem that remains has an automatic repair."));
+            push(fixed.repairs, tr("Apply all suggestions"));
+            refresh();
+        };
+    });
+}
+
+void Workspace::setRepairs(Repairs repairs)
+{
+    m_repairs = std::move(repairs);
+    refresh();
+    autosave();
+    Q_EMIT historyChanged();
+}
+
+void Workspace::autosave()
+{
+    try {
+        if (hasUnsavedRepairs())
+            m_autosave->store(repairsFile());
+        else
+            m_autosave->discard();
+    } catch (const Failure& failure) {
+        Q_EMIT noticed(tr("Autosave failed, so save your repairs yourself: %1").arg(look::text(failure.what())));
+    }
+}
+
+RepairsFile Workspace::repairsFile() const
+{
+    RepairsFile file{m_otherInputs, m_repairs};
+    for (const Document::Rank& rank : m_document->ranks) {
+        if (rank.summary)
+            file.inputs.try_emplace(rank.input->rank, rank.summary->inputs);
+    }
+    return file;
+}
+
+void Workspace::saveRepairs(const Path& path)
+{
+    writeFile(path, repairsFile().text(), m_document->inputs->paths());
+    m_saved = m_repairs;
+    autosave();
+    Q_EMIT historyChanged();
+}
+
+void Workspace::loadRepairs(const Path& path)
+{
+    const RepairsFile file = RepairsFile::read(path);
+    std::vector<int> ranks;
+    for (const Document::Rank& rank : m_document->ranks) {
+        ranks.push_back(rank.input->rank);
+        if (rank.summary)
+            file.checkMadeFor(rank.input->rank, rank.summary->inputs);
+    }
+    file.checkSharesRank(ranks);
+    m_otherInputs.insert(file.inputs.begin(), file.inputs.end());
+    Repairs repairs = m_repairs;
+    for (const Repair& repair : file.repairs) {
+        if (std::ranges::count(m_repairs, repair) == 0)
+            repairs.push_back(repair);
+    }
+    if (repairs == file.repairs)
+        m_saved = repairs;
+    push(std::move(repairs), tr("Load repairs"));
+}
+
+void Workspace::discardUnsaved()
+{
+    if (m_autosave)
+        m_autosave->discard();
+}
+
+void Workspace::select(std::vector<OpIndex> ops, bool reveal)
+{
+    if (m_picked) {
+        if (ops.size() == 1) {
+            const auto picked = m_picked;
+            cancelPick();
+            picked(ops[0]);
+        }
+        return;
+    }
+    m_selection = std::make_shared<const std::vector<OpIndex>>(std::move(ops));
+    m_candidates.clear();
+    Q_EMIT selectionChanged(reveal);
+}
+
+void Workspace::selectInRank(int rank, OpIndex op)
+{
+    if (rank == m_rank)
+        return select({op});
+    if (m_compared.erase(rank) > 0)
+        m_compared.insert(m_rank);
+    m_whenRankShown = [this, rank, op] {
+        if (rank == m_rank)
+            select({op}, true);
+    };
+    setRank(rank);
+}
+
+void Workspace::selectProblem(std::size_t index)
+{
+    if (index >= m_problems.size())
+        return;
+    cancelPick();
+    m_problem = index;
+    Q_EMIT problemChanged();
+    if (problem()->rank != m_rank) {
+        m_whenRankShown = [this] { selectProblem(m_problem); };
+        setRank(problem()->rank);
+    } else if (!problem()->cycles.empty() && !m_scene->model().cycles[problem()->cycles[0]].shortestLoop.empty()) {
+        select({m_scene->model().cycles[problem()->cycles[0]].shortestLoop.back().to}, true);
+    } else {
+        select(problem()->ops.empty() ? std::vector<OpIndex>() : std::vector{problem()->ops[0]}, true);
+    }
+}
+
+void Workspace::stepProblem(int step)
+{
+    const std::size_t count = m_problems.size();
+    if (count > 0)
+        selectProblem(!problem() ? 0 : (m_problem + (step > 0 ? 1 : count - 1)) % count);
+}
+
+void Workspace::stepMember(int step)
+{
+    if (!problem() || problem()->ops.empty() || problem()->rank != m_rank)
+        return;
+    const std::vector<OpIndex>& ops = problem()->ops;
+    const auto at = std::ranges::find(ops, current()) - ops.begin();
+    select({ops[at == std::ssize(ops) ? 0 : static_cast<std::size_t>(at + std::ssize(ops) + step) % ops.size()]}, true);
+}
+
+void Workspace::pick(const QString& prompt, std::function<void(OpIndex)> picked)
+{
+    m_pickPrompt = prompt;
+    m_picked = std::move(picked);
+    Q_EMIT pickChanged();
+}
+
+void Workspace::cancelPick()
+{
+    pick({}, nullptr);
+}
+
+void Workspace::setCandidates(std::vector<Candidate> candidates)
+{
+    m_candidates = std::move(candidates);
+    Q_EMIT candidatesChanged();
+}
+
+void Workspace::setPreview(bool preview)
+{
+    if (std::exchange(m_preview, preview) != preview)
+        Q_EMIT changed();
+}
+
+} // namespace tracemend

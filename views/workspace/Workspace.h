@@ -1,0 +1,129 @@
+#pragma once
+
+#include "core/diagnose/Candidates.h"
+#include "core/present/Document.h"
+#include "core/present/OpTable.h"
+#include "views/common/Worker.h"
+#include "views/workspace/Autosave.h"
+
+#include <QUndoStack>
+
+namespace tracemend {
+
+/// The open document, its history and the one selection. Views read from here and ask for repairs here; all the
+/// work happens off the UI thread, and each result replaces the document whole.
+class Workspace : public QObject {
+    Q_OBJECT
+public:
+    Workspace();
+    ~Workspace() override;
+
+    /// The document that is open stays until the new one has its first rank.
+    void open(std::function<Inputs()> findInputs);
+    void open(const std::vector<Path>& paths);
+    void cancel();
+    /// Null while nothing is under way.
+    const Progress* progress() const { return m_worker.progress(); }
+
+    const DocumentPtr& document() const { return m_document; }
+    int rank() const { return m_rank; }
+    /// Of the current rank. Null until something is open.
+    const ScenePtr& scene() const { return m_scene; }
+    void setRank(int rank);
+    /// Ranks that the timeline shows beside the current one.
+    const std::set<int>& comparedRanks() const { return m_compared; }
+    void compareRank(int rank, bool shown);
+
+    const Repairs& repairs() const { return m_repairs; }
+    QUndoStack& undoStack() { return m_undo; }
+    void apply(const Repairs& added);
+    /// Keeps these iterations, or all, under the annotation in use.
+    void keepIterations(std::optional<std::pair<Index, Index>> iterations);
+    void setEnabled(std::size_t repair, bool enabled);
+    void fixAll();
+    bool hasUnsavedRepairs() const { return m_repairs != m_saved; }
+    RepairsFile repairsFile() const;
+    /// Both throw Failure.
+    void saveRepairs(const Path& path);
+    void loadRepairs(const Path& path);
+    void discardUnsaved();
+
+    const OpList& selection() const { return m_selection; }
+    /// The first selected op, or `none`.
+    OpIndex current() const { return m_selection->empty() ? none : m_selection->front(); }
+    /// `reveal` brings the views to it. While an op is being picked, this picks it instead.
+    void select(std::vector<OpIndex> ops, bool reveal = false);
+    void selectInRank(int rank, OpIndex op);
+    /// Of all ranks, errors first.
+    const std::vector<const Problem*>& problems() const { return m_problems; }
+    /// Null if none is selected.
+    const Problem* problem() const { return m_problem < m_problems.size() ? m_problems[m_problem] : nullptr; }
+    std::size_t problemIndex() const { return m_problem; }
+    void selectProblem(std::size_t index);
+    void stepProblem(int step);
+    /// Moves through the ops of the selected problem.
+    void stepMember(int step);
+
+    /// Makes the next op that the user selects, in any view, the answer.
+    void pick(const QString& prompt, std::function<void(OpIndex)> picked);
+    void cancelPick();
+    const QString& pickPrompt() const { return m_pickPrompt; }
+
+    const std::vector<Candidate>& candidates() const { return m_candidates; }
+    void setCandidates(std::vector<Candidate> candidates);
+    bool preview() const { return m_preview; }
+    void setPreview(bool preview);
+
+Q_SIGNALS:
+    /// Another document or another rank: views start afresh. changed() follows.
+    void replaced();
+    void opened();
+    void changed();
+    void historyChanged();
+    void selectionChanged(bool reveal);
+    void problemChanged();
+    void candidatesChanged();
+    void pickChanged();
+    void timeRequested(tracemend::Nanos begin, tracemend::Nanos end);
+    void failed(const QString& message);
+    void noticed(const QString& message);
+    void ambiguous(const QString& message, const std::vector<tracemend::InputFile>& files);
+
+private:
+    class Change;
+
+    void push(Repairs repairs, const QString& text);
+    void setRepairs(Repairs repairs);
+    void autosave();
+    void refresh();
+    void adopt(DocumentPtr document);
+    void install(DocumentPtr document);
+    void listProblems();
+    void onFailure(const QString& message);
+
+    DocumentPtr m_document;
+    ScenePtr m_scene;
+    int m_rank = 0;
+    int m_wantedRank = 0;
+    std::set<int> m_compared;
+    Repairs m_repairs;
+    Repairs m_saved;
+    std::map<int, Identities> m_otherInputs; ///< Of the ranks that loaded repairs name.
+    QUndoStack m_undo;
+    std::unique_ptr<Autosave> m_autosave;
+    bool m_opening = false;
+
+    OpList m_selection = std::make_shared<const std::vector<OpIndex>>();
+    std::vector<const Problem*> m_problems;
+    std::size_t m_problem = none;
+    std::function<void()> m_whenRankShown;
+    QString m_pickPrompt;
+    std::function<void(OpIndex)> m_picked;
+    std::vector<Candidate> m_candidates;
+    bool m_preview = false;
+
+    Worker m_disposer; ///< Frees old documents, which takes long enough to be felt.
+    Worker m_worker;
+};
+
+} // namespace tracemend
