@@ -72,6 +72,8 @@ void rewriteEt(const Model& model, OutputFile& file, Progress& progress)
                 if (edge.data)
                     node.add_data_deps(idOf[edge.from]);
             }
+            std::sort(node.mutable_ctrl_deps()->begin(), node.mutable_ctrl_deps()->end());
+            std::sort(node.mutable_data_deps()->begin(), node.mutable_data_deps()->end());
             applyEdits(model, batch.ops[slot], node);
             appendMessage(batch.bytes, node);
         }

@@ -110,6 +110,7 @@ private:
             if (control ? edge.control : edge.data)
                 m_ids.push_back(m_idOf.empty() ? edge.from : m_idOf[edge.from]);
         }
+        std::ranges::sort(m_ids);
         wire::putIds(m_node, control ? wire::Node::kCtrlDepsFieldNumber : wire::Node::kDataDepsFieldNumber, m_ids);
     }
 

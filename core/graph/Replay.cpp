@@ -44,16 +44,12 @@ public:
     {
         for (Index position = 0; position < m_graph.size(); ++position)
             visit(m_graph.inOrder(position));
-        Interval measured;
-        for (std::size_t at = 0; at < m_measured.size(); ++at) {
-            measured.cover(m_measured[at].begin, m_measured[at].end);
-            if (at < m_result.iterations.size()) {
-                m_result.iterations[at].measured = m_measured[at].length();
-                m_result.iterations[at].replayed = m_replayed[at].length();
-            }
+        for (std::size_t at = 0; at < m_result.iterations.size(); ++at) {
+            m_result.iterations[at].measured = m_measured[at].length();
+            m_result.iterations[at].replayed = m_replayed[at].length();
         }
-        measured.begin = m_graph.begin == noTime ? measured.begin : std::min(measured.begin, m_graph.begin);
-        m_result.whole.measured = measured.length();
+        m_span.begin = m_graph.begin == noTime ? m_span.begin : std::min(m_span.begin, m_graph.begin);
+        m_result.whole.measured = m_span.length();
         addBreakdown();
         followCriticalPath(critical);
         return std::move(m_result);
@@ -95,8 +91,9 @@ private:
             m_compute.push_back({start, finish, iteration});
         if (node.start == noTime)
             return;
-        if (m_state.trace.kind != TraceKind::Et)
-            m_measured[slot].cover(node.start, m_state.ops[node.op].end());
+        const Nanos end = m_state.trace.kind == TraceKind::Et ? node.start + node.duration : m_state.ops[node.op].end();
+        m_measured[slot].cover(node.start, end);
+        m_span.cover(node.start, end);
         const Nanos drift = start - (node.start - m_graph.begin);
         const bool follows = cause != none && m_graph.nodes[cause].start != noTime;
         const Nanos inherited =
@@ -159,6 +156,7 @@ private:
     std::vector<bool> m_communicates;
     std::vector<Interval> m_measured; ///< By iteration; the last is for ops that are in none.
     std::vector<Interval> m_replayed;
+    Interval m_span; ///< Of the ops alone: the length of a gap is adjusted, so its end was never measured.
     std::vector<Interval> m_compute;
     std::vector<Interval> m_communication;
     bool m_hasDevice;
