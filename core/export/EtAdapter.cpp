@@ -17,6 +17,15 @@ std::optional<std::int64_t> numberOf(const EtNode& node, std::string_view name)
     return found ? integerOf(*found) : std::nullopt;
 }
 
+/// Older converters write the stream as the `tid`. The parts of a batch run side by side, so they are in none.
+std::optional<std::int64_t> streamOf(const EtNode& node)
+{
+    if (findAttribute(node, "comm_part"))
+        return std::nullopt;
+    const auto stream = numberOf(node, "stream");
+    return stream ? stream : numberOf(node, "tid");
+}
+
 bool communicates(const EtNode& node)
 {
     return (node.type() >= ChakraProtoMsg::COMM_SEND_NODE && node.type() <= ChakraProtoMsg::COMM_COLL_NODE) ||
@@ -37,12 +46,8 @@ public:
             ++m_adaptations["host nodes are left out, with the order through them kept"];
             return false;
         }
-        if (m_options.dropHost) {
-            const bool inStream = !onHost && !findAttribute(node, "comm_part");
-            m_dropper.keep(
-                node, inStream ? std::optional(numberOf(node, "stream").value_or(numberOf(node, "tid").value_or(0)))
-                               : std::nullopt);
-        }
+        if (m_options.dropHost)
+            m_dropper.keep(node, onHost ? std::nullopt : streamOf(node));
         if (m_options.forAstraSim)
             adaptForAstraSim(node, onHost);
         if (m_options.copyOf)
