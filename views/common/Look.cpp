@@ -56,7 +56,7 @@ void applyTheme(Theme theme)
     if (QApplication::style()->name() != "fusion")
         QApplication::setStyle("fusion");
     const bool dark = theme == Theme::Dark || (theme == Theme::System && systemIsDark);
-    QApplication::setPalette(dark ? paletteOf({0x2B, 0x2E, 0x33}, {0x1E, 0x20, 0x24}, {0xE4, 0xE6, 0xEA})
+    QApplication::setPalette(dark ? paletteOf({0x3A, 0x3E, 0x45}, {0x1E, 0x20, 0x24}, {0xE4, 0xE6, 0xEA})
                                   : paletteOf({0xF1, 0xF2, 0xF4}, Qt::white, {0x1B, 0x1F, 0x24}));
 }
 

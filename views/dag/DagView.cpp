@@ -52,7 +52,7 @@ QWidget* DagView::makeToolBar()
     m_depth = new QSpinBox;
     m_depth->setPrefix(tr("reach "));
     m_depth->setRange(1, 30);
-    m_depth->setValue(m_request.depth);
+    m_depth->setValue(2);
     m_depth->setToolTip(tr("How many edges away from the selection to show"));
     connect(m_depth, &QSpinBox::valueChanged, this, &DagView::refresh);
 

@@ -203,6 +203,7 @@ void ExportDialog::refresh()
     const bool complete = ranks.size() == m_workspace.document()->ranks.size();
     showVerdict(judge(ranks, m_workspace.document()->repairs, chosen.target, chosen.rank || !complete));
     m_command->setText(commandLine());
+    m_command->setCursorPosition(0);
     m_status->setText(!m_blockers.empty()  ? tr("Errors block the export.")
                       : needsRepairsFile() ? tr("The repairs are saved beside the ETs, for the command to replay.")
                                            : QString());

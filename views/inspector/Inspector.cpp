@@ -181,8 +181,9 @@ void Inspector::showOp(const ScenePtr& scene, OpIndex op, const Json& dump, cons
 {
     const auto label = [&](OpIndex other) { return look::text(opLabel(scene->trace(), other)); };
     m_text = look::text(jsonText(dump, 2));
-    m_title->setText(label(op) +
-                     (scene->marks[op] == Mark::None ? QString() : ": " + look::markText(scene->marks[op])));
+    const QString mark = look::sentence(look::markText(scene->marks[op]).toStdString());
+    m_title->setText(fontMetrics().elidedText(mark + (mark.isEmpty() ? "" : ": ") + label(op), Qt::ElideMiddle,
+                                              m_title->width() * 6 / 7));
     fill(*m_fields, fieldRows(dump));
     Rows rows;
     std::vector<OpIndex> ops;

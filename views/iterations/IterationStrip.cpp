@@ -67,10 +67,10 @@ void IterationStrip::paintCell(QPainter& painter, Index at, Nanos longest) const
     if (iteration.partial)
         painter.fillRect(cell, QBrush(look::tone(palette(), 0.35), Qt::BDiagPattern));
     painter.setPen(look::tone(palette(), entry.kept ? 1 : 0.55));
-    const QString trait = iteration.partial        ? tr("partial")
-                          : iteration.unusual      ? tr("unusual")
-                          : at == m_shown->typical ? tr("typical")
-                                                   : QString();
+    const QString trait = iteration.partial                                   ? tr("partial")
+                          : iteration.unusual                                 ? tr("unusual")
+                          : at == m_shown->typical && iterations().size() > 1 ? tr("typical")
+                                                                              : QString();
     const QString length =
         iteration.begin == noTime ? tr("no times") : look::text(durationText(iteration.end - iteration.begin));
     if (cell.width() < 20)

@@ -18,7 +18,7 @@ TrimBar::TrimBar(Workspace& workspace)
     m_annotation->setObjectName("annotation");
     m_annotation->setAccessibleName(tr("What marks an iteration"));
     m_annotation->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
-    m_annotation->setMinimumContentsLength(22);
+    m_annotation->setMinimumContentsLength(30);
     m_state->setObjectName("trimState");
     m_state->setWordWrap(false);
     m_state->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);

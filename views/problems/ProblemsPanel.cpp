@@ -59,7 +59,8 @@ void ProblemsPanel::list()
         [document = m_workspace.document(), problems = m_workspace.problems()](std::size_t row, int column, int role) {
             const Problem& problem = *problems[row];
             const QString cells[] = {
-                look::text(problem.title), look::text(problem.kindName()) + ", " + describe(problem.severity),
+                (problem.severity == Severity::Error ? tr("Error: ") : QString()) + look::text(problem.title),
+                look::text(problem.kindName()),
                 problem.kind == ProblemKind::RankMismatch ? tr("all ranks") : tr("rank %1").arg(problem.rank)};
             if (role == Qt::DecorationRole && column == 0)
                 return QVariant(look::markIcon(markOf(problem)));
@@ -91,7 +92,7 @@ void ProblemsPanel::describeSelected()
     const bool hasButton = !problem->suggestion.repairs.empty() || problem->suggestion.text.empty();
     m_cause->setText(look::text(problem->cause) +
                      (hasButton ? QString() : tr(" Suggested: %1.").arg(look::text(problem->suggestion.text))) +
-                     tr(" Next time: %1").arg(look::text(catalogue(problem->kind).advice)));
+                     tr("\nNext time: %1").arg(look::text(catalogue(problem->kind).advice)));
     m_apply->setText(look::plainCaption(look::sentence(problem->suggestion.text)));
     m_apply->setToolTip(tr("Apply the suggestion to all %1 (Ctrl+Return)").arg(problem->count));
 }

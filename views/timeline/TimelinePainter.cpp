@@ -138,7 +138,10 @@ void TimelinePainter::paintRow(QPainter& painter, const Band& band, const Row& r
             continue;
         painter.fillRect(left, top, std::max(1, right - left), height, fill);
         if (const int room = right - left - 5; room > 4 * letter) {
-            const QString& text = styleOf(band, slice).text;
+            // Where room is short, the namespace is the first thing to go.
+            const QString& whole = styleOf(band, slice).text;
+            const qsizetype scope = whole.size() * letter < room ? -1 : whole.left(whole.indexOf('<')).lastIndexOf(':');
+            const QString text = scope > 0 && scope + 2 < whole.size() ? whole.mid(scope + 1).trimmed() : whole;
             painter.setPen(faint ? tone(0.5) : look::sliceInk());
             painter.drawText(left + 3, baseline,
                              text.size() * letter * 3 / 2 < room
