@@ -46,7 +46,10 @@ def row(what: str, figure: str) -> None:
 def compare_inputs(pair: Path, scratch: Path, seconds: float, size: int) -> None:
     host, device = (pair / name for name in FILES)
     baseline, _ = measure(sys.executable, "-c", LOAD, host, device)
-    row("Python's `json.load` of the first pair", f"{baseline:.1f} s; the export is {baseline / seconds:.1f} times faster")
+    row(
+        "Python's `json.load` of the first pair",
+        f"{baseline:.1f} s, or {baseline / seconds:.1f} times the export",
+    )
 
     linked, et = scratch / "linked.json", (scratch / "out.et").rename(scratch / "pair.et")
     measure(CLI, "link", "--chakra-host-trace", host, "--chakra-device-trace", device, "--output-file", linked)
@@ -89,7 +92,9 @@ def main() -> None:
         size = sum((pair / name).stat().st_size for name in FILES)
         with tempfile.TemporaryDirectory() as folder:
             seconds, peak = export(pair, Path(folder), 1 if first else 3)
-            growth = f"; {seconds / size / (first[0] / first[1]):.2f} times the first pair's time a byte" if first else ""
+            growth = (
+                f"; {seconds / size / (first[0] / first[1]):.2f} times the first pair's time a byte" if first else ""
+            )
             row(f"Export, {size / 1e9:.2f} GB", f"{seconds:.2f} s; memory {peak / size:.0%} of the input{growth}")
             if first:
                 use_window(pair, size)
