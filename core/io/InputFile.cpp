@@ -1,6 +1,7 @@
 #include "core/io/InputFile.h"
 
 #include "core/io/EtStream.h"
+#include "core/io/Header.h"
 #include "core/io/JsonMender.h"
 #include "core/io/JsonText.h"
 #include "core/io/Limits.h"
@@ -53,7 +54,7 @@ void describeRecords(const Source& source, const RecordArray& array, InputFile& 
 {
     constexpr std::size_t sampleSize = std::size_t{256} << 10;
     constexpr int sampleRecords = 64;
-    const Json header = parseMended(array.before + "]}");
+    const Json header = parseHeader(array.before + "]}");
     const std::string text = source.read(array.begin, sampleSize);
     if (array.kind == RecordKind::HostNode) {
         const bool linked = contains(text, "\"inclusive_dur\"") || header.contains("tracemend");
@@ -70,7 +71,7 @@ void describeRecords(const Source& source, const RecordArray& array, InputFile& 
     std::size_t at = findRecord(text, 0, array.kind);
     for (int seen = 0; seen < sampleRecords && at != std::string::npos; ++seen) {
         const std::size_t next = findRecord(text, at + 1, array.kind);
-        const Json event = parseJson(mendJson(std::string_view(text).substr(at, next - at)).json);
+        const Json event = parseHeader(mendJson(std::string_view(text).substr(at, next - at)).json);
         const std::string category = textOf(member(event, "cat"));
         if (category == "cpu_op" || category == "user_annotation" || category == "Operator")
             file.pids.insert(textOf(member(event, "pid")));
@@ -129,7 +130,8 @@ InputFile identify(const Path& path)
         if (contains(head, "\"tracemend-repairs\""))
             file.description = "a repairs file; give it with --repairs";
         else if (isText && contains(head, "\"schema"))
-            file.description = "the header of a trace that ends before its first record";
+            file.description = head[first] == '{' ? "the header of a trace that ends before its first record"
+                                                  : "a trace behind other text; remove what precedes its first brace";
         else if (isText && first < head.size() && (head[first] == '{' || head[first] == '['))
             file.description =
                 "JSON with neither the \"nodes\" of a host trace nor the \"traceEvents\" of a device trace";
@@ -154,7 +156,7 @@ std::optional<int> rankFromTrailer(const Path& path)
     const std::size_t open = key == std::string::npos ? key : tail.find('{', key);
     if (open == std::string::npos)
         return std::nullopt;
-    return validRank(integerOf(member(parseMended(mendJson(std::string_view(tail).substr(open)).json), "rank")));
+    return validRank(integerOf(member(parseHeader(mendJson(std::string_view(tail).substr(open)).json), "rank")));
 }
 
 } // namespace tracemend

@@ -57,6 +57,9 @@ inline std::string_view scalar(Value& value, std::size_t depth = 1)
         checkContainer(value, depth);
         return {};
     }
+    // simdjson takes a string before a colon for a key, and would skip past the end of the text.
+    if (*(token.data() + token.size()) == ':')
+        reject();
     token = trimEnd(token);
     if (token[0] != '"') {
         if (!isJsonScalar(token))

@@ -1,6 +1,7 @@
 #include "core/io/RecordStream.h"
 
 #include "core/base/Parallel.h"
+#include "core/io/Header.h"
 #include "core/io/JsonMender.h"
 #include "core/io/Limits.h"
 
@@ -277,7 +278,7 @@ void readHeader(const RecordArray& array, const std::optional<std::string>& trai
             report.add(
                 {0, "in the fields around the records: " + (mended.faults.empty() ? "stray text" : mended.faults)});
     }
-    if (Json header = parseMended(text); header.is_object())
+    if (Json header = parseHeader(text); header.is_object())
         report.header = std::move(header);
 }
 

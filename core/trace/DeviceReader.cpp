@@ -41,6 +41,12 @@ Category categoryOf(std::string_view name)
     return name.ends_with("_runtime") || name.ends_with("_driver") ? Category::Call : Category::Ignored;
 }
 
+/// Lanes are told apart by text, and some tools save 12 as 12.0.
+std::string_view withoutPoint(std::string_view number)
+{
+    return number.ends_with(".0") && parseInteger(number) ? number.substr(0, number.size() - 2) : number;
+}
+
 bool isNoStream(std::string_view stream)
 {
     return stream.empty() || stream == "-1" || stream == "4294967295" || stream == "null";
@@ -92,9 +98,9 @@ public:
             else if (is(key, "name"))
                 m_text.name = fields::scalar(value);
             else if (is(key, "pid"))
-                m_text.pid = fields::scalar(value);
+                m_text.pid = withoutPoint(fields::scalar(value));
             else if (is(key, "tid"))
-                m_text.tid = fields::scalar(value);
+                m_text.tid = withoutPoint(fields::scalar(value));
             else if (is(key, "ts"))
                 m_event.start = fields::time(value);
             else if (is(key, "dur"))
@@ -161,13 +167,13 @@ private:
         else if (is(key, "Sequence number"))
             m_event.sequence = static_cast<std::int32_t>(parseInteger(text).value_or(noId));
         else if (is(key, "stream"))
-            m_text.stream = text;
+            m_text.stream = withoutPoint(text);
         else if (is(key, "Collective name"))
             m_event.hasComm = true;
         else if (is(key, "finished"))
             m_event.unfinished = text == "false";
         else if (is(key, "wait_on_stream"))
-            m_text.awaitedStream = text;
+            m_text.awaitedStream = withoutPoint(text);
         else if (is(key, "wait_on_cuda_event_record_corr_id"))
             m_text.recordCorrelation = text;
     }

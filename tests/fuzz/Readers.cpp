@@ -150,7 +150,7 @@ void analyseAndExport(const std::shared_ptr<const Trace>& trace, Repairs repairs
 void readRepairs(std::string_view bytes)
 {
     const RepairsFile file = RepairsFile::parse(bytes, "input");
-    require(RepairsFile::parse(file.text(), "saved").repairs == file.repairs, "saved repairs read back the same");
+    require(RepairsFile::parse(file.text(), "saved").text() == file.text(), "saved repairs read back the same");
     analyseAndExport(bench().pair, file.repairs);
 }
 

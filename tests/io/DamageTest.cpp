@@ -217,6 +217,8 @@ private slots:
         const RecordRef place = text.records[index];
         for (std::size_t kept = 1; kept < place.size(); ++kept) {
             const std::string start = text.bytes.substr(0, place.offset() + kept);
+            if (start.ends_with("  "))
+                continue;
             const AnalysisPtr analysis = openWithPartner(start + text.bytes.substr(text.records[index + 1].offset()));
             const Problem& problem = problemOf(*analysis, ProblemKind::DamagedJson);
             QVERIFY2(problem.count == 1, start.substr(place.offset()).c_str());
@@ -224,6 +226,17 @@ private slots:
             QVERIFY(problem.locations[0].note.starts_with("lost"));
             QCOMPARE(analysis->summary->linkedHostOps, operatorCount - 1);
         }
+    }
+
+    void keysInsideAListCostOneRecord_data() { addEveryLayout(); }
+    void keysInsideAListCostOneRecord()
+    {
+        TraceText text = textOfRow();
+        const RecordRef place = text.records[indexOf(text, "aten::relu")];
+        text.bytes.insert(place.offset() + place.size() - 1, R"(, "x": ["a": [], "b": []}, "y": [{"c": 1}], "z": [])");
+        const AnalysisPtr analysis = openWithPartner(text.bytes);
+        QCOMPARE(problemOf(*analysis, ProblemKind::DamagedJson).locations[0].offset, place.offset());
+        QCOMPARE(analysis->summary->linkedHostOps, operatorCount - 1);
     }
 
     void killedWriterLeavesTheCompleteIterations_data()

@@ -92,7 +92,9 @@ std::string damage(std::string record, std::mt19937& random)
     const std::size_t at = 1 + random() % (record.size() - 1);
     const std::size_t length = std::min<std::size_t>(1 + random() % 40, record.size() - at);
     const std::string_view stray = strays[random() % std::size(strays)];
-    switch (random() % 6) {
+    switch (random() % 7) {
+    case 6:
+        return record.replace(std::min(record.find_first_of("{}[]", at), record.size() - 1), 1, stray);
     case 0:
         return record.substr(0, at);
     case 1:

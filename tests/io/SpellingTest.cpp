@@ -85,6 +85,16 @@ void quoteNumbers(Pair& pair)
     forEachScalar(pair.device, quote);
 }
 
+void addPoints(Pair& pair)
+{
+    const auto addPoint = [](const std::string& key, Json& value) {
+        if (value.is_number() && !parseInteger(key))
+            value = value.get<double>();
+    };
+    forEachScalar(pair.host, addPoint);
+    forEachScalar(pair.device, addPoint);
+}
+
 void raiseIds(Pair& pair)
 {
     const auto raise = [](Json& id) { id = id.get<std::uint64_t>() + (std::uint64_t{1} << 63); };
@@ -140,6 +150,7 @@ std::map<std::string, Spelling> spellings()
         {"begin and end, side by side", [](Pair& pair) { splitIntoHalves(pair, false); }},
         {"begin and end, by time", [](Pair& pair) { splitIntoHalves(pair, true); }},
         {"numbers as strings", quoteNumbers},
+        {"whole numbers with a point", addPoints},
         {"ids past 2^63", raiseIds},
         {"schema 1.0.1", [](Pair& pair) { pair.host = flattened(pair.host); }},
         {"string pids and tids", withWords({{R"("pid":4000)", R"("pid":"4000")"},
@@ -321,6 +332,7 @@ private slots:
             {"a Git LFS pointer", "version https://git-lfs.github.com/spec/v1\n"},
             {"a repairs file", RepairsFile().text()},
             {"the header of a trace", R"({"schema": "1.1.1-chakra.0.0.4", "pid": 40)"},
+            {"a trace behind other text", "Profiler output:\n" + trainingRun(1).deviceTrace().dump()},
             {"JSON with neither", R"([{"loss": 2.3}])"},
             {"text that is not JSON", "Traceback (most recent call last):\n"},
         };
