@@ -173,13 +173,26 @@ private:
             out += fmt::format(R"(, "correlation": {})", launch.correlation);
     }
 
+    /// chakra_converter types a collective by its kernel's name, and stops at the SendRecv kernel of an older NCCL.
+    /// That one gets its later name, with the recorded one beside it.
+    void appendName(std::string& out, OpIndex index) const
+    {
+        constexpr std::string_view oldName = "ncclKernel_SendRecv";
+        const std::string& name = m_model.state.name(index);
+        if (name.starts_with(oldName) && !m_model.state.commsOf(index).empty()) {
+            appendJsonString(out, "ncclDevKernel_SendRecv" + name.substr(oldName.size()));
+            out += R"(, "recorded_name": )";
+        }
+        appendJsonString(out, name);
+    }
+
     void appendNode(std::string& out, Index id, const RecordFields& fields) const
     {
         const OpIndex index = m_nodes[id];
         const Op& op = m_ops[index];
         const bool hasParent = op.parent != none && op.kind != OpKind::EventOnly && m_idOf[op.parent] != none;
         out += fmt::format(R"({{"id": {}, "name": )", id);
-        appendJsonString(out, m_model.state.name(index));
+        appendName(out, index);
         out += fmt::format(R"(, "ctrl_deps": {})", hasParent     ? std::to_string(m_idOf[op.parent])
                                                    : op.isRoot() ? "0"
                                                                  : "null");

@@ -199,6 +199,8 @@ private:
     {
         for (const Index row : m_own.is_object() ? m_host.rowsWithComm : std::vector<Index>()) {
             const Json record = m_trace.recordJson(m_trace.ops[m_opOfRow[row]]);
+            if (const Json& name = member(record, "recorded_name"); name.is_string())
+                m_trace.ops.edit(m_opOfRow[row]).name = m_trace.names.intern(textOf(name));
             for (const Json& comm : member(record, "comm"))
                 m_trace.comms.push_back(commOf(comm, m_opOfRow[row]));
         }

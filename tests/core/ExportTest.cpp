@@ -229,6 +229,21 @@ private slots:
         COMPARE(recordNamed(linked, "gemm")["cat"], "kernel");
     }
 
+    void anOldSendRecvKernelGetsTheNameThatTheConverterKnows()
+    {
+        const SyntheticRun run = SyntheticRun({.worldSize = 1}).communicate({{"all_to_all", 4096}}, 50 * us);
+        Json device = run.deviceTrace();
+        recordNamed(device, "ncclDevKernel_SendRecv")["name"] = "ncclKernel_SendRecv_RING";
+        const Scratch scratch;
+        COMPARE(runCli({"link", "--et-file", scratch.write("host.json", jsonText(run.hostTrace())), "--kineto-file",
+                        scratch.write("device.json", jsonText(device))})
+                    .status,
+                0);
+        Json linked = parseJson(readFile(scratch / "host_plus.json"));
+        COMPARE(recordNamed(linked, "ncclDevKernel_SendRecv_RING")["recorded_name"], "ncclKernel_SendRecv_RING");
+        COMPARE(Document(linked).exported().measuredNames(true), Strings{"ncclKernel_SendRecv_RING"});
+    }
+
     void anEtIsWrittenAsText_data()
     {
         QTest::addColumn<QString>("command");

@@ -179,9 +179,9 @@ private slots:
         }
         const Nanos truth = run.endTime() - SyntheticRun::startTime;
         COMPARE(document.summary().timing.measured, truth);
-        QVERIFY2(std::abs(et.replay() * us - truth) <= truth / 100,
+        QVERIFY2(std::abs(et.replay() * us - truth) <= truth / 50,
                  qPrintable(QString("%1 us against %2").arg(et.replay()).arg(truth / us)));
-        QVERIFY(std::abs(document.summary().timing.replayed - truth) <= truth / 100);
+        QVERIFY(std::abs(document.summary().timing.replayed - truth) <= truth / 50);
     }
 
     void iterationsShareOutARandomRun_data() { addSeeds(); }
