@@ -90,9 +90,8 @@ std::vector<Candidate> findLaunchers(const Model& model, OpIndex index)
     Ranking ranking;
     if (before != stream.rend())
         ranking.add(ops[before->op].parent, 20, "launched the op before it in the stream");
-    if (after != stream.end())
-        ranking.add(ops[after->op].parent, ops[ops[after->op].parent].start <= slot->start ? 15 : 5,
-                    "launched the op after it in the stream");
+    if (after != stream.end() && ops[ops[after->op].parent].start <= slot->start)
+        ranking.add(ops[after->op].parent, 15, "launched the op after it in the stream");
     constexpr int mostOfOneKind = 200;
     for (Index at = 0, found = 0; at < trace.calls.size() && found < mostOfOneKind; ++at) {
         const Call& call = trace.calls[at];

@@ -28,8 +28,8 @@ void addCycles(Diagnosis& diagnosis, const std::vector<Index>& cycles)
             ? "Cycle of " + counted(members.size(), "node")
             : fmt::format("{}, of {} in all", counted(cycles.size(), "cycle"), counted(members.size(), "node"));
     std::string cause = "No order can run such nodes; ASTRA-sim skips them and still reports success.";
-    if (!selfLoops && !first.cut.empty() && first.cut[0].from != none && first.cut[0].to != none) {
-        const OpDependency& weak = first.cut[0];
+    if (!selfLoops && !first.shortestLoop.empty()) {
+        const OpDependency& weak = first.shortestLoop.back(); // the loop was found through an edge of the cut
         cause = fmt::format("The shortest loop has {}. A weak edge is the {} {} of {} on {}. {}",
                             counted(first.shortestLoop.size(), "edge"),
                             weak.origin == EdgeOrigin::ByHand ? "added" : describe(weak.origin), describe(weak.kind),

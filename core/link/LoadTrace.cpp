@@ -71,6 +71,21 @@ void nestUnderTransfers(Column<Op>& ops, const EventTree& tree, const HostLinks&
     }
 }
 
+/// The observer's stack is one too deep while a Gloo operator is under way, so it names parents that have ended.
+void leaveEndedParents(Column<Op>& ops, const EventTree& tree, const HostLinks& links, const Trace& trace)
+{
+    for (OpIndex op = 0; op < links.eventOf.size(); ++op) {
+        if (links.eventOf[op] == none || ops[op].parent == none || !ops[op].timed())
+            continue;
+        const Op& parent = ops[ops[op].parent];
+        if (!parent.timed() || parent.badTime || parent.lane != ops[op].lane || ops[op].start <= parent.end())
+            continue;
+        const Index around = tree.parent[links.eventOf[op]];
+        if (const OpIndex outer = around == none ? trace.lanes[ops[op].lane].root : links.opOf[around]; outer != none)
+            ops.edit(op).parent = outer;
+    }
+}
+
 /// Moves the host records into the trace, each with its event if it has one. Returns the op of each timed operator.
 std::vector<OpIndex> linkHostRecords(HostRecords host, const DeviceEvents& device, const EventTree& tree,
                                      Overlap& overlap, Trace& trace, Progress& progress)
@@ -113,6 +128,7 @@ std::vector<OpIndex> linkHostRecords(HostRecords host, const DeviceEvents& devic
     }
     nestUnderTransfers(host.ops, tree, links, trace.names);
     placeOnLanes(host, writers, trace);
+    leaveEndedParents(host.ops, tree, links, trace);
     if (trace.kind == TraceKind::Pair)
         overlap = Overlap(host.ops, device, links, trace);
     trace.ops = std::move(host.ops);

@@ -43,6 +43,19 @@ private slots:
         QVERIFY(without.exportedBytes() == withIds.exportedBytes());
     }
 
+    void parentThatHadEndedIsNotTheParent()
+    {
+        // As the observer writes it while a Gloo operator is under way.
+        const SyntheticRun run = simpleRun(3);
+        Json host = run.hostTrace();
+        const std::string first = Document(run).summary().iterations[0].iteration.name;
+        const std::string next = Document(run).summary().iterations[1].iteration.name;
+        recordNamed(host, next)["ctrl_deps"] = recordNamed(host, first)["id"];
+        const Document document(host, run.deviceTrace());
+        COMPARE(document.summary().iterations.size(), 3);
+        QVERIFY(document.exportedBytes() == Document(run).exportedBytes());
+    }
+
     void idsThatAreOffByOneAreNotTrusted()
     {
         const SyntheticRun run = simpleRun(3);

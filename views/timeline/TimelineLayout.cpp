@@ -85,8 +85,8 @@ void TimelineLayout::setView(Nanos begin, Nanos length)
     if (!hasTimes())
         return;
     const Nanos whole = m_wholeEnd - m_wholeBegin;
-    const Nanos margin = whole / 50;
-    m_length = std::clamp<Nanos>(length, 200, whole + 2 * margin);
+    m_length = std::clamp<Nanos>(length, 200, whole + whole / 25);
+    const Nanos margin = std::max((m_length - whole + 1) / 2, std::min(whole / 50, m_length / 12));
     m_begin = std::clamp(begin, m_wholeBegin - margin, m_wholeEnd + margin - m_length);
 }
 
