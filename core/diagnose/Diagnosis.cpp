@@ -68,8 +68,10 @@ Problem& Diagnosis::add(ProblemKind kind, std::vector<OpIndex> affected, std::st
     Problem& problem = problems.emplace_back(kind, affected.size(), std::move(title), std::move(cause));
     problem.rank = trace.rank;
     problem.ops = std::move(affected);
-    for (std::size_t at = 0; at < std::min(problem.ops.size(), mostLocated); ++at)
-        problem.locations.push_back(locate(problem.ops[at]));
+    for (std::size_t at = 0; at < std::min(problem.ops.size(), mostLocated); ++at) {
+        if (ops[problem.ops[at]].record || ops[problem.ops[at]].event)
+            problem.locations.push_back(locate(problem.ops[at]));
+    }
     return problem;
 }
 

@@ -8,8 +8,9 @@ bool hasId(const Event& event)
     return event.key != noId && event.key != 0;
 }
 
-/// For each record, the length of the run of records around it whose events end one after another. A process
-/// flushes several records at a time, in the order in which they ended, so its own runs are long and a twin's are not.
+/// For each record, a weight by the length of the run of records around it whose events end one after another. A
+/// process flushes several records at a time, in the order in which they ended, so its own runs are long and a twin's
+/// are not.
 std::vector<Index> runLengths(const LinkInput& input, const std::vector<Index>& candidateEvent)
 {
     const Column<Event>& events = input.device.operators;
@@ -36,7 +37,10 @@ std::vector<Index> runLengths(const LinkInput& input, const std::vector<Index>& 
             if (sameThread && endedAfter[candidateEvent[last]] != candidateEvent[last - 1])
                 break;
         }
-        std::fill(lengths.begin() + first, lengths.begin() + last, last - first);
+        // A worker's first record lies right behind what its parent wrote before the fork, so the end of a run, which
+        // only its predecessor vouches for, counts for less than any record that its successor confirms.
+        std::fill(lengths.begin() + first, lengths.begin() + last, last - first + 1);
+        lengths[last - 1] = last - first > 1 ? 2 : 1;
     }
     return lengths;
 }

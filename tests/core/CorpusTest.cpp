@@ -328,6 +328,17 @@ private slots:
         COMPARE(after["measured_host_ops"], operators);
     }
 
+    void twinsWithOneIdAndNameAreToldApart()
+    {
+        // Each of the three processes wrote an aten::empty with id 204 and rf_id 131. The event has the size 0.
+        const Json dumps = runCli({"dump", corpus("recorded/forked-workers"), "--host-id", "204"}).json();
+        COMPARE(dumps.size(), 3);
+        for (const Json& dump : dumps)
+            COMPARE(dump["host_record"]["content"]["inputs"]["values"][0][0], dump.contains("device_event") ? 0 : 64);
+        VERIFY_CONTAINS(textOf(problemOf(rankReport("recorded/forked-workers"), "forked-writers")["message"]),
+                        "2 other processes");
+    }
+
     void aCycleBlocksTheExportUntilItIsFixed()
     {
         const Scratch scratch;
