@@ -202,6 +202,15 @@ private:
         }
     }
 
+    /// With nothing selected, the picture begins where the export does.
+    OpIndex firstKept(const std::vector<OpIndex>& ops) const
+    {
+        return std::ranges::min(ops, {}, [this](OpIndex op) {
+            const bool kept = m_model.scope.fates[op] == Fate::Kept && m_scene.op(op).kind != OpKind::GroupInit;
+            return std::pair(!kept, m_graph.nodeOf[op]);
+        });
+    }
+
     /// The ops whose callers are all expanded, as many as fit around the focus.
     std::vector<OpIndex> visibleOps() const
     {
@@ -218,9 +227,11 @@ private:
                     visible.push_back(entry.op);
             }
         }
+        if (visible.empty())
+            return visible;
         const auto position = [this](OpIndex op) { return m_graph.nodeOf[op]; };
-        const NodeIndex centre =
-            m_request.focus.empty() || position(m_request.focus[0]) == none ? 0 : position(m_request.focus[0]);
+        const NodeIndex centre = position(
+            m_request.focus.empty() || position(m_request.focus[0]) == none ? firstKept(visible) : m_request.focus[0]);
         const auto distance = [&](OpIndex op) {
             return std::max(position(op), centre) - std::min(position(op), centre);
         };

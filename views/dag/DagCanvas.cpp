@@ -89,9 +89,13 @@ void DagCanvas::fit()
     const QRectF room = QRectF(rect()).adjusted(0, 16, 0, -18);
     m_scale = std::clamp(std::min(room.width() / all.width(), room.height() / all.height()), 0.7, 1.0);
     m_offset = room.center() - all.center() * m_scale;
-    // What does not fit is shown around the selection, or else from its top.
+    // What does not fit is shown around the selection, or else around the first op that is exported.
     if (const Index box = m_subgraph.find(m_workspace.current()); !m_subgraph.boxes.empty()) {
-        const QPointF wanted = room.center() - rectOf(box == none ? 0 : box).center();
+        const auto kept = std::ranges::find_if(m_subgraph.boxes, [this](const Subgraph::Box& each) {
+            return each.op != none && m_scene->model().scope.kept(each.op);
+        });
+        const auto first = static_cast<Index>(kept == m_subgraph.boxes.end() ? 0 : kept - m_subgraph.boxes.begin());
+        const QPointF wanted = room.center() - rectOf(box == none ? first : box).center();
         const QSizeF excess = ((all.size() * m_scale - room.size()) / 2).expandedTo({0, 0});
         m_offset += QPointF(std::clamp(wanted.x(), -excess.width(), excess.width()),
                             std::clamp(wanted.y(), -excess.height(), excess.height()));
