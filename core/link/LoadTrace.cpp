@@ -12,6 +12,10 @@
 
 #include <fmt/format.h>
 
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
+
 namespace tracemend {
 namespace {
 
@@ -255,6 +259,9 @@ std::shared_ptr<const Trace> loadTrace(const RankInput& input, Progress& progres
         noteSchema(*trace);
     for (const TraceFile* file : trace->files())
         file->source->dropCache();
+#ifdef __GLIBC__
+    malloc_trim(0); // what only linking needed lies between pages that stay, where free() does not give it back
+#endif
     return trace;
 }
 
