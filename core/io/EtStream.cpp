@@ -21,7 +21,7 @@ std::size_t readPrefix(std::string_view bytes, std::uint64_t& size)
 /// Protobuf prints a line for each string that is not UTF-8; the reader reports such nodes itself.
 void silenceProtobuf()
 {
-#if GOOGLE_PROTOBUF_VERSION < 4022000 // later ones log through Abseil
+#if defined(GOOGLE_PROTOBUF_VERSION) && GOOGLE_PROTOBUF_VERSION < 4022000 // later ones log through Abseil
     [[maybe_unused]] static auto* const usual = google::protobuf::SetLogHandler(nullptr);
 #endif
 }

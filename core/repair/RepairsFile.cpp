@@ -73,10 +73,10 @@ std::string string(const std::string& key, const Json& value)
     return value.get<std::string>();
 }
 
-const Json& array(const std::string& key, const Json& value, std::size_t size = 0)
+const Json& array(std::string_view key, const Json& value, std::size_t size = 0)
 {
     if (!value.is_array() || (size != 0 && value.size() != size))
-        refuse(key, value);
+        refuse(std::string(key), value);
     return value;
 }
 

@@ -40,7 +40,7 @@ void appendMessage(std::string& out, const google::protobuf::MessageLite& messag
     const std::size_t size = message.ByteSizeLong();
     const std::size_t at = out.size();
     out.resize(at + CodedOutputStream::VarintSize64(size) + size);
-    message.SerializeWithCachedSizesToArray(
+    std::ignore = message.SerializeWithCachedSizesToArray(
         CodedOutputStream::WriteVarint64ToArray(size, reinterpret_cast<std::uint8_t*>(out.data() + at)));
 }
 

@@ -62,12 +62,14 @@ const Json& hostField(const Json& record, const char* name)
     return member(record, name);
 }
 
-const Json& hostIo(const Json& record, const std::string& side, const std::string& part)
+const Json& hostIo(const Json& record, const char* side, const char* part)
 {
-    const Json& whole = member(record, (side + "s").c_str());
+    const std::string wholeKey = std::string(side) + 's';
+    const std::string partKey = std::string(side) + '_' + part;
+    const Json& whole = member(record, wholeKey.c_str());
     if (whole.is_object())
-        return member(whole, part.c_str());
-    return part == "values" ? whole : member(record, (side + "_" + part).c_str());
+        return member(whole, part);
+    return std::string_view(part) == "values" ? whole : member(record, partKey.c_str());
 }
 
 } // namespace tracemend
