@@ -53,6 +53,21 @@ public:
         return m_size++;
     }
 
+    /// Calls `visit(index)` for each row that differs in another copy of the table. O(the pages that either has
+    /// edited).
+    template <typename Visit>
+    void forEachDifference(const Column& other, Visit visit) const
+    {
+        for (Index first = 0; first < m_size; first += pageSize) {
+            if (m_pages[first >> pageBits] == other.m_pages[first >> pageBits])
+                continue;
+            for (Index index = first; index < std::min(first + pageSize, m_size); ++index) {
+                if ((*this)[index] != other[index])
+                    visit(index);
+            }
+        }
+    }
+
     /// Frees the page that ends just before `index`, for a table that is consumed from its start.
     void releaseBefore(Index index)
     {

@@ -62,9 +62,9 @@ Json interThreadDependency(const Model& model, OpIndex op)
     for (NodeIndex node = graph.nodeOf[op]; node != none;) {
         NodeIndex gap = none;
         for (const Edge& edge : graph.edgesTo(node)) {
-            if (edge.kind == EdgeKind::HandOff && graph.nodes[edge.from].op != none)
-                return idOf(model.state.ops[graph.nodes[edge.from].op].id);
-            if (edge.kind == EdgeKind::ProgramOrder && graph.nodes[edge.from].role == NodeRole::Gap && edge.from < node)
+            if (edge.kind == EdgeKind::HandOff && graph.node(edge.from).op != none)
+                return idOf(model.state.ops[graph.node(edge.from).op].id);
+            if (edge.kind == EdgeKind::ProgramOrder && graph.node(edge.from).role == NodeRole::Gap && edge.from < node)
                 gap = edge.from;
         }
         node = gap;

@@ -32,14 +32,10 @@ std::vector<IterationSummary> summariseIterations(const Model& model, const Prob
 void listCommunication(const Model& model, RankSummary& summary)
 {
     const Graph& graph = model.graph;
-    std::vector<Index> positions(graph.order.size());
-    for (Index position = 0; position < graph.order.size(); ++position)
-        positions[graph.order[position]] = position;
     std::ranges::copy_if(model.state.comms, std::back_inserter(summary.comms),
                          [&](const Comm& comm) { return graph.nodeOf[comm.op] != none; });
-    std::ranges::stable_sort(summary.comms, {}, [&](const Comm& comm) {
-        return positions.empty() ? graph.nodeOf[comm.op] : positions[graph.nodeOf[comm.op]];
-    });
+    std::ranges::stable_sort(summary.comms, {},
+                             [&](const Comm& comm) { return graph.positionOf(graph.nodeOf[comm.op]); });
     for (const Comm& comm : summary.comms)
         summary.commPlaces.push_back(placeOf(*model.trace, comm.op));
 }

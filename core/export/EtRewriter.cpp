@@ -46,14 +46,12 @@ void rewriteEt(const Model& model, OutputFile& file, Progress& progress)
     file.write(model.trace->recordText(stream.place()));
 
     // The ids stay unless a dependency would come after its node.
-    const bool renumbers = !graph.order.empty();
-    std::vector<std::uint64_t> idOf(graph.size());
-    for (Index position = 0; position < graph.size(); ++position)
-        idOf[graph.inOrder(position)] = renumbers ? position : ops[graph.nodes[position].op].id;
+    const bool renumbers = graph.reordered();
+    const auto idOf = [&](NodeIndex node) { return renumbers ? graph.positionOf(node) : ops[graph.node(node).op].id; };
 
     const auto listOps = [&](NodeBatch& batch) {
-        for (Index position = batch.first; position < batch.end; ++position)
-            batch.ops.push_back(graph.nodes[graph.inOrder(position)].op);
+        for (const NodeIndex node : graph.nodesAt(batch.first, batch.end))
+            batch.ops.push_back(graph.node(node).op);
     };
     writeInBatches(graph.size(), file, progress, listOps, [&](NodeBatch& batch) {
         batch.records.load(*model.trace, ops, batch.ops);
@@ -63,14 +61,14 @@ void rewriteEt(const Model& model, OutputFile& file, Progress& progress)
             parseMessage(messageBody(batch.records.text(slot)), node);
             if (renumbers)
                 attribute(node, "original_id").set_uint64_val(node.id());
-            node.set_id(idOf[index]);
+            node.set_id(idOf(index));
             node.clear_ctrl_deps();
             node.clear_data_deps();
             for (const Edge& edge : graph.edgesTo(index)) {
                 if (edge.control)
-                    node.add_ctrl_deps(idOf[edge.from]);
+                    node.add_ctrl_deps(idOf(edge.from));
                 if (edge.data)
-                    node.add_data_deps(idOf[edge.from]);
+                    node.add_data_deps(idOf(edge.from));
             }
             std::sort(node.mutable_ctrl_deps()->begin(), node.mutable_ctrl_deps()->end());
             std::sort(node.mutable_data_deps()->begin(), node.mutable_data_deps()->end());

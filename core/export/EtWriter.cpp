@@ -35,9 +35,8 @@ std::string metadataOf(const Trace& trace)
 
 class BatchEncoder {
 public:
-    BatchEncoder(const Model& model, const std::vector<Index>& idOf, const std::vector<bool>& communicates,
-                 NodeBatch& batch)
-        : m_model(model), m_trace(*model.trace), m_ops(model.state.ops), m_graph(model.graph), m_idOf(idOf),
+    BatchEncoder(const Model& model, const std::vector<bool>& communicates, NodeBatch& batch)
+        : m_model(model), m_trace(*model.trace), m_ops(model.state.ops), m_graph(model.graph),
           m_communicates(communicates), m_batch(batch)
     {
     }
@@ -45,8 +44,8 @@ public:
     void run()
     {
         std::vector<Index> slots;
-        for (Index position = m_batch.first; position < m_batch.end; ++position) {
-            const OpIndex source = sourceOf(m_graph.nodes[m_graph.inOrder(position)]);
+        for (const NodeIndex node : m_batch.nodes) {
+            const OpIndex source = sourceOf(m_graph.node(node));
             if (source != none && (m_batch.ops.empty() || m_batch.ops.back() != source))
                 m_batch.ops.push_back(source);
             slots.push_back(source == none ? none : static_cast<Index>(m_batch.ops.size() - 1));
@@ -57,7 +56,8 @@ public:
             const Index slot = slots[position - m_batch.first];
             if (slot != none && slot != encodedSlot)
                 encodeRecord(m_batch.records.fields(encodedSlot = slot), m_record);
-            encodeNode(position, slot == none ? emptyRecord(m_graph.nodes[m_graph.inOrder(position)].lane) : m_record);
+            encodeNode(position, slot == none ? emptyRecord(m_graph.node(m_batch.nodes[position - m_batch.first]).lane)
+                                              : m_record);
         }
     }
 
@@ -108,7 +108,7 @@ private:
         m_ids.clear();
         for (const Edge& edge : m_graph.edgesTo(node)) {
             if (control ? edge.control : edge.data)
-                m_ids.push_back(m_idOf.empty() ? edge.from : m_idOf[edge.from]);
+                m_ids.push_back(m_graph.positionOf(edge.from));
         }
         std::ranges::sort(m_ids);
         wire::putIds(m_node, control ? wire::Node::kCtrlDepsFieldNumber : wire::Node::kDataDepsFieldNumber, m_ids);
@@ -116,8 +116,8 @@ private:
 
     void encodeNode(Index position, const std::string& record)
     {
-        const NodeIndex index = m_graph.inOrder(position);
-        const Node& node = m_graph.nodes[index];
+        const NodeIndex index = m_batch.nodes[position - m_batch.first];
+        const Node& node = m_graph.node(index);
         const Op* op = node.role == NodeRole::Op || node.role == NodeRole::CommPart ? &m_ops[node.op] : nullptr;
         const Lane* lane = node.lane == none ? nullptr : &m_trace.lanes[node.lane];
         const bool onDevice = lane && lane->isStream;
@@ -180,7 +180,6 @@ private:
     const Trace& m_trace;
     const Column<Op>& m_ops;
     const Graph& m_graph;
-    const std::vector<Index>& m_idOf;
     const std::vector<bool>& m_communicates;
     NodeBatch& m_batch;
     std::string m_node, m_record, m_side, m_literal;
@@ -205,9 +204,6 @@ void writeEt(const Model& model, OutputFile& file, Progress& progress)
     if (model.trace->kind == TraceKind::Et)
         return rewriteEt(model, file, progress);
     const Graph& graph = model.graph;
-    std::vector<Index> idOf(graph.order.size());
-    for (Index position = 0; position < graph.order.size(); ++position)
-        idOf[graph.order[position]] = position;
     std::vector<bool> communicates(model.state.ops.size());
     for (const Comm& comm : model.state.comms)
         communicates[comm.op] = true;
@@ -215,15 +211,16 @@ void writeEt(const Model& model, OutputFile& file, Progress& progress)
     file.write(metadataOf(*model.trace));
     std::vector<Nanos> remainders(model.trace->lanes.size() + 1);
     const auto roundDurations = [&](NodeBatch& batch) {
-        for (Index position = batch.first; position < batch.end; ++position) {
-            const Node& node = graph.nodes[graph.inOrder(position)];
+        batch.nodes = graph.nodesAt(batch.first, batch.end);
+        for (const NodeIndex index : batch.nodes) {
+            const Node& node = graph.node(index);
             Nanos& remainder = remainders[std::min<std::size_t>(node.lane, remainders.size() - 1)];
             batch.micros.push_back((node.duration + remainder + microsecond / 2) / microsecond);
             remainder += node.duration - batch.micros.back() * microsecond;
         }
     };
     writeInBatches(graph.size(), file, progress, roundDurations,
-                   [&](NodeBatch& batch) { BatchEncoder(model, idOf, communicates, batch).run(); });
+                   [&](NodeBatch& batch) { BatchEncoder(model, communicates, batch).run(); });
 }
 
 } // namespace tracemend

@@ -89,13 +89,13 @@ private:
                 m_childTime[parent] = addTime(m_childTime[parent], m_ops[op].duration);
         }
         const Graph& graph = m_model.graph;
-        for (NodeIndex node = 0; node < graph.size(); ++node) {
-            for (const Edge& edge : graph.edgesTo(node)) {
+        graph.forEachNode([&](NodeIndex node, const Node&, std::span<const Edge> edges) {
+            for (const Edge& edge : edges) {
                 if (const auto [from, to] = graph.opsOf(edge, node);
                     edge.kind == EdgeKind::HandOff && from != none && to != none)
                     m_handOffs[to] = from;
             }
-        }
+        });
     }
 
     std::string header() const

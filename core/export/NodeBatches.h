@@ -11,6 +11,7 @@ namespace tracemend {
 struct NodeBatch {
     Index first = 0;
     Index end = 0;
+    std::vector<NodeIndex> nodes;
     std::vector<OpIndex> ops; ///< Whose records the batch needs.
     std::vector<Nanos> micros;
     RecordBatch records;

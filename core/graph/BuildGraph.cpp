@@ -1,8 +1,10 @@
 #include "core/graph/BuildGraph.h"
 
+#include "core/graph/EditEdges.h"
 #include "core/graph/StreamChains.h"
 
 #include <deque>
+#include <numeric>
 
 namespace tracemend {
 namespace {
@@ -17,72 +19,92 @@ constexpr Nanos asleep = 200 * microsecond;
 
 class Builder {
 public:
-    explicit Builder(const GraphInput& input)
-        : m_input(input), m_ops(input.state.ops), m_trace(input.state.trace), m_sweep{input, m_ops},
-          m_chainOf(m_trace.lanes.size()), m_unawaited(m_trace.lanes.size()),
-          m_infersHandOffs(m_trace.kind != TraceKind::Linked || m_trace.duplicates.empty())
+    Builder(const Trace& trace, SweepLog& log, Index pageFill)
+        : m_input(log.input), m_ops(m_input.ops), m_trace(trace), m_sweep{trace, log},
+          m_launches(m_input.schedule->byLaunch), m_chainOf(trace.lanes.size()), m_pageFill(pageFill),
+          m_infersHandOffs(trace.kind != TraceKind::Linked || trace.duplicates.empty())
     {
     }
 
-    Graph run(Progress& progress)
+    Graph run(const Graph* earlier, Progress& progress)
     {
         Graph& graph = m_sweep.graph;
+        graph.begin = m_input.frame.begin;
         graph.nodeOf.assign(m_ops.size(), none);
-        graph.nodes.reserve(2 * std::size_t{m_ops.size()});
-        graph.edgeStarts.reserve(2 * std::size_t{m_ops.size()});
-        graph.edges.reserve(4 * std::size_t{m_ops.size()});
-        prepare();
         graph.nodeOf[m_trace.process] = graph.add({noTime, 0, m_trace.process});
+        m_sweep.state.threads.resize(m_input.frame.threads.size());
+        for (Index number = 0; number < m_input.frame.threads.size(); ++number) {
+            ThreadChain& chain = m_chains.emplace_back(m_sweep, number);
+            m_chainOf[chain.lane()] = &chain;
+        }
+        m_main = m_chains.empty() ? nullptr : &m_chains[m_input.frame.main];
         m_streams.emplace(m_sweep);
+        skipUnkeptLaunches();
+        if (earlier && earlier->log && earlier->log->input.frame == m_input.frame) {
+            if (const Checkpoint* checkpoint = m_resumption.emplace(*earlier, graph, m_sweep.log).rewind())
+                restore(*checkpoint);
+        }
         sweep(progress);
-        absorbShifts();
-
-        std::vector<Dependency>& stored = m_sweep.lateEdges;
-        stored.insert(stored.end(), m_trace.stored.begin(), m_trace.stored.end());
-        editEdges(graph, stored, m_input.state.added, m_input.state.removed);
         return std::move(graph);
     }
 
 private:
-    /// Finds where the graph begins and ends, and makes a chain for each thread that has anything to export.
-    void prepare()
+    std::vector<Index> cursors() const
     {
-        std::vector<Nanos> firstTimes(m_trace.lanes.size(), maxTime);
-        std::vector<Nanos> lastTimes(m_trace.lanes.size(), noTime);
-        const auto note = [&](LaneIndex lane, Nanos begin, Nanos end) {
-            firstTimes[lane] = std::min(firstTimes[lane], begin);
-            lastTimes[lane] = std::max(lastTimes[lane], end);
-        };
-        for (OpIndex index = 0; index < m_trace.eventOnlyBegin; ++index) {
-            if (const Op& op = m_ops[index]; op.timed() && op.lane != none && m_input.scope.fates[index] == Fate::Kept)
-                note(op.lane, op.start, op.end());
+        std::vector<Index> all;
+        for (const ThreadChain& chain : m_chains)
+            all.insert(all.end(), {chain.cursors().first, chain.cursors().second});
+        all.push_back(m_launch);
+        return all;
+    }
+
+    void restore(const Checkpoint& checkpoint)
+    {
+        m_sweep.state = checkpoint.state; // of the same sizes, so that the chains' references hold
+        auto cursor = checkpoint.cursors.begin();
+        for (ThreadChain& chain : m_chains) {
+            chain.moveTo(cursor[0], cursor[1]);
+            cursor += 2;
         }
-        const bool anyOperator = std::ranges::any_of(firstTimes, [](Nanos time) { return time != maxTime; });
-        Nanos begin = firstTimes.empty() ? maxTime : std::ranges::min(firstTimes);
-        Nanos end = noTime;
-        for (const Slot* slot : m_input.schedule.byLaunch) {
-            if (!m_input.scope.kept(slot->op))
-                continue;
-            m_launches.push_back(slot);
-            if (slot->start != maxTime && slot->thread != none) {
-                note(slot->thread, slot->launched, slot->launched);
-                begin = std::min(begin, anyOperator ? slot->start : slot->launched);
-                end = std::max(end, slot->end);
-            }
+        m_launch = *cursor;
+    }
+
+    /// A page ends where it did in the earlier sweep, so that the two can be compared there.
+    void planPage()
+    {
+        m_plannedPages = m_sweep.graph.pageCount();
+        m_pageEnd = m_resumption ? m_resumption->inputLeftAt(m_plannedPages) : std::nullopt;
+    }
+
+    bool pageIsDue(std::size_t inputLeft)
+    {
+        constexpr Index nearlyFull = Graph::pageSize - 64;
+        if (m_plannedPages != m_sweep.graph.pageCount())
+            planPage();
+        return m_pageEnd ? inputLeft <= *m_pageEnd || m_sweep.graph.lastPageSize() >= nearlyFull
+                         : m_sweep.graph.lastPageSize() >= m_pageFill;
+    }
+
+    /// False if the earlier graph has all the remaining pages.
+    bool turnPage(const ThreadChain* current)
+    {
+        // A very deep call tree, or very many threads, would make checkpoints larger than their pages.
+        if (m_sweep.state.weight() < Graph::pageSize / 8) {
+            m_sweep.state.current = current ? current->number() : none;
+            auto here = std::make_shared<const Checkpoint>(Checkpoint{cursors(), m_sweep.state});
+            if (m_resumption && m_resumption->join(*here))
+                return false;
+            m_sweep.log.checkpoints.resize(m_sweep.graph.pageCount());
+            m_sweep.log.checkpoints.push_back(std::move(here));
         }
-        m_sweep.graph.begin = begin == maxTime ? noTime : begin;
-        for (LaneIndex lane = 0; lane < m_trace.lanes.size(); ++lane) {
-            if (m_input.calls.byLane[lane].empty())
-                continue;
-            ThreadChain& chain = m_chains.emplace_back(m_sweep, lane);
-            chain.endAt(lastTimes[lane]);
-            chain.plan();
-            m_chainOf[lane] = &chain;
-            end = std::max(end, lastTimes[lane]);
-            if (!m_main || firstTimes[lane] < firstTimes[m_main->lane()])
-                m_main = &chain;
-        }
-        m_sweep.shortTime = std::clamp<Nanos>(end == noTime ? 0 : (end - begin) / 1000, 1, 10 * microsecond);
+        m_sweep.graph.startPage();
+        return true;
+    }
+
+    void skipUnkeptLaunches()
+    {
+        while (m_launch < m_launches.size() && !m_input.kept(m_launches[m_launch]->op))
+            ++m_launch;
     }
 
     /// Of two ops that start together, the longer comes first.
@@ -102,24 +124,23 @@ private:
     {
         if (!next || slot.launched != next->nextTime())
             return !next || slot.launched < next->nextTime();
-        const OpIndex launcher = m_sweep.keptParent(slot.op);
+        const OpIndex launcher = m_input.keptParent(slot.op);
         return next->nextStep() != Step::EndWait && (launcher == none || m_sweep.graph.nodeOf[launcher] != none);
     }
 
     void sweep(Progress& progress)
     {
         const auto order = [this](const ThreadChain* a, const ThreadChain* b) { return later(a, b); };
+        ThreadChain* current = m_sweep.state.current == none ? nullptr : &m_chains[m_sweep.state.current];
         std::vector<ThreadChain*> waiting;
         for (ThreadChain& chain : m_chains) {
-            if (chain.nextStep() != Step::Done)
+            if (chain.nextStep() != Step::Done && &chain != current)
                 waiting.push_back(&chain);
         }
         std::ranges::make_heap(waiting, order);
-        ThreadChain* current = nullptr;
-        auto launch = m_launches.begin();
-        for (std::size_t steps = 0; current || !waiting.empty() || launch != m_launches.end(); ++steps) {
-            if (steps % 65536 == 0)
-                progress.check();
+        const std::vector<Index> start = cursors();
+        std::size_t inputLeft = m_input.length() - std::accumulate(start.begin(), start.end(), std::size_t{0});
+        while (current || !waiting.empty() || m_launch < m_launches.size()) {
             if (!waiting.empty() && (!current || later(current, waiting.front()))) {
                 std::ranges::pop_heap(waiting, order);
                 std::swap(current, waiting.back());
@@ -129,23 +150,41 @@ private:
                     waiting.pop_back();
                 noteActive(*current);
             }
-            if (launch != m_launches.end() && launchIsDue(**launch, current)) {
-                addLaunch(**launch++);
-                continue;
-            }
-            takeStep(*current);
-            current->plan();
-            if (current->nextStep() == Step::Done)
+            const std::size_t consumed = step(current);
+            if (current && current->nextStep() == Step::Done)
                 std::exchange(current, nullptr)->finish();
+            inputLeft -= consumed;
+            if (consumed > 0 && pageIsDue(inputLeft)) {
+                progress.check();
+                if (!turnPage(current))
+                    return;
+            }
         }
     }
 
-    void noteActive(ThreadChain& chain)
+    /// Takes the next launch, or the next step of the thread whose turn it is. Returns how much input that consumed.
+    std::size_t step(ThreadChain* current)
+    {
+        if (const Index launch = m_launch; launch < m_launches.size() && launchIsDue(*m_launches[launch], current)) {
+            addLaunch(*m_launches[m_launch++]);
+            skipUnkeptLaunches();
+            return m_launch - launch;
+        }
+        const std::size_t before = current->consumed();
+        takeStep(*current);
+        current->plan();
+        return current->consumed() - before;
+    }
+
+    void noteActive(const ThreadChain& chain)
     {
         constexpr std::size_t mostWatched = 8;
-        std::erase(m_active, &chain);
-        m_active.insert(m_active.begin(), &chain);
-        m_active.resize(std::min(m_active.size(), mostWatched));
+        std::vector<Index>& active = m_sweep.state.active;
+        if (!active.empty() && active.front() == chain.number())
+            return;
+        std::erase(active, chain.number());
+        active.insert(active.begin(), chain.number());
+        active.resize(std::min(active.size(), mostWatched));
     }
 
     void addLaunch(const Slot& slot)
@@ -153,8 +192,7 @@ private:
         ThreadChain* thread = slot.thread == none ? nullptr : m_chainOf[slot.thread];
         if (thread && slot.start != maxTime) {
             findHandOff(*thread, slot.launched, nullptr);
-            if (m_active.empty() || m_active.front() != thread)
-                noteActive(*thread);
+            noteActive(*thread);
         }
         m_streams->add(slot, thread && slot.start != maxTime ? thread->nodeAt(slot.launched) : none);
     }
@@ -193,29 +231,32 @@ private:
                               : callerLane == none || callerLane == op.lane ? m_main
                                                                             : m_chainOf[callerLane];
         findHandOff(chain, chain.nextTime(), caller);
-        if (!m_unawaited[op.lane].empty() && op.timed())
+        if (!chain.unawaited().empty() && op.timed())
             awaitTransfers(chain, index);
         if (transfers) {
             chain.nodeAt(chain.nextTime());
-            m_streams->followGroup(index, [&](const Edge& edge) { chain.await(edge); });
+            m_streams->followGroup(index, [&](const Edge& edge, Nanos) { chain.await(edge); });
         }
         chain.beginOp();
+        if (transfers)
+            m_streams->joinGroup(index);
         if (caller && caller != &chain)
-            m_unawaited[caller->lane()].push_back(index);
+            caller->unawaited().push_back({m_sweep.graph.nodeOf[index], op.end()});
     }
 
     /// A transfer that ended before its caller needed it leaves no wait to see. Its result is taken to be needed by
     /// the next operator, but not within the backward pass, which DDP overlaps with it.
     void awaitTransfers(ThreadChain& chain, OpIndex next)
     {
-        if ((chain.inBackward() || m_input.state.traits(next).backward) &&
-            !contains(m_input.state.name(next), "copy_bucket_to_grad"))
+        const NameId name = m_ops[next].name;
+        if ((chain.inBackward() || m_trace.names.traits(name).backward) &&
+            !contains(m_trace.names[name], "copy_bucket_to_grad"))
             return;
-        std::erase_if(m_unawaited[chain.lane()], [&](OpIndex transfer) {
-            if (m_ops[transfer].end() > chain.nextTime())
+        std::erase_if(chain.unawaited(), [&](const ThreadState::Transfer& transfer) {
+            if (transfer.end > chain.nextTime())
                 return false;
             chain.nodeAt(chain.nextTime());
-            chain.await({m_sweep.graph.nodeOf[transfer], EdgeKind::HandOff, EdgeOrigin::Inferred});
+            chain.await({transfer.node, EdgeKind::HandOff, EdgeOrigin::Inferred});
             return true;
         });
     }
@@ -228,16 +269,18 @@ private:
             !chain.inAnyOp() && (caller || (&chain != m_main && (!chain.started() || time - since >= asleep)));
         if (time <= since || (time - since < noticeable && !wakes) || !chain.mayBeWaiting() || !m_infersHandOffs)
             return;
+        const std::vector<Index>& active = m_sweep.state.active;
         std::vector<std::pair<NodeIndex, Nanos>> sources;
         if (wakes) {
-            const auto other = std::ranges::find_if(m_active, [&](const ThreadChain* active) {
-                return active != &chain && active->started() && !active->serves();
+            const auto other = std::ranges::find_if(active, [&](Index number) {
+                return number != chain.number() && m_chains[number].started() && !m_chains[number].serves();
             });
-            ThreadChain* from = caller ? caller : other != m_active.end() ? *other : m_main;
+            ThreadChain* from = caller ? caller : other != active.end() ? &m_chains[*other] : m_main;
             if (from != &chain && from->started())
                 sources.push_back(from->handOver(time, true));
         }
-        for (ThreadChain* other : m_active) {
+        for (const Index number : active) {
+            ThreadChain* other = &m_chains[number];
             const Nanos quiet = other->silentSince();
             // The autograd engine wakes its caller just before its last task is recorded as ended.
             const bool done = !other->inAnyOp() || (other->serves() && other->inBackward() && !chain.serves());
@@ -256,44 +299,64 @@ private:
             chain.await({source.first, EdgeKind::HandOff, EdgeOrigin::Inferred});
     }
 
-    /// Self time that joined an earlier node shifts what follows it a little, and waits would pass such shifts on.
-    /// So a gap ends where it did, as long as the shift is that small. A larger one is real, and stays in the replay.
-    void absorbShifts()
-    {
-        Graph& graph = m_sweep.graph;
-        const Nanos smallShift = 10 * m_sweep.shortTime;
-        std::vector<Nanos> finish(graph.size());
-        for (NodeIndex index = 0; index < graph.size(); ++index) {
-            Node& node = graph.nodes[index];
-            Nanos ready = 0;
-            for (const Edge& edge : graph.edgesTo(index))
-                ready = std::max(ready, finish[edge.from]);
-            if (const Nanos shift = node.role == NodeRole::Gap ? ready - (node.start - graph.begin) : 0;
-                std::abs(shift) <= smallShift)
-                node.duration = std::max<Nanos>(0, node.duration - shift);
-            finish[index] = addTime(ready, node.duration);
-        }
-    }
-
-    const GraphInput& m_input;
+    const SweepInput& m_input;
     const Column<Op>& m_ops;
     const Trace& m_trace;
     Sweep m_sweep;
+    std::span<const Slot* const> m_launches;
+    Index m_launch = 0;
     std::deque<ThreadChain> m_chains;
     std::vector<ThreadChain*> m_chainOf;
-    std::vector<std::vector<OpIndex>> m_unawaited; ///< By calling thread: Gloo operators under way.
-    ThreadChain* m_main = nullptr;                 ///< The thread that starts first.
-    std::vector<ThreadChain*> m_active;            ///< The threads that ran last, latest first.
-    std::vector<const Slot*> m_launches;
+    ThreadChain* m_main = nullptr;
     std::optional<StreamChains> m_streams;
+    std::optional<Resumption> m_resumption;
+    Index m_pageFill;
+    Index m_plannedPages = 0;
+    std::optional<std::size_t> m_pageEnd; ///< How much input will be left then.
     bool m_infersHandOffs; ///< Not where ids repeat in linked JSON, whose times are then those of other operators.
 };
 
+/// Self time that joined an earlier node shifts what follows it a little, and waits would pass such shifts on.
+/// So a gap ends where it did, as long as the shift is that small. A larger one is real, and stays in the replay.
+void absorbShifts(Graph& graph, Nanos smallShift)
+{
+    const auto finish = std::make_unique_for_overwrite<Nanos[]>(graph.indexLimit());
+    graph.forEachNode([&](NodeIndex index, const Node& node, std::span<const Edge> edges) {
+        Nanos ready = 0;
+        for (const Edge& edge : edges)
+            ready = std::max(ready, finish[edge.from]);
+        Nanos duration = node.duration;
+        if (node.role == NodeRole::Gap) {
+            const Nanos measured = node.duration + node.absorbed;
+            const Nanos shift = ready - (node.start - graph.begin);
+            duration = std::abs(shift) <= smallShift ? std::max<Nanos>(0, measured - shift) : measured;
+            // Editing a shared page copies it, and the one being read stays with the earlier graph.
+            if (duration != node.duration) {
+                Node& gap = graph.edit(index);
+                gap.duration = duration;
+                gap.absorbed = static_cast<std::int32_t>(measured - duration);
+            }
+        }
+        finish[index] = addTime(ready, duration);
+    });
+}
+
 } // namespace
 
-Graph buildGraph(const GraphInput& input, Progress& progress)
+Graph buildGraph(const Repaired& state, SweepInput input, const Graph* earlier, Progress& progress, Index pageFill)
 {
-    return Builder(input).run(progress);
+    const auto log = std::make_shared<SweepLog>(SweepLog{std::move(input)});
+    Graph graph = Builder(state.trace, *log, pageFill).run(earlier, progress);
+    absorbShifts(graph, 10 * log->input.frame.shortTime);
+
+    std::vector<Dependency> stored = log->lateEdges;
+    stored.insert(stored.end(), state.trace.stored.begin(), state.trace.stored.end());
+    if (!stored.empty() || !state.added.empty() || !state.removed.empty()) {
+        log->unedited = graph;
+        editEdges(graph, stored, state.added, state.removed);
+    }
+    graph.log = log;
+    return graph;
 }
 
 } // namespace tracemend

@@ -1,24 +1,21 @@
 #pragma once
 
 #include "core/base/Progress.h"
-#include "core/graph/CallOrder.h"
 #include "core/graph/Graph.h"
-#include "core/graph/Scope.h"
-#include "core/graph/Waits.h"
+#include "core/graph/SweepInput.h"
 
 namespace tracemend {
 
-struct GraphInput {
-    const Repaired& state;
-    const CallOrder& calls;
-    const DeviceSchedule& schedule;
-    const Waits& waits;
-    const Scope& scope;
-};
+/// A page is closed at about this many nodes, which leaves room for those that repairs add.
+inline constexpr Index defaultPageFill = Graph::pageSize / 8 * 7;
 
 /// Builds the graph of a recorded run in one sweep over time. Each edge that the sweep makes leads from an earlier
 /// node to a later one, so only stored edges and repairs can close a cycle. O(n log threads).
-Graph buildGraph(const GraphInput& input, Progress& progress);
+///
+/// `earlier` is any graph of the same trace, or null. It changes nothing in the result, but the sweep then covers only
+/// the stretch in which the inputs differ, and the other pages are shared.
+Graph buildGraph(const Repaired& state, SweepInput input, const Graph* earlier, Progress& progress,
+                 Index pageFill = defaultPageFill);
 
 /// The graph of an ET: its own nodes and edges, with the order kept through the nodes that are left out.
 Graph buildStoredGraph(const Repaired& state, const Scope& scope);

@@ -9,6 +9,8 @@ struct CallOrder {
     struct Entry {
         OpIndex op = none;
         Index depth = 0;
+
+        bool operator==(const Entry&) const = default;
     };
     std::vector<std::vector<Entry>> byLane;
 };

@@ -10,23 +10,23 @@ namespace {
 std::vector<std::vector<NodeIndex>> findComponents(const Graph& graph)
 {
     std::vector<std::vector<NodeIndex>> components;
-    std::vector<Index> number(graph.size(), none);
-    std::vector<Index> low(graph.size(), none); // `none` again once the node has its component
+    std::vector<Index> number(graph.indexLimit(), none);
+    std::vector<Index> low(graph.indexLimit(), none); // `none` again once the node has its component
     std::vector<NodeIndex> open;
     std::vector<std::pair<NodeIndex, Index>> stack;
     Index counter = 0;
     const auto enter = [&](NodeIndex node) {
         number[node] = low[node] = counter++;
         open.push_back(node);
-        stack.emplace_back(node, graph.edgeStarts[node]);
+        stack.emplace_back(node, 0);
     };
-    for (NodeIndex first = 0; first < graph.size(); ++first) {
+    graph.forEachNode([&](NodeIndex first, const Node&, std::span<const Edge>) {
         if (number[first] == none)
             enter(first);
         while (!stack.empty()) {
             const NodeIndex node = stack.back().first;
-            if (stack.back().second < graph.edgeStarts[node + 1]) {
-                const NodeIndex from = graph.edges[stack.back().second++].from;
+            if (const std::span<const Edge> edges = graph.edgesTo(node); stack.back().second < edges.size()) {
+                const NodeIndex from = edges[stack.back().second++].from;
                 if (number[from] == none)
                     enter(from);
                 else
@@ -44,7 +44,7 @@ std::vector<std::vector<NodeIndex>> findComponents(const Graph& graph)
             std::for_each(begin, open.end(), [&](NodeIndex member) { low[member] = none; });
             open.erase(begin, open.end());
         }
-    }
+    });
     return components;
 }
 
@@ -81,8 +81,8 @@ public:
     {
         Cycle cycle;
         for (const NodeIndex node : m_nodes) {
-            if (m_graph.nodes[node].role == NodeRole::Op)
-                cycle.members.push_back(m_graph.nodes[node].op);
+            if (m_graph.node(node).role == NodeRole::Op)
+                cycle.members.push_back(m_graph.node(node).op);
         }
         std::vector<Index> cut = peel();
         restoreNeedless(cut);
@@ -101,7 +101,7 @@ public:
             const OpDependency step = dependencyOf(arc);
             if (step.from == none || step.to == none)
                 continue;
-            if (cycle.shortestLoop.empty() || m_graph.nodes[m_nodes[m_arcs[arc].from]].role != NodeRole::Gap) {
+            if (cycle.shortestLoop.empty() || m_graph.node(m_nodes[m_arcs[arc].from]).role != NodeRole::Gap) {
                 cycle.shortestLoop.push_back(step);
             } else {
                 OpDependency& last = cycle.shortestLoop.back();
@@ -221,20 +221,20 @@ private:
 std::vector<Cycle> findCycles(const Graph& graph)
 {
     std::vector<Cycle> cycles;
-    if (!graph.cyclic)
+    if (!graph.cyclic())
         return cycles;
     std::vector<std::vector<NodeIndex>> components = findComponents(graph);
-    std::vector<Index> local(graph.size(), none);
+    std::vector<Index> local(graph.indexLimit(), none);
     for (std::vector<NodeIndex>& nodes : components)
         cycles.push_back(Tangle(graph, std::move(nodes), local).analyse());
     std::ranges::stable_sort(cycles, std::greater(), [](const Cycle& cycle) { return cycle.members.size(); });
-    for (NodeIndex node = 0; node < graph.size(); ++node) {
-        for (const Edge& edge : graph.edgesTo(node)) {
-            const OpDependency loop{graph.nodes[node].op, graph.nodes[node].op, edge.kind, edge.origin};
-            if (edge.from == node)
+    graph.forEachNode([&](NodeIndex index, const Node& node, std::span<const Edge> edges) {
+        for (const Edge& edge : edges) {
+            const OpDependency loop{node.op, node.op, edge.kind, edge.origin};
+            if (edge.from == index)
                 cycles.push_back({{loop.to}, {loop}, {loop}});
         }
-    }
+    });
     return cycles;
 }
 
@@ -243,14 +243,14 @@ bool dependsOn(const Graph& graph, OpIndex to, OpIndex from)
     const NodeIndex wanted = graph.nodeOf[from];
     if (graph.nodeOf[to] == none || wanted == none)
         return false;
-    std::vector<bool> seen(graph.size());
+    std::vector<bool> seen(graph.indexLimit());
     for (std::vector<NodeIndex> pending{graph.nodeOf[to]}; !pending.empty();) {
         const NodeIndex node = pending.back();
         pending.pop_back();
         if (node == wanted)
             return true;
         for (const Edge& edge : graph.edgesTo(node)) {
-            if (!seen[edge.from] && (edge.from >= wanted || !graph.order.empty())) {
+            if (!seen[edge.from] && (edge.from >= wanted || graph.reordered())) {
                 seen[edge.from] = true;
                 pending.push_back(edge.from);
             }

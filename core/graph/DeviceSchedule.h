@@ -12,6 +12,8 @@ struct DeviceSchedule {
         Nanos end = 0;
         OpIndex op = none;
         LaneIndex thread = none; ///< Where it was launched; `none` if it is unlinked.
+
+        bool operator==(const Slot&) const = default;
     };
     using Stream = std::vector<Slot>;
 

@@ -17,7 +17,11 @@ struct Node {
     OpIndex op = none;    ///< For a gap on a thread, the op before it.
     OpIndex next = none;  ///< For a gap on a thread, the op after it. For a part, its index among the op's comms.
     LaneIndex lane = none;
-    NodeRole role = NodeRole::Op;
+    NodeRole role : 8 = NodeRole::Op;
+    std::int32_t absorbed : 24 = 0; ///< How much shorter a gap is than measured, so that it ends where it did.
+
+    /// The op that an edge into this node leads to, looking through a gap.
+    OpIndex opReached() const { return role == NodeRole::Gap ? next : op; }
 };
 
 struct Edge {
@@ -26,39 +30,148 @@ struct Edge {
     EdgeOrigin origin = EdgeOrigin::Recorded;
     bool control = false; ///< It goes into `ctrl_deps`,
     bool data = true;     ///< and into `data_deps`.
+
+    /// Takes in another edge from the same node.
+    void merge(const Edge& other);
+    bool operator==(const Edge&) const = default;
 };
+
+struct SweepLog;
 
 /// The dependency graph that is exported, with its nodes in the order of launch.
-struct Graph {
-    std::vector<Node> nodes;
-    std::vector<Index> edgeStarts{0};
-    std::vector<Edge> edges;       ///< Grouped by the node that they lead to.
+///
+/// Nodes lie in pages, which need not be full, and copies share the pages that they have not edited. So a repair can
+/// add or remove nodes in one page, and all others keep their indices and their memory. Indices ascend, with holes.
+class Graph {
+public:
+    static constexpr unsigned pageBits = 13;
+    static constexpr Index pageSize = Index{1} << pageBits;
+
+    /// The edges into the nodes of one page.
+    struct Edges {
+        std::vector<Index> starts{0};
+        std::vector<Edge> all;
+
+        std::span<const Edge> to(Index slot) const
+        {
+            return {all.data() + starts[slot], all.data() + starts[slot + 1]};
+        }
+    };
+
     std::vector<NodeIndex> nodeOf; ///< By op; `none` if it is left out.
     Nanos begin = noTime;
+    std::shared_ptr<const SweepLog> log; ///< What lets the next sweep skip the pages that a repair leaves alone.
 
-    /// An order in which each dependency comes first. Empty if the nodes are in one already.
-    std::vector<NodeIndex> order;
-    bool cyclic = false;
+    Graph() { startPage(); }
 
-    NodeIndex size() const { return static_cast<NodeIndex>(nodes.size()); }
-    NodeIndex inOrder(Index position) const { return order.empty() ? position : order[position]; }
-    std::span<const Edge> edgesTo(NodeIndex node) const
+    Index size() const { return m_pages.back().first + lastPageSize(); }
+    /// All indices are below this.
+    NodeIndex indexLimit() const { return firstOfPage(pageCount() - 1) + lastPageSize(); }
+    bool has(NodeIndex index) const { return slotOf(index) < pageOf(index).nodes->size(); }
+    const Node& node(NodeIndex index) const { return (*pageOf(index).nodes)[slotOf(index)]; }
+    std::span<const Edge> edgesTo(NodeIndex index) const { return pageOf(index).edges->to(slotOf(index)); }
+    /// The ops at the ends of an edge, looking through gaps. Either may be `none`.
+    OpEdge opsOf(const Edge& edge, NodeIndex to) const { return {node(edge.from).op, node(to).opReached()}; }
+
+    /// Calls `visit(index, node, edges)` for each node from `from` on.
+    template <typename Visit>
+    void forEachNode(Visit visit, NodeIndex from = 0) const
     {
-        return {edges.data() + edgeStarts[node], edges.data() + edgeStarts[node + 1]};
+        for (Index page = from >> pageBits, slot = slotOf(from); page < pageCount(); ++page, slot = 0) {
+            const std::span<const Node> nodes = nodesOfPage(page);
+            const Edges& edges = edgesOfPage(page);
+            for (; slot < nodes.size(); ++slot)
+                visit(firstOfPage(page) + slot, nodes[slot], edges.to(slot));
+        }
     }
 
-    /// Appends a node with the edges added since the last one.
-    NodeIndex add(const Node& node);
+    /// Whether some dependency comes after its node, so that the export has an order of its own.
+    bool reordered() const { return !m_order.empty(); }
+    bool cyclic() const { return m_cyclic; }
+    /// Where a node stands in the export, in which each dependency comes first.
+    Index positionOf(NodeIndex index) const
+    {
+        return reordered() ? m_positions[index] : pageOf(index).first + slotOf(index);
+    }
+    /// The nodes at the positions from `first` up to `end`.
+    std::vector<NodeIndex> nodesAt(Index first, Index end) const;
+    /// Like forEachNode(), in the order of the export.
+    template <typename Visit>
+    void forEachInOrder(Visit visit) const
+    {
+        if (!reordered())
+            return forEachNode(visit);
+        for (const NodeIndex index : m_order)
+            visit(index, node(index), edgesTo(index));
+    }
+    /// Finds that order, or that there is none. Needed once an edge leads back. O(n).
+    void findOrder();
+
     /// Adds an edge to the node that comes next. Two edges from one node become one.
     void addEdge(const Edge& edge);
+    /// Appends a node with the edges added since the last one.
+    NodeIndex add(const Node& node);
+    Node& edit(NodeIndex index);
+    /// Leaves the page shared if the node has that duration already.
+    void setDuration(NodeIndex index, Nanos duration)
+    {
+        if (node(index).duration != duration)
+            edit(index).duration = duration;
+    }
 
-    /// The ops at the ends of an edge, looking through gaps. Either may be `none`.
-    OpEdge opsOf(const Edge& edge, NodeIndex to) const;
+    static NodeIndex firstOfPage(Index page) { return page << pageBits; }
+    Index pageCount() const { return static_cast<Index>(m_pages.size()); }
+    Index lastPageSize() const { return static_cast<Index>(m_pages.back().nodes->size()); }
+    std::span<const Node> nodesOfPage(Index page) const { return *m_pages[page].nodes; }
+    const Edges& edgesOfPage(Index page) const { return *m_pages[page].edges; }
+    void setEdgesOfPage(Index page, Edges edges);
+    void startPage();
+    /// Replaces the pages from `first` on by those of another graph, up to `end`.
+    void sharePages(const Graph& other, Index first, Index end);
+
+private:
+    struct Page {
+        std::shared_ptr<std::vector<Node>> nodes;
+        std::shared_ptr<Edges> edges;
+        Index first = 0; ///< How many nodes the pages before it hold.
+    };
+
+    static Index slotOf(NodeIndex index) { return index & (pageSize - 1); }
+    const Page& pageOf(NodeIndex index) const { return m_pages[index >> pageBits]; }
+
+    std::vector<Page> m_pages;
+    std::vector<NodeIndex> m_order;
+    std::vector<Index> m_positions;
+    bool m_cyclic = false;
 };
 
-/// Takes out the edges between the `removed` pairs of ops, puts in `stored` unless removed and `added` in any case,
-/// and then finds the order, or that there is none. O(n), and nothing at all where there is nothing to do.
-void editEdges(Graph& graph, std::span<const Dependency> stored, std::span<const Dependency> added,
-               const std::set<OpEdge>& removed);
+inline void Graph::addEdge(const Edge& edge)
+{
+    Edges& edges = *m_pages.back().edges;
+    for (std::size_t at = edges.starts.back(); at < edges.all.size(); ++at) {
+        if (edges.all[at].from == edge.from)
+            return edges.all[at].merge(edge);
+    }
+    edges.all.push_back(edge);
+}
+
+inline NodeIndex Graph::add(const Node& node)
+{
+    const NodeIndex index = indexLimit();
+    const Page& page = m_pages.back();
+    page.nodes->push_back(node);
+    page.edges->starts.push_back(static_cast<Index>(page.edges->all.size()));
+    if (page.nodes->size() == pageSize)
+        startPage();
+    return index;
+}
+
+inline Node& Graph::edit(NodeIndex index)
+{
+    std::shared_ptr<std::vector<Node>>& nodes = m_pages[index >> pageBits].nodes;
+    if (nodes.use_count() > 1)
+        nodes = std::make_shared<std::vector<Node>>(*nodes);
+    return (*nodes)[slotOf(index)];
+}
 
 } // namespace tracemend

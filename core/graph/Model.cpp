@@ -18,11 +18,12 @@ bool sameWhere(const Repairs& a, const Repairs& b, Matters matters)
     }
 }
 
-Graph graphOf(const Model& model, const Scope& scope, Progress& progress)
+Graph graphOf(const Model& model, const Scope& scope, const Graph* earlier, Progress& progress)
 {
     if (model.trace->kind == TraceKind::Et)
         return buildStoredGraph(model.state, scope);
-    return buildGraph({model.state, *model.calls, *model.schedule, *model.waits, scope}, progress);
+    return buildGraph(model.state, gatherInput(model.state, scope, model.calls, model.schedule, model.waits), earlier,
+                      progress);
 }
 
 /// Takes over the stages of an earlier model that the difference in repairs cannot have changed.
@@ -56,7 +57,8 @@ void reuseStages(Model& model, const Model& earlier)
 
 } // namespace
 
-Model buildModel(std::shared_ptr<const Trace> trace, Repairs repairs, const Model* earlier, Progress& progress)
+Model buildModel(std::shared_ptr<const Trace> trace, Repairs repairs, const Model* earlier, Progress& progress,
+                 const Graph* untrimmed)
 {
     progress.beginStage("Building the graph");
     Repaired repaired = applyRepairs(*trace, repairs);
@@ -87,16 +89,17 @@ Model buildModel(std::shared_ptr<const Trace> trace, Repairs repairs, const Mode
     });
     if (!model.waits)
         model.waits = std::make_shared<Waits>(std::move(waits));
-    model.graph = graphOf(model, model.scope, progress);
+    const Graph* like = untrimmed && state.trim.keepsAll() ? untrimmed : earlier ? &earlier->graph : nullptr;
+    model.graph = graphOf(model, model.scope, like, progress);
     progress.check();
     model.cycles = findCycles(model.graph);
     model.replay = replayGraph(state, model.graph, *model.iterations, model.scope, model.critical);
     return model;
 }
 
-Graph buildUntrimmedGraph(const Model& model, Progress& progress)
+Graph buildUntrimmedGraph(const Model& model, const Graph* earlier, Progress& progress)
 {
-    return graphOf(model, findScope(model.state, {}, *model.iterations, *model.schedule), progress);
+    return graphOf(model, findScope(model.state, {}, *model.iterations, *model.schedule), earlier, progress);
 }
 
 std::vector<OpIndex> withAllUnder(const Model& model, const std::vector<OpIndex>& ops)

@@ -28,12 +28,13 @@ struct Model {
     }
 };
 
-/// `repairs` are those of this rank. `earlier` is any model of the same trace, or null.
-/// Throws Failure if the trim does not fit the trace.
-Model buildModel(std::shared_ptr<const Trace> trace, Repairs repairs, const Model* earlier, Progress& progress);
+/// `repairs` are those of this rank. `earlier` is any model of the same trace, or null, and `untrimmed` its graph with
+/// no trim, if that is at hand; both only make it quicker. Throws Failure if the trim does not fit the trace.
+Model buildModel(std::shared_ptr<const Trace> trace, Repairs repairs, const Model* earlier, Progress& progress,
+                 const Graph* untrimmed = nullptr);
 
 /// The graph as it would be with no trim, to show what a trim leaves out.
-Graph buildUntrimmedGraph(const Model& model, Progress& progress);
+Graph buildUntrimmedGraph(const Model& model, const Graph* earlier, Progress& progress);
 
 /// Some ops, with all that they call and launch.
 std::vector<OpIndex> withAllUnder(const Model& model, const std::vector<OpIndex>& ops);

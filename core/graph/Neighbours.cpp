@@ -33,7 +33,7 @@ std::vector<NodeEdge> edgesInto(const Graph& graph, std::span<const NodeIndex> n
             NodeIndex gap = none;
             for (const Edge& edge : graph.edgesTo(node)) {
                 add(graph, edge, node, throughGaps, found);
-                if (throughGaps && edge.kind == EdgeKind::ProgramOrder && graph.nodes[edge.from].role == NodeRole::Gap)
+                if (throughGaps && edge.kind == EdgeKind::ProgramOrder && graph.node(edge.from).role == NodeRole::Gap)
                     gap = edge.from;
             }
             node = gap;
@@ -48,19 +48,23 @@ std::vector<NodeEdge> edgesOutOf(const Graph& graph, std::span<const NodeIndex> 
     std::vector<NodeEdge> found;
     if (nodes.empty())
         return found;
-    std::vector<bool> wanted(graph.size());
+    std::vector<bool> wanted(graph.indexLimit());
     for (const NodeIndex node : nodes)
         wanted[node] = true;
-    NodeIndex to = graph.order.empty() ? std::ranges::min(nodes) : 0;
-    for (Index at = graph.edgeStarts[to]; at < graph.edges.size(); ++at) {
-        const Edge& edge = graph.edges[at];
-        if (!wanted[edge.from])
-            continue;
-        to = static_cast<NodeIndex>(std::upper_bound(graph.edgeStarts.begin() + to, graph.edgeStarts.end(), at) -
-                                    graph.edgeStarts.begin() - 1);
-        add(graph, edge, to, throughGaps, found);
-        if (throughGaps && edge.kind == EdgeKind::ProgramOrder && graph.nodes[to].role == NodeRole::Gap)
-            wanted[to] = true;
+    for (Index page = graph.reordered() ? 0 : std::ranges::min(nodes) >> Graph::pageBits; page < graph.pageCount();
+         ++page) {
+        const Graph::Edges& edges = graph.edgesOfPage(page);
+        for (Index at = 0; at < edges.all.size(); ++at) {
+            const Edge& edge = edges.all[at];
+            if (!wanted[edge.from])
+                continue;
+            const NodeIndex to =
+                Graph::firstOfPage(page) +
+                static_cast<Index>(std::ranges::upper_bound(edges.starts, at) - edges.starts.begin() - 1);
+            add(graph, edge, to, throughGaps, found);
+            if (throughGaps && edge.kind == EdgeKind::ProgramOrder && graph.node(to).role == NodeRole::Gap)
+                wanted[to] = true;
+        }
     }
     dropRepeats(found);
     return found;
@@ -73,10 +77,10 @@ std::vector<OpDependency> edgesAround(const Graph& graph, OpIndex op)
         return found;
     const std::span<const NodeIndex> node(&graph.nodeOf[op], 1);
     for (const NodeEdge& edge : edgesInto(graph, node, true))
-        found.push_back({graph.nodes[edge.from].op, op, edge.kind, edge.origin});
+        found.push_back({graph.node(edge.from).op, op, edge.kind, edge.origin});
     for (const NodeEdge& edge : edgesOutOf(graph, node, true)) {
         if (edge.to != edge.from)
-            found.push_back({op, graph.nodes[edge.to].op, edge.kind, edge.origin});
+            found.push_back({op, graph.node(edge.to).op, edge.kind, edge.origin});
     }
     return found;
 }

@@ -31,7 +31,7 @@ void flatten(std::vector<Interval>& intervals)
 class Replayer {
 public:
     Replayer(const Repaired& state, const Graph& graph, const Iterations& iterations, const Scope& scope)
-        : m_state(state), m_graph(graph), m_iterations(iterations), m_scope(scope), m_finish(graph.size()),
+        : m_state(state), m_graph(graph), m_iterations(iterations), m_scope(scope), m_finish(graph.indexLimit()),
           m_communicates(state.ops.size()), m_measured(iterations.list.size() + 1),
           m_replayed(iterations.list.size() + 1), m_hasDevice(Books::exported(scope.books.device) > 0)
     {
@@ -42,8 +42,8 @@ public:
 
     Replay run(std::vector<bool>& critical)
     {
-        for (Index position = 0; position < m_graph.size(); ++position)
-            visit(m_graph.inOrder(position));
+        m_graph.forEachInOrder(
+            [this](NodeIndex index, const Node& node, std::span<const Edge> edges) { visit(index, node, edges); });
         for (std::size_t at = 0; at < m_result.iterations.size(); ++at) {
             m_result.iterations[at].measured = m_measured[at].length();
             m_result.iterations[at].replayed = m_replayed[at].length();
@@ -56,20 +56,19 @@ public:
     }
 
 private:
-    NodeIndex latestInput(NodeIndex node) const
+    NodeIndex latestInput(std::span<const Edge> edges) const
     {
         NodeIndex latest = none;
-        for (const Edge& edge : m_graph.edgesTo(node))
+        for (const Edge& edge : edges)
             latest = latest == none || m_finish[edge.from] > m_finish[latest] ? edge.from : latest;
         return latest;
     }
 
     bool onDevice(const Node& node) const { return node.op >= m_state.trace.deviceBegin; }
 
-    void visit(NodeIndex index)
+    void visit(NodeIndex index, const Node& node, std::span<const Edge> edges)
     {
-        const Node& node = m_graph.nodes[index];
-        const NodeIndex cause = latestInput(index);
+        const NodeIndex cause = latestInput(edges);
         const Nanos start = cause == none ? 0 : m_finish[cause];
         const Nanos finish = m_finish[index] = addTime(start, node.duration);
         m_result.whole.replayed = std::max(m_result.whole.replayed, finish);
@@ -95,10 +94,9 @@ private:
         m_measured[slot].cover(node.start, end);
         m_span.cover(node.start, end);
         const Nanos drift = start - (node.start - m_graph.begin);
-        const bool follows = cause != none && m_graph.nodes[cause].start != noTime;
+        const bool follows = cause != none && m_graph.node(cause).start != noTime;
         const Nanos inherited =
-            follows ? m_finish[cause] - m_graph.nodes[cause].duration - (m_graph.nodes[cause].start - m_graph.begin)
-                    : 0;
+            follows ? m_finish[cause] - m_graph.node(cause).duration - (m_graph.node(cause).start - m_graph.begin) : 0;
         if (const Nanos step = drift / 2 - inherited / 2; std::abs(step) > std::abs(m_result.divergence) / 2) {
             m_result.divergence = 2 * step;
             m_result.diverges = node.op;
@@ -133,8 +131,8 @@ private:
         CriticalPath& path = m_result.path;
         const auto last = std::ranges::max_element(m_finish);
         for (auto index = static_cast<NodeIndex>(last - m_finish.begin()); last != m_finish.end() && index != none;
-             index = latestInput(index)) {
-            const Node& node = m_graph.nodes[index];
+             index = latestInput(m_graph.edgesTo(index))) {
+            const Node& node = m_graph.node(index);
             const bool isOp = node.role == NodeRole::Op &&
                               (m_state.trace.kind != TraceKind::Et || m_state.ops[node.op].kind != OpKind::Filler);
             Nanos& share = !isOp                     ? path.gaps
@@ -169,7 +167,7 @@ Replay replayGraph(const Repaired& state, const Graph& graph, const Iterations& 
                    std::vector<bool>& critical)
 {
     critical.assign(state.ops.size(), false);
-    if (graph.cyclic)
+    if (graph.cyclic())
         return {{}, std::vector<Timing>(iterations.list.size()), {}};
     return Replayer(state, graph, iterations, scope).run(critical);
 }

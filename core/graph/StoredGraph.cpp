@@ -1,6 +1,7 @@
 #include "core/graph/BuildGraph.h"
 
 #include "core/base/IdIndex.h"
+#include "core/graph/EditEdges.h"
 
 namespace tracemend {
 namespace {
@@ -73,7 +74,6 @@ Graph buildStoredGraph(const Repaired& state, const Scope& scope)
     const Column<Op>& ops = state.ops;
     Graph graph;
     graph.nodeOf.assign(ops.size(), none);
-    graph.nodes.reserve(ops.size());
     const IdIndex ids = IdIndex::of(ops.size(), [&](OpIndex op) { return scope.kept(op) ? ops[op].id : noId; });
     for (const OpIndex index : ids.rows()) {
         const Op& op = ops[index];

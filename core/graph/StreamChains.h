@@ -17,26 +17,20 @@ public:
     /// An op that is not exported is stood for by the backlog, or by the last exported op ahead of it.
     Nanos forEachNodeOf(OpIndex op, const std::function<void(NodeIndex)>& visit) const;
 
-    /// Adds the edge from the previous collective of its group to the op whose node comes next, if that had ended.
-    void followGroup(OpIndex op, const std::function<void(const Edge&)>& visit);
+    /// Calls `visit(edge, end)` for the previous collective of an op's group, if that had ended when the op began.
+    void followGroup(OpIndex op, const std::function<void(const Edge&, Nanos)>& visit) const;
+    /// Makes an op that has its node the last collective of its group.
+    void joinGroup(OpIndex op);
 
 private:
-    struct Stream {
-        NodeIndex last = none;
-        Nanos free = 0;                 ///< When its last node ends in a replay, roughly.
-        std::vector<NodeIndex> backlog; ///< In order of time.
-    };
-
-    void addBacklog(LaneIndex lane, std::vector<Nanos> ends);
+    void addBacklog(LaneIndex lane);
     void addInputs();
     void forEachPart(NodeIndex node, const std::function<void(NodeIndex)>& visit) const;
 
     Sweep& m_sweep;
     const DeviceSchedule& m_schedule;
-    std::vector<Stream> m_streams;
-    std::vector<OpIndex> m_standIn; ///< By device op: itself if exported, else the last exported op ahead of it.
+    std::vector<NodeIndex> m_firstBacklog; ///< By lane.
     std::vector<bool> m_waitsOrCommunicates;
-    std::map<std::string, OpIndex> m_lastOfGroup;
     std::vector<Edge> m_inputs;
 };
 

@@ -10,6 +10,8 @@ struct HostWait {
     Nanos end = 0;
     std::vector<OpIndex> awaited;
     EdgeOrigin origin = EdgeOrigin::Inferred;
+
+    bool operator==(const HostWait&) const = default;
 };
 
 /// Each awaited op was launched before what waits for it, and had ended, within the clocks' precision, by then.

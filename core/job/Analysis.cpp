@@ -3,12 +3,13 @@
 namespace tracemend {
 
 AnalysisPtr analyse(std::shared_ptr<const Trace> trace, const Repairs& repairs, const AnalysisPtr& earlier,
-                    Progress& progress)
+                    Progress& progress, const Graph* untrimmed)
 {
     Repairs own = repairsOfRank(repairs, trace->rank);
     if (earlier && earlier->model.repairs == own)
         return earlier;
-    Model model = buildModel(std::move(trace), std::move(own), earlier ? &earlier->model : nullptr, progress);
+    Model model =
+        buildModel(std::move(trace), std::move(own), earlier ? &earlier->model : nullptr, progress, untrimmed);
     progress.check();
     auto summary = std::make_shared<const RankSummary>(diagnose(model));
     return std::make_shared<const Analysis>(Analysis{std::move(model), std::move(summary)});

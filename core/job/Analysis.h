@@ -12,9 +12,9 @@ struct Analysis {
 using AnalysisPtr = std::shared_ptr<const Analysis>;
 
 /// `repairs` are those of all ranks. `earlier`, of the same trace or null, only makes it quicker; it is what comes
-/// back if this rank's repairs are the same.
+/// back if this rank's repairs are the same. `untrimmed` is as for buildModel().
 AnalysisPtr analyse(std::shared_ptr<const Trace> trace, const Repairs& repairs, const AnalysisPtr& earlier,
-                    Progress& progress);
+                    Progress& progress, const Graph* untrimmed = nullptr);
 
 /// Appends each automatic suggestion that is not in the list yet, and says whether there was any.
 bool takeSuggestions(const Problems& problems, Repairs& repairs);

@@ -17,7 +17,8 @@ void update(Document::Rank& rank, const Repairs& repairs, Progress& progress)
     if (rank.summary && !std::ranges::equal(rank.summary->inputs, identitiesOf(*trace), {}, &InputIdentity::fingerprint,
                                             &InputIdentity::fingerprint))
         throw Failure("the files of rank " + std::to_string(trace->rank) + " have changed since they were opened");
-    rank.scene = makeScene(analyse(std::move(trace), repairs, earlier, progress), rank.scene, progress);
+    const Graph* untrimmed = rank.scene ? rank.scene->untrimmed.get() : nullptr;
+    rank.scene = makeScene(analyse(std::move(trace), repairs, earlier, progress, untrimmed), rank.scene, progress);
     rank.summary = rank.scene->analysis->summary;
     rank.applied = rank.scene->model().repairs;
     rank.failure.clear();

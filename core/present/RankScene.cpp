@@ -22,16 +22,15 @@ void describeTrim(RankScene& scene)
     }
     const Graph& graph = *scene.untrimmed;
     std::set<OpEdge> cut;
-    for (NodeIndex node = 0; node < graph.size(); ++node) {
-        const OpIndex to = graph.opsOf({node}, node).second;
+    graph.forEachNode([&](NodeIndex, const Node& node, std::span<const Edge> edges) {
+        const OpIndex to = node.opReached();
         if (to == none || !model.scope.kept(to))
-            continue;
-        for (const Edge& edge : graph.edgesTo(node)) {
-            if (const OpIndex from = graph.nodes[edge.from].op;
-                from != none && model.scope.fates[from] == Fate::Trimmed)
+            return;
+        for (const Edge& edge : edges) {
+            if (const OpIndex from = graph.node(edge.from).op; from != none && model.scope.fates[from] == Fate::Trimmed)
                 cut.emplace(from, to);
         }
-    }
+    });
     scene.cutEdges = static_cast<Index>(cut.size());
 }
 
@@ -109,7 +108,8 @@ ScenePtr makeScene(AnalysisPtr analysis, const ScenePtr& earlier, Progress& prog
         else if (earlier && sameButForTrim(model, earlier->model()))
             scene->untrimmed = earlier->untrimmed;
         else
-            scene->untrimmed = std::make_shared<Graph>(buildUntrimmedGraph(model, progress));
+            scene->untrimmed = std::make_shared<Graph>(
+                buildUntrimmedGraph(model, earlier ? earlier->untrimmed.get() : nullptr, progress));
         scene->annotations = earlier ? earlier->annotations : listAnnotations(model.state);
         scene->marks.resize(model.state.ops.size());
         for (const Problem& problem : scene->analysis->summary->problems) {

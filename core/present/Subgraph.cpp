@@ -55,7 +55,7 @@ private:
     Index boxOf(NodeIndex index)
     {
         const auto [found, added] = m_boxes.try_emplace(index, none);
-        const Node& node = m_graph.nodes[index];
+        const Node& node = m_graph.node(index);
         if (added && node.role == NodeRole::Op)
             found->second = addOp(node.op);
         else if (added)
@@ -192,7 +192,7 @@ private:
                 if (level < depth && m_boxes.size() < mostBoxes && ++fans[near] <= widestFan)
                     boxOf(frontier.emplace_back(far));
                 else
-                    ++stubs.try_emplace(near, 0, m_graph.nodes[far].op).first->second.first;
+                    ++stubs.try_emplace(near, 0, m_graph.node(far).op).first->second.first;
             }
             for (const auto& [near, what] : stubs) {
                 const Index stub = addBox({Shape::Stub, what.second, "+" + grouped(what.first), ""});
@@ -272,14 +272,15 @@ private:
                     "{} \u00B7 +{} inside", durationText(m_scene.op(visible[box]).duration), grouped(inside[box]));
             }
         }
-        for (NodeIndex node = m_graph.nodeOf[visible.front()]; node < m_graph.size(); ++node) {
-            const OpIndex to = m_graph.opsOf({node}, node).second;
-            for (const Edge& edge : to == none || owner[to] == 0 ? std::span<const Edge>() : m_graph.edgesTo(node)) {
-                const OpIndex from = m_graph.nodes[edge.from].op;
+        const auto addArrowsInto = [&](NodeIndex, const Node& node, std::span<const Edge> edges) {
+            const OpIndex to = node.opReached();
+            for (const Edge& edge : to == none || owner[to] == 0 ? std::span<const Edge>() : edges) {
+                const OpIndex from = m_graph.node(edge.from).op;
                 if (from != none && owner[from] != 0 && owner[from] != owner[to] && edge.data && !hidden(edge.kind))
                     addArrow(owner[from] - 1U, owner[to] - 1U, edge.kind, edge.origin);
             }
-        }
+        };
+        m_graph.forEachNode(addArrowsInto, m_graph.nodeOf[visible.front()]);
         m_result.caption = "Double-click to expand or collapse";
     }
 

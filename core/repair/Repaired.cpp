@@ -276,11 +276,6 @@ private:
 
 } // namespace
 
-std::span<const Comm> Repaired::commsOf(OpIndex op) const
-{
-    return {std::ranges::lower_bound(comms, op, {}, &Comm::op), std::ranges::upper_bound(comms, op, {}, &Comm::op)};
-}
-
 Repaired applyRepairs(const Trace& trace, const Repairs& repairs)
 {
     Repaired repaired{trace, trace.ops, trace.comms, trace.dangling};

@@ -22,7 +22,7 @@ struct Repaired {
     const std::string& name(OpIndex op) const { return trace.names[ops[op].name]; }
     NameTraits traits(OpIndex op) const { return trace.names.traits(ops[op].name); }
     /// Empty for an op that does not communicate.
-    std::span<const Comm> commsOf(OpIndex op) const;
+    std::span<const Comm> commsOf(OpIndex op) const { return tracemend::commsOf(comms, op); }
 };
 
 /// Applies the repairs of this rank, in order. O(what they touch).

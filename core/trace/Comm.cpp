@@ -30,6 +30,11 @@ std::string Comm::summary() const
     return text;
 }
 
+std::span<const Comm> commsOf(const std::vector<Comm>& comms, OpIndex op)
+{
+    return {std::ranges::lower_bound(comms, op, {}, &Comm::op), std::ranges::upper_bound(comms, op, {}, &Comm::op)};
+}
+
 const char* describe(CommType type)
 {
     constexpr const char* texts[] = {

@@ -3,6 +3,7 @@
 #include "core/base/Types.h"
 
 #include <map>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -49,6 +50,9 @@ struct Comm {
     std::string summary() const;
     bool operator==(const Comm&) const = default;
 };
+
+/// Those of one op, from a list that is sorted by op.
+std::span<const Comm> commsOf(const std::vector<Comm>& comms, OpIndex op);
 
 /// The global ranks of each process group. An empty list means all ranks.
 using Groups = std::map<std::string, std::vector<int>>;

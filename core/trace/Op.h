@@ -60,6 +60,7 @@ struct Op {
     Nanos end() const { return start + duration; }
     bool onDevice() const { return kind == OpKind::Device; }
     bool isRoot() const { return kind == OpKind::Process || kind == OpKind::Thread; }
+    bool operator==(const Op&) const = default;
 };
 
 enum class UnlinkCause : std::uint8_t {

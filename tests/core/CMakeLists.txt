@@ -1,4 +1,5 @@
-add_library(tracemend_core_test_support STATIC support/Cli.cpp support/Document.cpp support/Et.cpp support/Runs.cpp)
+add_library(tracemend_core_test_support STATIC support/Cli.cpp support/Document.cpp support/Et.cpp
+    support/RandomRepairs.cpp support/Runs.cpp)
 target_link_libraries(tracemend_core_test_support PUBLIC tracemend_commands Qt6::Test PRIVATE tracemend_proto)
 target_compile_definitions(tracemend_core_test_support INTERFACE
     TRACEMEND_CORPUS="${PROJECT_SOURCE_DIR}/../shared"
@@ -7,7 +8,7 @@ target_compile_definitions(tracemend_core_test_support INTERFACE
 target_compile_options(tracemend_core_test_support INTERFACE -O0)
 
 add_custom_target(core-tests)
-foreach(name LinkTest DiagnoseTest GraphTest RepairTest RanksTest ExportTest CorpusTest)
+foreach(name LinkTest DiagnoseTest GraphTest RepairTest ResumeTest RanksTest ExportTest CorpusTest)
     add_executable(${name} ${name}.cpp)
     set_target_properties(${name} PROPERTIES AUTOMOC ON)
     target_link_libraries(${name} PRIVATE tracemend_core_test_support)

@@ -1,6 +1,6 @@
+#include "core/io/Pairing.h"
 #include "tests/core/support/Checks.h"
-#include "tests/core/support/Document.h"
-#include "tests/core/support/Runs.h"
+#include "tests/core/support/RandomRepairs.h"
 
 #include <QDirIterator>
 #include <QProcess>
@@ -432,6 +432,28 @@ private slots:
         COMPARE(absentFields(dump), Strings{});
         COMPARE(dump["name"], victim["name"]);
         COMPARE(dump["thread"], victim["tid"]);
+    }
+    void repairsOfRealTracesGiveTheGraphOfAFreshSweep_data()
+    {
+        QTest::addColumn<QString>("folder");
+        for (const char* folder : {"public/dlrm-8-ranks", "public/resnet-two-runs", "recorded/gloo-2-ranks",
+                                   "recorded/cycle", "public/device-only/hip-graph.json.gz"})
+            QTest::newRow(folder) << folder;
+    }
+
+    void repairsOfRealTracesGiveTheGraphOfAFreshSweep()
+    {
+        QFETCH(const QString, folder);
+        const Inputs inputs = findInputs(std::vector<Path>{corpus(folder.toStdString())});
+        Strings files;
+        for (const Path& path : Inputs{{inputs.ranks.back()}}.paths())
+            files.push_back(readFile(path));
+        Document document(files);
+        Dice dice(1);
+        const Resumptions result =
+            resumeAtRandom(document, dice, std::max(40, qEnvironmentVariableIntValue("TRACEMEND_SEEDS")), 20);
+        COMPARE(result.fault, "");
+        QVERIFY(result.joined > 0);
     }
 };
 

@@ -1,3 +1,4 @@
+#include "core/graph/Neighbours.h"
 #include "tests/core/support/Checks.h"
 #include "tests/core/support/Document.h"
 #include "tests/core/support/Runs.h"
@@ -15,8 +16,8 @@ std::string edgeFrom(const Document& document, std::string_view name, EdgeKind k
 {
     const Graph& graph = document.model().graph;
     const NodeIndex from = graph.nodeOf[document.find(name)];
-    for (const Edge& edge : graph.edges) {
-        if (edge.from == from && edge.kind == kind)
+    for (const NodeEdge& edge : edgesOutOf(graph, std::span(&from, 1), false)) {
+        if (edge.kind == kind)
             return describe(edge.origin);
     }
     return "none";

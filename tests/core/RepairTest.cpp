@@ -1,80 +1,10 @@
 #include "tests/core/support/Checks.h"
-#include "tests/core/support/Document.h"
-#include "tests/core/support/Runs.h"
+#include "tests/core/support/RandomRepairs.h"
 
 using namespace tracemend;
 using namespace tracemend::test;
 
 namespace {
-
-/// A repair of any kind, with no regard for whether it makes sense.
-Repair randomRepair(const Document& document, Dice& dice)
-{
-    const Trace& trace = document.trace();
-    const auto among = [&dice](OpIndex begin, OpIndex end) {
-        return begin == end ? 0 : begin + static_cast<OpIndex>(dice.below(end - begin));
-    };
-    const OpIndex host = among(0, trace.eventOnlyBegin);
-    const OpIndex device = among(trace.deviceBegin, trace.ops.size());
-    const OpIndex any = dice.below(2) == 0 ? host : device;
-    const OpIndex other = among(0, trace.ops.size());
-    const auto kind = static_cast<RepairKind>(dice.below(repairKindCount));
-    switch (kind) {
-    case RepairKind::Link:
-        return makeRepair(trace, kind, {device}, host);
-    case RepairKind::LinkByNeighbours:
-    case RepairKind::Unlink:
-        return makeRepair(trace, kind, {device});
-    case RepairKind::Match:
-        return makeRepair(trace, kind, {host}, among(trace.eventOnlyBegin, trace.deviceBegin));
-    case RepairKind::SetTime: {
-        const Nanos start = SyntheticRun::startTime + dice.between(0, 3000 * us);
-        return makeSetTime(trace, {any}, start, dice.between(0, 300 * us));
-    }
-    case RepairKind::ShiftClock:
-        return makeShiftClock(trace, dice.between(-200 * us, 200 * us));
-    case RepairKind::Reparent:
-        return makeRepair(trace, kind, {host}, among(0, trace.eventOnlyBegin));
-    case RepairKind::AddDependency:
-        return makeEdgeRepair(trace, kind, {{other, any}});
-    case RepairKind::RemoveDependency:
-        return makeEdgeRepair(trace, kind, {{trace.ops[any].parent == none ? other : trace.ops[any].parent, any}});
-    case RepairKind::EditComm: {
-        Repair repair = makeRepair(trace, kind, {device});
-        repair.comm = {CommType::AllGather, 512, "0", {}};
-        return repair;
-    }
-    case RepairKind::Accept:
-        return makeAccept(trace.rank, "replay-mismatch");
-    case RepairKind::Trim:
-    case RepairKind::FillRanks: {
-        const Index first = among(0, 2);
-        return makeTrim({.iterations = {{first, first + among(0, 2)}}});
-    }
-    default:
-        return makeRepair(trace, kind, {any});
-    }
-}
-
-/// A random run that lost a host record and, where it has kernels, a launch; in each of the forms that can be opened.
-Strings damagedRun(int seed)
-{
-    const SyntheticRun run = randomRun(seed);
-    Json host = run.hostTrace();
-    Json device = run.deviceTrace();
-    loseLaunch(device, recordNamed(device, "kernel1"));
-    host["nodes"].erase(1);
-    switch (seed % 5) {
-    case 0:
-        return {jsonText(device)};
-    case 1:
-        return {jsonText(run.linkedTrace())};
-    case 2:
-        return {Document(run).exportedBytes()};
-    default:
-        return {jsonText(host), jsonText(device)};
-    }
-}
 
 /// All that a user can tell of a document.
 std::string stateOf(const Document& document)

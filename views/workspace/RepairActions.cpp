@@ -194,7 +194,7 @@ void RepairActions::removeDependency()
     menu->setAttribute(Qt::WA_DeleteOnClose);
     for (const NodeEdge& edge :
          edgesInto(graph, std::span(&graph.nodeOf[op], graph.nodeOf[op] == none ? 0 : 1), true)) {
-        const OpIndex from = graph.nodes[edge.from].op;
+        const OpIndex from = graph.node(edge.from).op;
         const Repair repair = makeEdgeRepair(scene.trace(), RepairKind::RemoveDependency, {{from, op}});
         menu->addAction(look::plainCaption(look::text(opLabel(scene.trace(), from) + ": " + describe(edge.kind) + ", " +
                                                       describe(edge.origin))),

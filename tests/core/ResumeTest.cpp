@@ -1,0 +1,89 @@
+#include "tests/core/support/Checks.h"
+#include "tests/core/support/RandomRepairs.h"
+
+using namespace tracemend;
+using namespace tracemend::test;
+
+namespace {
+
+/// How many of a graph's pages have nodes in memory of their own.
+Index newPages(const Graph& graph, const Graph& earlier)
+{
+    Index count = 0;
+    for (Index page = 0; page < graph.pageCount(); ++page)
+        count +=
+            page >= earlier.pageCount() || graph.nodesOfPage(page).data() != earlier.nodesOfPage(page).data() ? 1 : 0;
+    return count;
+}
+
+std::string differenceFromFresh(const Document& document)
+{
+    Progress progress;
+    return firstDifference(document.model().graph,
+                           buildModel(document.model().trace, document.repairs(), nullptr, progress).graph);
+}
+
+} // namespace
+
+/// A graph that is swept from the one before a repair must be the one that a fresh sweep gives.
+class ResumeTest : public QObject {
+    Q_OBJECT
+
+private slots:
+    void anyRepairGivesTheGraphOfAFreshSweep()
+    {
+        constexpr int rounds = 25;
+        const int seeds = std::max(100, qEnvironmentVariableIntValue("TRACEMEND_SEEDS"));
+        int joined = 0;
+        for (int seed = 0; seed < seeds; ++seed) {
+            Document document(damagedRun(seed));
+            if (document.trace().kind == TraceKind::Et)
+                continue; // its edges are stored, and not swept
+            Dice dice(seed);
+            const Resumptions result = resumeAtRandom(document, dice, rounds, static_cast<Index>(1 + seed % 13));
+            QVERIFY2(result.fault.empty(), (std::to_string(seed) + ": " + result.fault).c_str());
+            joined += result.joined;
+        }
+        QVERIFY2(joined > seeds * rounds / 20, std::to_string(joined).c_str()); // or the test would prove little
+    }
+
+    void aLocalRepairRebuildsFewPages()
+    {
+        Document document(simpleRun(4000));
+        const Graph before = document.model().graph;
+        QVERIFY(before.pageCount() >= 6);
+        for (const RepairKind kind : {RepairKind::Unlink, RepairKind::Drop}) {
+            document.apply(makeRepair(document.trace(), kind, {document.find("relu", 2000)}));
+            COMPARE(differenceFromFresh(document), "");
+            QVERIFY(newPages(document.model().graph, before) <= 3);
+            document.undo();
+            COMPARE(firstDifference(document.model().graph, before), "");
+        }
+    }
+
+    void moreNewNodesThanAPageHoldsMoveTheRest()
+    {
+        SyntheticRun run = simpleRun(1000);
+        run.begin("ProfilerStep#1000").begin("aten::burst");
+        for (Index count = 0; count < Graph::pageSize + 100; ++count)
+            run.launch("burst", us);
+        run.end().syncDevice();
+        for (int count = 0; count < 6000; ++count)
+            run.op("aten::view").op("aten::t");
+        Document document(run.op("aten::add", "add", 5 * us).end());
+        std::vector<OpIndex> burst;
+        for (OpIndex op = document.trace().deviceBegin; op < document.trace().ops.size(); ++op) {
+            if (document.model().state.name(op) == "burst")
+                burst.push_back(op);
+        }
+        Progress progress;
+        const Model without = buildModel(document.model().trace,
+                                         {makeRepair(document.trace(), RepairKind::Unlink, burst)}, nullptr, progress);
+        const Model with = buildModel(without.trace, {}, &without, progress);
+        QVERIFY(with.graph.pageCount() > without.graph.pageCount());
+        COMPARE(firstDifference(with.graph, document.model().graph), "");
+    }
+};
+
+QTEST_APPLESS_MAIN(ResumeTest)
+#include "ResumeTest.moc"
