@@ -64,4 +64,11 @@ void parallelFor(std::size_t count, const std::function<void(std::size_t)>& task
     }
 }
 
+void parallelSlices(std::size_t count, const std::function<void(std::size_t, std::size_t)>& task)
+{
+    constexpr std::size_t length = 16'384;
+    parallelFor((count + length - 1) / length,
+                [&](std::size_t slice) { task(slice * length, std::min(count, (slice + 1) * length)); });
+}
+
 } // namespace tracemend

@@ -1,5 +1,7 @@
 #include "core/graph/DeviceSchedule.h"
 
+#include "core/base/Parallel.h"
+
 namespace tracemend {
 namespace {
 
@@ -91,9 +93,11 @@ DeviceSchedule scheduleDevice(const Repaired& state, const DeviceSchedule* earli
     schedule.byOp.resize(trace.launches.size());
     if (earlier && trace.duplicates.empty()) {
         for (const LaneIndex lane : earlier->streams) {
-            schedule.byLane[lane].reserve(earlier->byLane[lane].size());
-            for (const Slot& slot : earlier->byLane[lane])
-                schedule.byLane[lane].push_back(slotOf(state, slot.op));
+            DeviceSchedule::Stream& stream = schedule.byLane[lane] = earlier->byLane[lane];
+            parallelSlices(stream.size(), [&](std::size_t first, std::size_t end) {
+                for (std::size_t at = first; at < end; ++at)
+                    stream[at] = slotOf(state, stream[at].op);
+            });
         }
     } else {
         for (OpIndex op = trace.deviceBegin; op < state.ops.size(); ++op) {

@@ -1,5 +1,9 @@
 #include "core/graph/Replay.h"
 
+#include "core/base/Parallel.h"
+
+#include <numeric>
+
 namespace tracemend {
 namespace {
 
@@ -28,12 +32,60 @@ void flatten(std::vector<Interval>& intervals)
     }
 }
 
+/// What some nodes cover of one iteration, as measured or as replayed.
+struct Extent {
+    Interval ops;       ///< From the first op on, with the gaps that follow it.
+    Interval earlyGaps; ///< They count only if an earlier stretch has an op.
+
+    void coverGap(Nanos from, Nanos to) { (ops.begin == maxTime ? earlyGaps : ops).cover(from, to); }
+    void append(const Extent& later)
+    {
+        if (ops.begin != maxTime)
+            ops.cover(later.earlyGaps.begin, later.earlyGaps.end);
+        ops.cover(later.ops.begin, later.ops.end);
+    }
+};
+
+/// The figures of a stretch of the export. Stretches are tallied in parallel, and added up in order.
+struct Tally {
+    struct OfIteration {
+        Extent measured;
+        Extent replayed;
+    };
+    std::map<Index, OfIteration> iterations;
+    Interval span; ///< Of the ops alone: the length of a gap is adjusted, so its end was never measured.
+    std::vector<Interval> compute;
+    std::vector<Interval> communication;
+    OpIndex diverges = none;
+    Nanos halfDivergence = 0;
+
+    void noteDivergence(OpIndex op, Nanos half)
+    {
+        if (std::abs(half) > std::abs(halfDivergence)) {
+            halfDivergence = half;
+            diverges = op;
+        }
+    }
+    void append(Tally later)
+    {
+        for (const auto& [iteration, extents] : later.iterations) {
+            iterations[iteration].measured.append(extents.measured);
+            iterations[iteration].replayed.append(extents.replayed);
+        }
+        span.cover(later.span.begin, later.span.end);
+        compute.insert(compute.end(), later.compute.begin(), later.compute.end());
+        communication.insert(communication.end(), later.communication.begin(), later.communication.end());
+        noteDivergence(later.diverges, later.halfDivergence);
+    }
+};
+
 class Replayer {
 public:
     Replayer(const Repaired& state, const Graph& graph, const Iterations& iterations, const Scope& scope)
-        : m_state(state), m_graph(graph), m_iterations(iterations), m_scope(scope), m_finish(graph.indexLimit()),
-          m_communicates(state.ops.size()), m_measured(iterations.list.size() + 1),
-          m_replayed(iterations.list.size() + 1), m_hasDevice(Books::exported(scope.books.device) > 0)
+        : m_state(state), m_graph(graph), m_iterations(iterations), m_scope(scope),
+          m_finish(std::make_unique_for_overwrite<Nanos[]>(graph.indexLimit())),
+          m_cause(std::make_unique_for_overwrite<NodeIndex[]>(graph.indexLimit())), m_communicates(state.ops.size()),
+          m_hasDevice(Books::exported(scope.books.device) > 0)
     {
         m_result.iterations.resize(iterations.list.size());
         for (const Comm& comm : state.comms)
@@ -42,65 +94,100 @@ public:
 
     Replay run(std::vector<bool>& critical)
     {
-        m_graph.forEachInOrder(
-            [this](NodeIndex index, const Node& node, std::span<const Edge> edges) { visit(index, node, edges); });
-        for (std::size_t at = 0; at < m_result.iterations.size(); ++at) {
-            m_result.iterations[at].measured = m_measured[at].length();
-            m_result.iterations[at].replayed = m_replayed[at].length();
+        const NodeIndex last = findFinishes();
+        constexpr Index stretch = 32'768;
+        std::vector<Tally> tallies((m_graph.size() + stretch - 1) / stretch);
+        parallelFor(1 + tallies.size(), [&](std::size_t task) {
+            if (task == 0)
+                return followCriticalPath(last, critical);
+            const Index first = static_cast<Index>(task - 1) * stretch;
+            tallies[task - 1] = tally(m_graph.nodesAt(first, first + std::min(stretch, m_graph.size() - first)));
+        });
+        Tally all;
+        all.compute.reserve(std::transform_reduce(tallies.begin(), tallies.end(), std::size_t{0}, std::plus(),
+                                                  [](const Tally& each) { return each.compute.size(); }));
+        for (Tally& each : tallies)
+            all.append(std::move(each));
+        for (Index at = 0; at < m_result.iterations.size(); ++at) {
+            m_result.iterations[at].measured = all.iterations[at].measured.ops.length();
+            m_result.iterations[at].replayed = all.iterations[at].replayed.ops.length();
         }
-        m_span.begin = m_graph.begin == noTime ? m_span.begin : std::min(m_span.begin, m_graph.begin);
-        m_result.whole.measured = m_span.length();
-        addBreakdown();
-        followCriticalPath(critical);
+        all.span.begin = m_graph.begin == noTime ? all.span.begin : std::min(all.span.begin, m_graph.begin);
+        m_result.whole.measured = all.span.length();
+        m_result.diverges = all.diverges;
+        m_result.divergence = 2 * all.halfDivergence;
+        addBreakdown(all.compute, all.communication);
         return std::move(m_result);
     }
 
 private:
-    NodeIndex latestInput(std::span<const Edge> edges) const
-    {
-        NodeIndex latest = none;
-        for (const Edge& edge : edges)
-            latest = latest == none || m_finish[edge.from] > m_finish[latest] ? edge.from : latest;
-        return latest;
-    }
-
     bool onDevice(const Node& node) const { return node.op >= m_state.trace.deviceBegin; }
 
-    void visit(NodeIndex index, const Node& node, std::span<const Edge> edges)
+    /// Returns the node that finishes last.
+    NodeIndex findFinishes()
     {
-        const NodeIndex cause = latestInput(edges);
-        const Nanos start = cause == none ? 0 : m_finish[cause];
-        const Nanos finish = m_finish[index] = addTime(start, node.duration);
-        m_result.whole.replayed = std::max(m_result.whole.replayed, finish);
-        const bool gapOnThread = node.role == NodeRole::Gap && node.op != none;
-        if (node.role != NodeRole::Op && !gapOnThread)
-            return;
-        const Index iteration = onDevice(node) ? m_scope.deviceIterations[node.op - m_state.trace.deviceBegin]
-                                               : m_iterations.ofHostOp[node.op];
-        const std::size_t slot = std::min<std::size_t>(iteration, m_measured.size() - 1);
-        if (m_replayed[slot].begin != maxTime || !gapOnThread)
-            m_replayed[slot].cover(start, finish);
-        if (node.start != noTime && (!gapOnThread || m_measured[slot].begin != maxTime))
-            m_measured[slot].cover(node.start, node.start + node.duration);
-        if (gapOnThread)
-            return;
-        if (m_communicates[node.op])
-            m_communication.push_back({start, finish, iteration});
-        else if (m_hasDevice ? onDevice(node) : m_state.traits(node.op).aten)
-            m_compute.push_back({start, finish, iteration});
-        if (node.start == noTime)
-            return;
-        const Nanos end = m_state.trace.kind == TraceKind::Et ? node.start + node.duration : m_state.ops[node.op].end();
-        m_measured[slot].cover(node.start, end);
-        m_span.cover(node.start, end);
-        const Nanos drift = start - (node.start - m_graph.begin);
-        const bool follows = cause != none && m_graph.node(cause).start != noTime;
-        const Nanos inherited =
-            follows ? m_finish[cause] - m_graph.node(cause).duration - (m_graph.node(cause).start - m_graph.begin) : 0;
-        if (const Nanos step = drift / 2 - inherited / 2; std::abs(step) > std::abs(m_result.divergence) / 2) {
-            m_result.divergence = 2 * step;
-            m_result.diverges = node.op;
+        NodeIndex last = none;
+        Nanos latest = -1;
+        m_graph.forEachInOrder([&, finishes = m_finish.get(), causes = m_cause.get()](NodeIndex index, const Node& node,
+                                                                                      std::span<const Edge> edges) {
+            NodeIndex cause = none;
+            Nanos start = -1;
+            for (const Edge& edge : edges) {
+                cause = finishes[edge.from] > start ? edge.from : cause;
+                start = std::max(start, finishes[edge.from]);
+            }
+            const Nanos finish = finishes[index] = addTime(std::max<Nanos>(start, 0), node.duration);
+            causes[index] = cause;
+            last = finish > latest || (finish == latest && index < last) ? index : last;
+            latest = std::max(latest, finish);
+        });
+        m_result.whole.replayed = std::max<Nanos>(latest, 0);
+        return last;
+    }
+
+    Tally tally(const std::vector<NodeIndex>& nodes) const
+    {
+        Tally sum;
+        auto current = sum.iterations.try_emplace(none).first;
+        for (const NodeIndex index : nodes) {
+            const Node& node = m_graph.node(index);
+            const bool gapOnThread = node.role == NodeRole::Gap && node.op != none;
+            if (node.role != NodeRole::Op && !gapOnThread)
+                continue;
+            const Index iteration = onDevice(node) ? m_scope.deviceIterations[node.op - m_state.trace.deviceBegin]
+                                                   : m_iterations.ofHostOp[node.op];
+            if (current->first != iteration)
+                current = sum.iterations.try_emplace(iteration).first;
+            const Interval replayed{m_cause[index] == none ? 0 : m_finish[m_cause[index]], m_finish[index], iteration};
+            if (gapOnThread) {
+                current->second.replayed.coverGap(replayed.begin, replayed.end);
+                if (node.start != noTime)
+                    current->second.measured.coverGap(node.start, node.start + node.duration);
+                continue;
+            }
+            current->second.replayed.ops.cover(replayed.begin, replayed.end);
+            if (m_communicates[node.op])
+                sum.communication.push_back(replayed);
+            else if (m_hasDevice ? onDevice(node) : m_state.traits(node.op).aten)
+                sum.compute.push_back(replayed);
+            if (node.start == noTime)
+                continue;
+            const Nanos ownEnd = node.start + node.duration;
+            const Nanos end = m_state.trace.kind == TraceKind::Et ? ownEnd : m_state.ops[node.op].end();
+            current->second.measured.ops.cover(node.start, std::max(ownEnd, end));
+            sum.span.cover(node.start, end);
+            sum.noteDivergence(node.op, drift(node, replayed.begin) / 2 - inheritedDrift(m_cause[index]) / 2);
         }
+        return sum;
+    }
+
+    /// How much later than measured a node starts.
+    Nanos drift(const Node& node, Nanos start) const { return start - (node.start - m_graph.begin); }
+
+    Nanos inheritedDrift(NodeIndex cause) const
+    {
+        const Node* node = cause == none ? nullptr : &m_graph.node(cause);
+        return node && node->start != noTime ? drift(*node, m_finish[cause] - node->duration) : 0;
     }
 
     void add(Nanos Timing::*field, Index iteration, Nanos length)
@@ -110,28 +197,26 @@ private:
             m_result.iterations[iteration].*field += length;
     }
 
-    void addBreakdown()
+    void addBreakdown(std::vector<Interval>& compute, std::vector<Interval>& communication)
     {
-        flatten(m_compute);
-        flatten(m_communication);
-        for (const Interval& interval : m_compute)
+        flatten(compute);
+        flatten(communication);
+        for (const Interval& interval : compute)
             add(&Timing::compute, interval.iteration, interval.length());
-        for (const Interval& interval : m_communication) {
+        for (const Interval& interval : communication) {
             Nanos exposed = interval.length();
-            auto hiding = std::ranges::upper_bound(m_compute, interval.begin, {}, &Interval::end);
-            for (; hiding != m_compute.end() && hiding->begin < interval.end; ++hiding)
+            auto hiding = std::ranges::upper_bound(compute, interval.begin, {}, &Interval::end);
+            for (; hiding != compute.end() && hiding->begin < interval.end; ++hiding)
                 exposed -= std::min(hiding->end, interval.end) - std::max(hiding->begin, interval.begin);
             add(&Timing::communication, interval.iteration, interval.length());
             add(&Timing::exposedCommunication, interval.iteration, exposed);
         }
     }
 
-    void followCriticalPath(std::vector<bool>& critical)
+    void followCriticalPath(NodeIndex last, std::vector<bool>& critical)
     {
-        CriticalPath& path = m_result.path;
-        const auto last = std::ranges::max_element(m_finish);
-        for (auto index = static_cast<NodeIndex>(last - m_finish.begin()); last != m_finish.end() && index != none;
-             index = latestInput(m_graph.edgesTo(index))) {
+        CriticalPath path;
+        for (NodeIndex index = last; index != none; index = m_cause[index]) {
             const Node& node = m_graph.node(index);
             const bool isOp = node.role == NodeRole::Op &&
                               (m_state.trace.kind != TraceKind::Et || m_state.ops[node.op].kind != OpKind::Filler);
@@ -144,19 +229,16 @@ private:
             if (isOp)
                 critical[node.op] = true;
         }
+        m_result.path = path;
     }
 
     const Repaired& m_state;
     const Graph& m_graph;
     const Iterations& m_iterations;
     const Scope& m_scope;
-    std::vector<Nanos> m_finish;
+    std::unique_ptr<Nanos[]> m_finish;
+    std::unique_ptr<NodeIndex[]> m_cause; ///< The input that finishes last.
     std::vector<bool> m_communicates;
-    std::vector<Interval> m_measured; ///< By iteration; the last is for ops that are in none.
-    std::vector<Interval> m_replayed;
-    Interval m_span; ///< Of the ops alone: the length of a gap is adjusted, so its end was never measured.
-    std::vector<Interval> m_compute;
-    std::vector<Interval> m_communication;
     bool m_hasDevice;
     Replay m_result;
 };

@@ -7,6 +7,16 @@
 namespace tracemend {
 namespace {
 
+Books::Counts count(std::span<const Fate> fates)
+{
+    Books::Counts counts{};
+    for (auto run = fates.begin(), end = run; run != fates.end(); run = end) { // fates come in long runs
+        end = std::find_if(run, fates.end(), [fate = *run](Fate other) { return other != fate; });
+        counts[static_cast<std::size_t>(*run)] += static_cast<Index>(end - run);
+    }
+    return counts;
+}
+
 class ScopeFinder {
 public:
     ScopeFinder(const Repaired& state, const Trim& trim, const Iterations& iterations, const DeviceSchedule& schedule)
@@ -17,18 +27,21 @@ public:
     Scope run()
     {
         m_scope.fates.resize(m_ops.size());
-        for (OpIndex op = 0; op < m_trace.deviceBegin; ++op)
+        std::vector<OpIndex> uncounted;
+        for (OpIndex op = 0; op < m_trace.deviceBegin; ++op) {
             m_scope.fates[op] = untrimmedFate(m_ops[op]);
+            if (!isOperator(m_ops[op]))
+                uncounted.push_back(op);
+        }
         if (!m_trim.keepsAll())
             trimHostOps();
         placeDeviceOps();
         if (!m_trim.keepsAll())
             keepScopes();
-        for (OpIndex op = 0; op < m_ops.size(); ++op) {
-            if (m_ops[op].onDevice() || isOperator(m_ops[op]))
-                ++(m_ops[op].onDevice() ? m_scope.books.device
-                                        : m_scope.books.host)[static_cast<std::size_t>(m_scope.fates[op])];
-        }
+        const std::span<const Fate> fates = m_scope.fates;
+        m_scope.books = {count(fates.first(m_trace.deviceBegin)), count(fates.subspan(m_trace.deviceBegin))};
+        for (const OpIndex op : uncounted)
+            --m_scope.books.host[static_cast<std::size_t>(fates[op])];
         return std::move(m_scope);
     }
 

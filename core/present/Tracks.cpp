@@ -8,7 +8,8 @@ namespace {
 /// Deeper slices share the last row.
 constexpr std::size_t mostRows = 48;
 
-Slice sliceOf(const Repaired& state, Row::Kind kind, Index item)
+template <Row::Kind kind>
+inline Slice sliceOf(const Repaired& state, Index item)
 {
     if (kind == Row::Kind::Ops)
         return {state.ops[item].start, state.ops[item].end(), state.ops[item].name, item};
@@ -21,19 +22,25 @@ Slice sliceOf(const Repaired& state, Row::Kind kind, Index item)
 }
 
 /// Puts each slice in the first row below those that are still open: nested by time, and never hidden.
-std::vector<Row> stack(const Repaired& state, Row::Kind kind, std::vector<Index> items, bool nests)
+/// `items` are usually two runs that are each in order, of which the second begins at `secondRun`.
+template <Row::Kind kind>
+std::vector<Row> stack(const Repaired& state, std::vector<Index> items, bool nests, std::size_t secondRun = 0)
 {
     const auto earlier = [&](Index a, Index b) {
-        const Slice left = sliceOf(state, kind, a);
-        const Slice right = sliceOf(state, kind, b);
+        const Slice left = sliceOf<kind>(state, a);
+        const Slice right = sliceOf<kind>(state, b);
         return left.start != right.start ? left.start < right.start : kind == Row::Kind::Frames && left.end > right.end;
     };
-    if (!std::ranges::is_sorted(items, earlier))
-        std::ranges::stable_sort(items, earlier);
+    const auto middle = items.begin() + static_cast<std::ptrdiff_t>(secondRun);
+    for (const auto& [first, last] : {std::pair(items.begin(), middle), std::pair(middle, items.end())}) {
+        if (!std::is_sorted(first, last, earlier))
+            std::stable_sort(first, last, earlier);
+    }
+    std::inplace_merge(items.begin(), middle, items.end(), earlier);
     std::vector<Row> rows;
     std::vector<Nanos> busyUntil;
     for (const Index item : items) {
-        const Slice slice = sliceOf(state, kind, item);
+        const Slice slice = sliceOf<kind>(state, item);
         std::size_t row = nests ? busyUntil.size() : 0;
         while (nests && row > 0 && busyUntil[row - 1] <= slice.start)
             --row;
@@ -50,11 +57,49 @@ std::vector<Row> stack(const Repaired& state, Row::Kind kind, std::vector<Index>
     return rows;
 }
 
+bool isDrawn(const Op& op)
+{
+    return op.timed() && !op.shadowed && !(op.onDevice() && op.badTime);
+}
+
+/// The lanes in which some op is drawn otherwise than before.
+std::vector<bool> changedLanes(const Repaired& state, const Repaired& earlier)
+{
+    std::vector<bool> changed(state.trace.lanes.size());
+    const auto look = [](const Op& op) { return std::tuple(isDrawn(op), op.start, op.duration, op.lane); };
+    state.ops.forEachDifference(earlier.ops, [&](OpIndex index) {
+        for (const Op* op : {&state.ops[index], &earlier.ops[index]}) {
+            if (op->lane != none && look(state.ops[index]) != look(earlier.ops[index]))
+                changed[op->lane] = true;
+        }
+    });
+    return changed;
+}
+
+std::vector<Row> stackOps(const Model& model, LaneIndex lane, std::vector<Index> eventOnly)
+{
+    const std::size_t secondRun = eventOnly.size();
+    std::vector<Index> ops = std::move(eventOnly);
+    ops.reserve(secondRun + model.calls->byLane[lane].size() + model.schedule->byLane[lane].size());
+    for (const CallOrder::Entry& entry : model.calls->byLane[lane]) {
+        if (isDrawn(model.state.ops[entry.op]))
+            ops.push_back(entry.op);
+    }
+    for (const DeviceSchedule::Slot& slot : model.schedule->byLane[lane]) {
+        if (isDrawn(model.state.ops[slot.op]))
+            ops.push_back(slot.op);
+    }
+    return stack<Row::Kind::Ops>(model.state, std::move(ops), !model.trace->lanes[lane].isStream, secondRun);
+}
+
 } // namespace
 
 Slice Row::slice(const Repaired& state, Index position) const
 {
-    return sliceOf(state, m_kind, m_items[position]);
+    const Index item = m_items[position];
+    return m_kind == Kind::Ops     ? sliceOf<Kind::Ops>(state, item)
+           : m_kind == Kind::Calls ? sliceOf<Kind::Calls>(state, item)
+                                   : sliceOf<Kind::Frames>(state, item);
 }
 
 Index Row::firstFrom(const Repaired& state, Nanos time, Index from) const
@@ -95,43 +140,33 @@ Tracks layOutTracks(const Model& model, const Model* earlierModel, const Tracks*
 {
     const Trace& trace = *model.trace;
     const Repaired& state = model.state;
-    const bool sameThreads =
-        earlier && earlierModel->calls == model.calls && earlierModel->iterations == model.iterations;
-    std::vector<std::vector<Index>> ops(trace.lanes.size());
+    const std::vector<bool> changed =
+        earlier ? changedLanes(state, earlierModel->state) : std::vector<bool>(trace.lanes.size(), true);
+    std::vector<std::vector<Index>> eventOnly(trace.lanes.size());
     std::vector<std::vector<Index>> calls(trace.lanes.size());
     std::vector<std::vector<Index>> frames(trace.lanes.size());
-    const auto isDrawn = [&](OpIndex op) { return state.ops[op].timed() && !state.ops[op].shadowed; };
-    for (OpIndex op = trace.eventOnlyBegin; op < trace.deviceBegin && !sameThreads; ++op) {
-        if (isDrawn(op))
-            ops[state.ops[op].lane].push_back(op);
+    for (OpIndex op = trace.eventOnlyBegin; op < trace.deviceBegin; ++op) {
+        if (isDrawn(state.ops[op]) && changed[state.ops[op].lane])
+            eventOnly[state.ops[op].lane].push_back(op);
     }
-    for (Index call = 0; call < trace.calls.size() && !sameThreads; ++call) {
+    for (Index call = 0; call < trace.calls.size() && !earlier; ++call) {
         if (trace.calls[call].start != noTime)
             calls[trace.calls[call].lane].push_back(call);
     }
-    for (Index frame = 0; frame < trace.frames.size() && !sameThreads; ++frame)
+    for (Index frame = 0; frame < trace.frames.size() && !earlier; ++frame)
         frames[trace.frames[frame].lane].push_back(frame);
 
     Tracks tracks;
     tracks.byLane.resize(trace.lanes.size());
     parallelFor(trace.lanes.size(), [&](std::size_t lane) {
-        const bool isStream = trace.lanes[lane].isStream;
-        if (sameThreads && !isStream) {
-            tracks.byLane[lane] = earlier->byLane[lane];
-            return;
-        }
-        for (const CallOrder::Entry& entry : model.calls->byLane[lane]) {
-            if (isDrawn(entry.op))
-                ops[lane].push_back(entry.op);
-        }
-        for (const DeviceSchedule::Slot& slot : model.schedule->byLane[lane]) {
-            if (isDrawn(slot.op) && !state.ops[slot.op].badTime)
-                ops[lane].push_back(slot.op);
-        }
+        const Track* before = earlier ? earlier->byLane[lane].get() : nullptr;
         tracks.byLane[lane] =
-            std::make_shared<Track>(Track{stack(state, Row::Kind::Ops, std::move(ops[lane]), !isStream),
-                                          stack(state, Row::Kind::Calls, std::move(calls[lane]), true),
-                                          stack(state, Row::Kind::Frames, std::move(frames[lane]), true)});
+            !changed[lane]
+                ? earlier->byLane[lane]
+                : std::make_shared<Track>(
+                      Track{stackOps(model, static_cast<LaneIndex>(lane), std::move(eventOnly[lane])),
+                            before ? before->calls : stack<Row::Kind::Calls>(state, std::move(calls[lane]), true),
+                            before ? before->frames : stack<Row::Kind::Frames>(state, std::move(frames[lane]), true)});
     });
     for (const auto& track : tracks.byLane) {
         for (const std::vector<Row>* rows : {&track->ops, &track->calls}) {
