@@ -1,6 +1,6 @@
-// Uses the real window on one input, and prints what it measured as JSON. With a prefix, it also repairs the first
-// problem, trims and exports.
+// Uses the real window on one input, and prints what it measured as JSON.
 
+#include "tests/bench/Stopwatch.h"
 #include "tests/views/Driver.h"
 
 #include <QApplication>
@@ -16,14 +16,6 @@
 using namespace tracemend;
 
 namespace {
-
-double millisecondsOf(const std::function<void()>& action)
-{
-    QElapsedTimer timer;
-    timer.start();
-    action();
-    return static_cast<double>(timer.nsecsElapsed()) / millisecond;
-}
 
 /// Until all the work that an action starts is done, with no polling interval in the figure.
 double untilIdle(const std::function<void()>& action)
@@ -48,31 +40,147 @@ double peakBytes()
     return static_cast<double>(usage.ru_maxrss) * 1024;
 }
 
-double slowFrame(Driver& user)
-{
-    const TimelineLayout& tracks = user.timeline().tracks();
-    const Nanos whole = tracks.wholeEnd() - tracks.wholeBegin();
-    std::vector<double> frames;
-    for (Nanos length = whole; length > 10 * microsecond; length = length * 3 / 4) {
-        for (Nanos tenth = 0; tenth < 10; ++tenth) {
-            const Nanos begin = tracks.wholeBegin() + (whole - length) / 10 * tenth;
-            user.timeline().showTime(begin, begin + length);
-            frames.push_back(millisecondsOf([&] { user.timeline().viewport()->repaint(); }));
-        }
+class Bench {
+public:
+    explicit Bench(const QString& input)
+    {
+        QObject::connect(&m_heart, &QTimer::timeout,
+                         [this] { m_longestStall = std::max(m_longestStall, m_sinceBeat.restart()); });
+        m_sinceBeat.start();
+        m_heart.start(5);
+        m_figures["open_ms"] = untilIdle([&] { m_user.window.openPaths({input}); });
     }
-    return percentile(frames, 0.99);
-}
 
-void repairTrimAndExport(Driver& user, const QString& prefix, Json& figures)
-{
-    user.clickRow("problems", 0);
-    figures["problem"] = user.workspace().problem()->title;
-    figures["suggestion_ms"] = millisecondsOf([&] { user.click("applySuggestion"); });
-    figures["trim_ms"] = millisecondsOf([&] { user.click("keepTypical"); });
-    user.click("exportButton");
-    user.find<QLineEdit>("prefix")->setText(prefix);
-    figures["export_ms"] = millisecondsOf([&] { user.click("exportNow"); });
-}
+    void browse()
+    {
+        std::vector<double> selections;
+        for (OpIndex sixth = 1; sixth <= 5; ++sixth)
+            selections.push_back(untilIdle([&] { m_workspace.select({deviceOpAt(sixth)}, true); }));
+        m_figures["select_ms"] = percentile(selections, 1);
+        auto* search = m_user.find<QLineEdit>("search");
+        m_figures["search_ms"] = untilIdle([&] { search->setText("conv"); });
+        untilIdle([&] { search->clear(); });
+        m_figures["frame_p99_ms"] = slowFrame();
+    }
+
+    /// Each kind of repair and its undoing, at three places.
+    void repair()
+    {
+        const Trace& trace = *m_user.scene().model().trace;
+        std::map<std::string, std::vector<double>> times;
+        for (const OpIndex sixth : {1, 3, 5}) {
+            const OpIndex kernel = deviceOpAt(sixth);
+            const OpIndex host = trace.ops[kernel].parent;
+            m_workspace.select({kernel}, true);
+            Driver::settle();
+            const std::pair<const char*, Repair> repairs[] = {
+                {"unlink", makeRepair(trace, RepairKind::Unlink, {kernel})},
+                {"link", makeRepair(trace, RepairKind::Link, {kernel}, trace.ops[host].parent)},
+                {"drop", makeRepair(trace, RepairKind::Drop, {host})},
+                {"kernel time", makeSetTime(trace, {kernel}, {}, trace.ops[kernel].duration / 2)},
+                {"operator time", makeSetTime(trace, {host}, {}, trace.ops[host].duration / 2)},
+                {"reparent", makeRepair(trace, RepairKind::Reparent, {host}, trace.lanes[trace.ops[host].lane].root)},
+                {"dependency", makeEdgeRepair(trace, RepairKind::RemoveDependency, {{host, kernel}})},
+                {"clock", makeShiftClock(trace, microsecond)}};
+            for (const auto& entry : repairs) {
+                times[entry.first].push_back(untilChanged([&] { m_workspace.apply({entry.second}); }));
+                times[entry.first].push_back(untilChanged([&] { m_workspace.undoStack().undo(); }));
+            }
+        }
+        for (const auto& [name, each] : times)
+            m_figures["repair_ms"][name] = percentile(each, 0.6);
+    }
+
+    /// Makes the first operator of the first iteration wait for the last device op.
+    void closeCycle()
+    {
+        const Model& model = m_user.scene().model();
+        const OpEdge edge(model.schedule->byLaunch.back()->op, model.iterations->list.front().mark);
+        untilChanged([&] { m_workspace.apply({makeEdgeRepair(*model.trace, RepairKind::AddDependency, {edge})}); });
+    }
+
+    void settleFirstProblem()
+    {
+        m_figures["problem_ms"] = untilIdle([&] { m_workspace.selectProblem(0); });
+        m_figures["problem"] = m_workspace.problem()->title;
+        m_figures["problem_frame_p99_ms"] = slowFrame();
+        m_figures["suggestion_ms"] = untilChanged([&] { m_user.find<QAbstractButton>("applySuggestion")->click(); });
+        m_figures["undo_ms"] = untilChanged([&] { m_workspace.undoStack().undo(); });
+        untilChanged([&] { m_workspace.undoStack().redo(); });
+    }
+
+    void exportWholeAndTrimmed(const QString& prefix)
+    {
+        m_figures["export_whole_ms"] = exportTo(prefix + "-whole");
+        m_figures["trim_ms"] = untilChanged([&] { m_user.find<QAbstractButton>("keepTypical")->click(); });
+        m_figures["export_trimmed_ms"] = exportTo(prefix + "-trimmed");
+    }
+
+    Json figures()
+    {
+        m_figures["stall_ms"] = m_longestStall;
+        m_figures["peak_bytes"] = peakBytes();
+        return m_figures;
+    }
+
+private:
+    OpIndex deviceOpAt(OpIndex sixth)
+    {
+        const std::vector<const DeviceSchedule::Slot*>& launches = m_user.scene().model().schedule->byLaunch;
+        return launches[launches.size() / 6 * sixth]->op;
+    }
+
+    /// Until the new problems are listed and the timeline is drawn again. The graph's layout follows by itself.
+    double untilChanged(const std::function<void()>& action)
+    {
+        QEventLoop loop;
+        QObject::connect(&m_workspace, &Workspace::changed, &loop, &QEventLoop::quit);
+        const double taken = millisecondsOf([&] {
+            action();
+            loop.exec();
+            QCoreApplication::processEvents();
+        });
+        Driver::settle();
+        return taken;
+    }
+
+    double slowFrame()
+    {
+        const TimelineLayout& tracks = m_user.timeline().tracks();
+        const Nanos whole = tracks.wholeEnd() - tracks.wholeBegin();
+        std::vector<double> frames;
+        for (Nanos length = whole; length > 10 * microsecond; length = length * 3 / 4) {
+            for (Nanos tenth = 0; tenth < 10; ++tenth) {
+                const Nanos begin = tracks.wholeBegin() + (whole - length) / 10 * tenth;
+                m_user.timeline().showTime(begin, begin + length);
+                frames.push_back(millisecondsOf([&] { m_user.timeline().viewport()->repaint(); }));
+                m_sinceBeat.restart(); // this loop keeps the UI thread from its events; the product does not
+            }
+        }
+        return percentile(frames, 0.99);
+    }
+
+    double exportTo(const QString& prefix)
+    {
+        m_user.click("exportButton");
+        auto* field = m_user.find<QLineEdit>("prefix");
+        field->setText(prefix);
+        const double taken = millisecondsOf([&] { m_user.click("exportNow"); });
+        if (!QFile::exists(prefix + ".0.et"))
+            qFatal("the export wrote no file");
+        field->window()->close();
+        Driver::settle();
+        QCoreApplication::sendPostedEvents(nullptr, QEvent::DeferredDelete);
+        return taken;
+    }
+
+    Driver m_user{{1920, 1080}};
+    Workspace& m_workspace = m_user.workspace();
+    Json m_figures;
+    QElapsedTimer m_sinceBeat;
+    qint64 m_longestStall = 0;
+    QTimer m_heart;
+};
 
 } // namespace
 
@@ -84,46 +192,23 @@ int main(int argc, char** argv)
     const QApplication application(argc, argv);
     const QStringList arguments = QCoreApplication::arguments();
     if (arguments.size() < 2) {
-        std::cerr << "usage: window-bench INPUT [PREFIX]\n";
+        std::cerr << "usage: window-bench INPUT [browse|repair|cycle|settle|export=PREFIX]...\n";
         return 2;
     }
-    Driver user({1920, 1080});
-    Workspace& workspace = user.workspace();
-    QElapsedTimer sinceBeat;
-    qint64 longestStall = 0;
-    QTimer heart;
-    QObject::connect(&heart, &QTimer::timeout, [&] { longestStall = std::max(longestStall, sinceBeat.restart()); });
-    sinceBeat.start();
-    heart.start(5);
-
-    Json figures = {{"open_ms", untilIdle([&] { user.window.openPaths({arguments[1]}); })}};
-    figures["open_peak_bytes"] = peakBytes();
-    const std::shared_ptr<const Trace> trace = user.scene().model().trace;
-    std::vector<double> selections;
-    std::vector<double> repairs;
-    for (OpIndex nth = 1; nth <= 5; ++nth) {
-        const OpIndex op = trace->deviceBegin + (trace->ops.size() - trace->deviceBegin) / 6 * nth;
-        selections.push_back(untilIdle([&] { workspace.select({op}, true); }));
+    Bench bench(arguments[1]);
+    for (const QString& step : arguments.mid(2)) {
+        if (step == "browse")
+            bench.browse();
+        else if (step == "repair")
+            bench.repair();
+        else if (step == "cycle")
+            bench.closeCycle();
+        else if (step == "settle")
+            bench.settleFirstProblem();
+        else if (step.startsWith("export="))
+            bench.exportWholeAndTrimmed(step.section('=', 1));
+        else
+            qFatal("there is no step %s", qPrintable(step));
     }
-    workspace.select({});
-    for (const RepairKind kind : {RepairKind::Unlink, RepairKind::Drop}) {
-        for (const bool undoes : {false, true}) {
-            QEventLoop loop;
-            QObject::connect(&workspace, &Workspace::changed, &loop, &QEventLoop::quit);
-            repairs.push_back(millisecondsOf([&] {
-                undoes ? workspace.undoStack().undo()
-                       : workspace.apply({makeRepair(*trace, kind, {trace->deviceBegin + 100})});
-                loop.exec();
-            }));
-            Driver::settle();
-        }
-    }
-    figures["select_ms"] = percentile(selections, 1);
-    figures["repair_ms"] = percentile(repairs, 1);
-    figures["stall_ms"] = longestStall;
-    figures["frame_p99_ms"] = slowFrame(user);
-    if (arguments.size() > 2)
-        repairTrimAndExport(user, arguments[2], figures);
-    figures["peak_bytes"] = peakBytes();
-    std::cout << jsonText(figures) << '\n';
+    std::cout << jsonText(bench.figures()) << '\n';
 }

@@ -1,0 +1,110 @@
+"""The benchmark's inputs: repeats of a real ResNet capture, and synthetic variations of them.
+
+Each function makes its folder once, so a second run with the same work folder skips that.
+"""
+
+from __future__ import annotations
+
+import mmap
+import re
+import subprocess
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Callable
+
+REPEAT = Path(__file__).resolve().parents[3] / "shared/tools/repeat_pair.py"
+FILES = ("host.json", "device.json")
+Edit = Callable[[bytes], bytes]
+
+
+@contextmanager
+def making(folder: Path) -> Iterator[Path]:
+    """A folder that gets its name only once it is complete."""
+    draft = folder.with_name(folder.name + ".part")
+    draft.mkdir(parents=True, exist_ok=True)
+    yield draft
+    draft.rename(folder)
+
+
+def repeats(work: Path, copies: int) -> Path:
+    """A pair in which one kernel, half way through, has lost its time."""
+    folder = work / f"{copies}-copies"
+    if not folder.exists():
+        with making(folder) as draft:
+            subprocess.run([sys.executable, "-B", REPEAT, str(copies), draft], check=True)
+            with (draft / "device.json").open("r+b") as file, mmap.mmap(file.fileno(), 0) as text:
+                start = text.find(b'"ts": ', text.find(b'"cat": "kernel"', len(text) // 2)) + len(b'"ts": ')
+                end = text.find(b",", start)
+                text[start:end] = b"0".ljust(end - start)
+    return folder
+
+
+def edited(pair: Path, name: str, host: Edit = bytes, device: Edit = bytes) -> Path:
+    folder = pair.with_name(f"{pair.name}-{name}")
+    if not folder.exists():
+        with making(folder) as draft:
+            for file, edit in zip(FILES, (host, device)):
+                (draft / file).write_bytes(edit((pair / file).read_bytes()))
+    return folder
+
+
+def without_ids(pair: Path) -> Path:
+    return edited(pair, "no-ids", device=lambda text: text.replace(b'"Record function id"', b'"Unused"'))
+
+
+def damaged(pair: Path) -> Path:
+    """A name with unescaped quotes in one record of a hundred, so that hardly a chunk is sound."""
+
+    def add_quotes(text: bytes) -> bytes:
+        return text.replace(b'"name": "aten::conv2d"', b'"name": "my "best" layer"')
+
+    return edited(pair, "damaged", add_quotes, add_quotes)
+
+
+def forked(pair: Path) -> Path:
+    """Every 500 records, 50 of a loader's worker that have the ids of the traced process."""
+
+    def interleave(text: bytes) -> bytes:
+        records = text.split(b"\n    },")
+        for end in range(len(records) // 500 * 500 - 500, 0, -500):
+            block = records[end - 50 : end]
+            records[end:end] = [re.sub(rb'"name": "[^"]*"', b'"name": "aten::stack"', each, count=1) for each in block]
+        return b"\n    },".join(records)
+
+    return edited(pair, "forked", host=interleave)
+
+
+def gzipped(pair: Path) -> Path:
+    def compress(text: bytes) -> bytes:
+        return subprocess.run(["gzip"], input=text, stdout=subprocess.PIPE, check=True).stdout
+
+    return edited(pair, "gzip", compress, compress)
+
+
+def with_million_unlinked(pair: Path) -> Path:
+    def add_kernels(text: bytes) -> bytes:
+        first = min(int(time) for time in re.findall(rb'"ts": (\d{9,})', text[:30_000_000]))
+        kernel = b'\n  {"ph": "X", "cat": "kernel", "name": "stray", "pid": 0, "tid": 99, "ts": %d, "dur": 2, '
+        kernel += b'"args": {"device": 0, "stream": 99}},'
+        kernels = b"".join(kernel % (first + 500_000 + 5 * nth) for nth in range(1_000_000))
+        return text.replace(b'"traceEvents": [', b'"traceEvents": [' + kernels, 1)
+
+    return edited(pair, "unlinked", device=add_kernels)
+
+
+def ranks(pair: Path, count: int) -> Path:
+    """The pair as each rank of a run."""
+    folder = pair.with_name(f"{pair.name}-{count}-ranks")
+    if not folder.exists():
+        host, device = ((pair / file).read_bytes() for file in FILES)
+        pid = re.findall(rb'"pid": (\d+)', host)[0]
+        with making(folder) as draft:
+            for rank in range(count):
+                own = b"%d" % (int(pid) + rank)
+                place = b'"rank": %d, "world_size": %d' % (rank, count)
+                (draft / f"host.{rank}.json").write_bytes(host.replace(pid, own, 1))
+                renamed = device.replace(b'"pid": ' + pid, b'"pid": ' + own)
+                (draft / f"device.{rank}.json").write_bytes(renamed.replace(b'"rank": 0, "world_size": 2', place, 1))
+    return folder
