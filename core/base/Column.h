@@ -7,6 +7,9 @@
 
 namespace tracemend {
 
+/// How many turns of a loop ahead to prefetch.
+inline constexpr std::size_t lookAhead = 32;
+
 /// A table that grows without moving, and whose copies share every page that they have not edited. That keeps a
 /// load's peak at its final size, and makes a repaired table an overlay on the one that was read.
 template <typename T>
@@ -27,6 +30,13 @@ public:
     Index size() const { return m_size; }
     bool empty() const { return m_size == 0; }
     const T& operator[](Index index) const { return m_pages[index >> pageBits][index & pageMask]; }
+
+    /// Asks for a row that will be read soon, in a loop that jumps about too much for the processor to guess.
+    void prefetch(Index index) const
+    {
+        if (index < m_size)
+            __builtin_prefetch(&(*this)[index]);
+    }
 
     /// A table must not be edited once it has been copied; the copy may be.
     T& edit(Index index)

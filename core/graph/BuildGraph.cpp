@@ -316,47 +316,23 @@ private:
     bool m_infersHandOffs; ///< Not where ids repeat in linked JSON, whose times are then those of other operators.
 };
 
-/// Self time that joined an earlier node shifts what follows it a little, and waits would pass such shifts on.
-/// So a gap ends where it did, as long as the shift is that small. A larger one is real, and stays in the replay.
-void absorbShifts(Graph& graph, Nanos smallShift)
-{
-    const auto finish = std::make_unique_for_overwrite<Nanos[]>(graph.indexLimit());
-    graph.forEachNode([&](NodeIndex index, const Node& node, std::span<const Edge> edges) {
-        Nanos ready = 0;
-        for (const Edge& edge : edges)
-            ready = std::max(ready, finish[edge.from]);
-        Nanos duration = node.duration;
-        if (node.role == NodeRole::Gap) {
-            const Nanos measured = node.duration + node.absorbed;
-            const Nanos shift = ready - (node.start - graph.begin);
-            duration = std::abs(shift) <= smallShift ? std::max<Nanos>(0, measured - shift) : measured;
-            // Editing a shared page copies it, and the one being read stays with the earlier graph.
-            if (duration != node.duration) {
-                Node& gap = graph.edit(index);
-                gap.duration = duration;
-                gap.absorbed = static_cast<std::int32_t>(measured - duration);
-            }
-        }
-        finish[index] = addTime(ready, duration);
-    });
-}
-
 } // namespace
 
-Graph buildGraph(const Repaired& state, SweepInput input, const Graph* earlier, Progress& progress, Index pageFill)
+BuiltGraph buildGraph(const Repaired& state, SweepInput input, const Graph* earlier, Progress& progress, Index pageFill)
 {
     const auto log = std::make_shared<SweepLog>(SweepLog{std::move(input)});
     Graph graph = Builder(state.trace, *log, pageFill).run(earlier, progress);
-    absorbShifts(graph, 10 * log->input.frame.shortTime);
+    Finishes finishes = absorbShifts(graph, 10 * log->input.frame.shortTime);
 
     std::vector<Dependency> stored = log->lateEdges;
     stored.insert(stored.end(), state.trace.stored.begin(), state.trace.stored.end());
     if (!stored.empty() || !state.added.empty() || !state.removed.empty()) {
+        finishes = {};
         log->unedited = graph;
         editEdges(graph, stored, state.added, state.removed);
     }
     graph.log = log;
-    return graph;
+    return {std::move(graph), std::move(finishes)};
 }
 
 } // namespace tracemend

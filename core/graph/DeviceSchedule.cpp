@@ -95,8 +95,12 @@ DeviceSchedule scheduleDevice(const Repaired& state, const DeviceSchedule* earli
         for (const LaneIndex lane : earlier->streams) {
             DeviceSchedule::Stream& stream = schedule.byLane[lane] = earlier->byLane[lane];
             parallelSlices(stream.size(), [&](std::size_t first, std::size_t end) {
-                for (std::size_t at = first; at < end; ++at)
+                for (std::size_t at = first; at < end; ++at) {
+                    const OpIndex soon = stream[std::min(at + lookAhead, end - 1)].op;
+                    state.ops.prefetch(state.ops[soon].parent);
+                    trace.calls.prefetch(trace.launch(soon).call);
                     stream[at] = slotOf(state, stream[at].op);
+                }
             });
         }
     } else {

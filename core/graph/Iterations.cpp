@@ -51,7 +51,10 @@ private:
     void forEachHostOp(Visit visit) const
     {
         Nanos clock = noTime;
-        for (const OpIndex index : m_trace.byId) {
+        const std::vector<OpIndex>& byId = m_trace.byId;
+        for (std::size_t at = 0; at < byId.size(); ++at) {
+            m_ops.prefetch(byId[std::min(at + lookAhead, byId.size() - 1)]);
+            const OpIndex index = byId[at];
             const Op& op = m_ops[index];
             clock = usesTime(op) ? std::max(clock, op.start) : clock;
             visit(index, op, Position(usesTime(op) ? op.start : clock, op.id));

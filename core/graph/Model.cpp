@@ -18,10 +18,10 @@ bool sameWhere(const Repairs& a, const Repairs& b, Matters matters)
     }
 }
 
-Graph graphOf(const Model& model, const Scope& scope, const Graph* earlier, Progress& progress)
+BuiltGraph graphOf(const Model& model, const Scope& scope, const Graph* earlier, Progress& progress)
 {
     if (model.trace->kind == TraceKind::Et)
-        return buildStoredGraph(model.state, scope);
+        return {buildStoredGraph(model.state, scope)};
     return buildGraph(model.state, gatherInput(model.state, scope, model.calls, model.schedule, model.waits), earlier,
                       progress);
 }
@@ -90,16 +90,18 @@ Model buildModel(std::shared_ptr<const Trace> trace, Repairs repairs, const Mode
     if (!model.waits)
         model.waits = std::make_shared<Waits>(std::move(waits));
     const Graph* like = untrimmed && state.trim.keepsAll() ? untrimmed : earlier ? &earlier->graph : nullptr;
-    model.graph = graphOf(model, model.scope, like, progress);
+    BuiltGraph built = graphOf(model, model.scope, like, progress);
+    model.graph = std::move(built.graph);
     progress.check();
     model.cycles = findCycles(model.graph);
-    model.replay = replayGraph(state, model.graph, *model.iterations, model.scope, model.critical);
+    model.replay =
+        replayGraph(state, model.graph, std::move(built.finishes), *model.iterations, model.scope, model.critical);
     return model;
 }
 
 Graph buildUntrimmedGraph(const Model& model, const Graph* earlier, Progress& progress)
 {
-    return graphOf(model, findScope(model.state, {}, *model.iterations, *model.schedule), earlier, progress);
+    return graphOf(model, findScope(model.state, {}, *model.iterations, *model.schedule), earlier, progress).graph;
 }
 
 std::vector<OpIndex> withAllUnder(const Model& model, const std::vector<OpIndex>& ops)

@@ -81,10 +81,10 @@ struct Tally {
 
 class Replayer {
 public:
-    Replayer(const Repaired& state, const Graph& graph, const Iterations& iterations, const Scope& scope)
+    Replayer(const Repaired& state, const Graph& graph, Finishes finishes, const Iterations& iterations,
+             const Scope& scope)
         : m_state(state), m_graph(graph), m_iterations(iterations), m_scope(scope),
-          m_finish(std::make_unique_for_overwrite<Nanos[]>(graph.indexLimit())),
-          m_cause(std::make_unique_for_overwrite<NodeIndex[]>(graph.indexLimit())), m_communicates(state.ops.size()),
+          m_finishes(finishes.times ? std::move(finishes) : findFinishes(graph)), m_communicates(state.ops.size()),
           m_hasDevice(Books::exported(scope.books.device) > 0)
     {
         m_result.iterations.resize(iterations.list.size());
@@ -94,12 +94,12 @@ public:
 
     Replay run(std::vector<bool>& critical)
     {
-        const NodeIndex last = findFinishes();
+        m_result.whole.replayed = m_finishes.last == none ? 0 : m_finishes.times[m_finishes.last];
         constexpr Index stretch = 32'768;
         std::vector<Tally> tallies((m_graph.size() + stretch - 1) / stretch);
         parallelFor(1 + tallies.size(), [&](std::size_t task) {
             if (task == 0)
-                return followCriticalPath(last, critical);
+                return followCriticalPath(critical);
             const Index first = static_cast<Index>(task - 1) * stretch;
             tallies[task - 1] = tally(m_graph.nodesAt(first, first + std::min(stretch, m_graph.size() - first)));
         });
@@ -123,33 +123,13 @@ public:
 private:
     bool onDevice(const Node& node) const { return node.op >= m_state.trace.deviceBegin; }
 
-    /// Returns the node that finishes last.
-    NodeIndex findFinishes()
-    {
-        NodeIndex last = none;
-        Nanos latest = -1;
-        m_graph.forEachInOrder([&, finishes = m_finish.get(), causes = m_cause.get()](NodeIndex index, const Node& node,
-                                                                                      std::span<const Edge> edges) {
-            NodeIndex cause = none;
-            Nanos start = -1;
-            for (const Edge& edge : edges) {
-                cause = finishes[edge.from] > start ? edge.from : cause;
-                start = std::max(start, finishes[edge.from]);
-            }
-            const Nanos finish = finishes[index] = addTime(std::max<Nanos>(start, 0), node.duration);
-            causes[index] = cause;
-            last = finish > latest || (finish == latest && index < last) ? index : last;
-            latest = std::max(latest, finish);
-        });
-        m_result.whole.replayed = std::max<Nanos>(latest, 0);
-        return last;
-    }
-
     Tally tally(const std::vector<NodeIndex>& nodes) const
     {
         Tally sum;
         auto current = sum.iterations.try_emplace(none).first;
-        for (const NodeIndex index : nodes) {
+        for (std::size_t at = 0; at < nodes.size(); ++at) {
+            m_state.ops.prefetch(m_graph.node(nodes[std::min(at + lookAhead, nodes.size() - 1)]).op);
+            const NodeIndex index = nodes[at];
             const Node& node = m_graph.node(index);
             const bool gapOnThread = node.role == NodeRole::Gap && node.op != none;
             if (node.role != NodeRole::Op && !gapOnThread)
@@ -158,7 +138,7 @@ private:
                                                    : m_iterations.ofHostOp[node.op];
             if (current->first != iteration)
                 current = sum.iterations.try_emplace(iteration).first;
-            const Interval replayed{m_cause[index] == none ? 0 : m_finish[m_cause[index]], m_finish[index], iteration};
+            const Interval replayed{m_finishes.startOf(index), m_finishes.times[index], iteration};
             if (gapOnThread) {
                 current->second.replayed.coverGap(replayed.begin, replayed.end);
                 if (node.start != noTime)
@@ -176,7 +156,7 @@ private:
             const Nanos end = m_state.trace.kind == TraceKind::Et ? ownEnd : m_state.ops[node.op].end();
             current->second.measured.ops.cover(node.start, std::max(ownEnd, end));
             sum.span.cover(node.start, end);
-            sum.noteDivergence(node.op, drift(node, replayed.begin) / 2 - inheritedDrift(m_cause[index]) / 2);
+            sum.noteDivergence(node.op, drift(node, replayed.begin) / 2 - inheritedDrift(m_finishes.causes[index]) / 2);
         }
         return sum;
     }
@@ -187,7 +167,7 @@ private:
     Nanos inheritedDrift(NodeIndex cause) const
     {
         const Node* node = cause == none ? nullptr : &m_graph.node(cause);
-        return node && node->start != noTime ? drift(*node, m_finish[cause] - node->duration) : 0;
+        return node && node->start != noTime ? drift(*node, m_finishes.times[cause] - node->duration) : 0;
     }
 
     void add(Nanos Timing::*field, Index iteration, Nanos length)
@@ -213,10 +193,10 @@ private:
         }
     }
 
-    void followCriticalPath(NodeIndex last, std::vector<bool>& critical)
+    void followCriticalPath(std::vector<bool>& critical)
     {
         CriticalPath path;
-        for (NodeIndex index = last; index != none; index = m_cause[index]) {
+        for (NodeIndex index = m_finishes.last; index != none; index = m_finishes.causes[index]) {
             const Node& node = m_graph.node(index);
             const bool isOp = node.role == NodeRole::Op &&
                               (m_state.trace.kind != TraceKind::Et || m_state.ops[node.op].kind != OpKind::Filler);
@@ -236,8 +216,7 @@ private:
     const Graph& m_graph;
     const Iterations& m_iterations;
     const Scope& m_scope;
-    std::unique_ptr<Nanos[]> m_finish;
-    std::unique_ptr<NodeIndex[]> m_cause; ///< The input that finishes last.
+    Finishes m_finishes;
     std::vector<bool> m_communicates;
     bool m_hasDevice;
     Replay m_result;
@@ -245,13 +224,13 @@ private:
 
 } // namespace
 
-Replay replayGraph(const Repaired& state, const Graph& graph, const Iterations& iterations, const Scope& scope,
-                   std::vector<bool>& critical)
+Replay replayGraph(const Repaired& state, const Graph& graph, Finishes finishes, const Iterations& iterations,
+                   const Scope& scope, std::vector<bool>& critical)
 {
     critical.assign(state.ops.size(), false);
     if (graph.cyclic())
         return {{}, std::vector<Timing>(iterations.list.size()), {}};
-    return Replayer(state, graph, iterations, scope).run(critical);
+    return Replayer(state, graph, std::move(finishes), iterations, scope).run(critical);
 }
 
 } // namespace tracemend

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/graph/Graph.h"
+#include "core/graph/Finishes.h"
 #include "core/graph/Scope.h"
 
 namespace tracemend {
@@ -38,7 +38,8 @@ struct Replay {
 };
 
 /// O(n). Marks the ops of the critical path in `critical`. A graph with a cycle gives zeros.
-Replay replayGraph(const Repaired& state, const Graph& graph, const Iterations& iterations, const Scope& scope,
-                   std::vector<bool>& critical);
+/// `finishes` may be empty.
+Replay replayGraph(const Repaired& state, const Graph& graph, Finishes finishes, const Iterations& iterations,
+                   const Scope& scope, std::vector<bool>& critical);
 
 } // namespace tracemend

@@ -67,11 +67,8 @@ private:
     std::unordered_map<OpIndex, std::vector<OpIndex>> m_behind;
 };
 
-} // namespace
-
-Graph buildStoredGraph(const Repaired& state, const Scope& scope)
+Graph nodesInOrderOfIds(const Column<Op>& ops, const Scope& scope)
 {
-    const Column<Op>& ops = state.ops;
     Graph graph;
     graph.nodeOf.assign(ops.size(), none);
     const IdIndex ids = IdIndex::of(ops.size(), [&](OpIndex op) { return scope.kept(op) ? ops[op].id : noId; });
@@ -81,8 +78,16 @@ Graph buildStoredGraph(const Repaired& state, const Scope& scope)
         if (op.timed() && scope.fates[index] == Fate::Kept)
             graph.begin = graph.begin == noTime ? op.start : std::min(graph.begin, op.start);
     }
+    return graph;
+}
+
+} // namespace
+
+Graph buildStoredGraph(const Repaired& state, const Scope& scope)
+{
+    Graph graph = nodesInOrderOfIds(state.ops, scope);
     std::vector<Dependency> added = state.added;
-    if (graph.size() < ops.size()) {
+    if (graph.size() < state.ops.size()) {
         Bypass bypass(state, scope);
         for (const Dependency& edge : state.trace.stored) {
             if (!scope.kept(edge.to) || scope.kept(edge.from) || state.removed.contains({edge.from, edge.to}))

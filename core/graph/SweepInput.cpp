@@ -1,5 +1,7 @@
 #include "core/graph/SweepInput.h"
 
+#include "core/base/Parallel.h"
+
 namespace tracemend {
 namespace {
 
@@ -220,12 +222,13 @@ SweepInput gatherInput(const Repaired& state, const Scope& scope, std::shared_pt
 std::vector<Change> findChanges(const SweepInput& before, const SweepInput& after)
 {
     const Comparison comparison(before, after);
-    std::vector<Change> changes;
-    for (const LaneIndex lane : after.frame.threads) {
-        changes.push_back(comparison.ofCalls(lane));
-        changes.push_back(comparison.ofWaits(lane));
-    }
-    changes.push_back(comparison.ofLaunches());
+    const std::vector<LaneIndex>& threads = after.frame.threads;
+    std::vector<Change> changes(2 * threads.size() + 1);
+    parallelFor(changes.size(), [&](std::size_t at) {
+        changes[at] = at / 2 == threads.size() ? comparison.ofLaunches()
+                      : at % 2 == 0            ? comparison.ofCalls(threads[at / 2])
+                                               : comparison.ofWaits(threads[at / 2]);
+    });
     return changes;
 }
 

@@ -1,5 +1,6 @@
 #include "core/link/LoadTrace.h"
 
+#include "core/base/Memory.h"
 #include "core/base/Parallel.h"
 #include "core/link/Communication.h"
 #include "core/link/DeviceLinks.h"
@@ -11,10 +12,6 @@
 #include "core/trace/EtReader.h"
 
 #include <fmt/format.h>
-
-#ifdef __GLIBC__
-#include <malloc.h>
-#endif
 
 namespace tracemend {
 namespace {
@@ -259,9 +256,7 @@ std::shared_ptr<const Trace> loadTrace(const RankInput& input, Progress& progres
         noteSchema(*trace);
     for (const TraceFile* file : trace->files())
         file->source->dropCache();
-#ifdef __GLIBC__
-    malloc_trim(0); // what only linking needed lies between pages that stay, where free() does not give it back
-#endif
+    giveBackMemory();
     return trace;
 }
 

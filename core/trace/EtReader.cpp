@@ -158,8 +158,11 @@ public:
             m_trace.comms.push_back(std::move(comm));
         }
         for (const Row& row : batch.rows) {
-            m_rows.append(row);
-            m_deviceCount += row.op.onDevice() ? 1 : 0;
+            const bool onDevice = row.op.onDevice();
+            m_rows.append(
+                {(onDevice ? m_deviceOps : m_trace.ops).append(row.op), row.controlCount, row.dataCount, onDevice});
+            if (onDevice)
+                m_trace.launches.push_back({row.correlation});
             m_lanes.try_emplace({row.op.lane & 1, row.op.lane >> 1}, none);
         }
         for (const std::uint64_t id : batch.dependencies)
@@ -173,26 +176,30 @@ public:
     void finish()
     {
         makeLanes();
-        m_trace.madeBegin = m_trace.eventOnlyBegin = m_trace.deviceBegin = m_rows.size() - m_deviceCount;
-        m_opOfRow.resize(m_rows.size());
-        for (const bool device : {false, true}) {
-            for (Index row = 0; row < m_rows.size(); ++row) {
-                Op op = m_rows[row].op;
-                if (op.onDevice() != device)
-                    continue;
-                op.lane = m_lanes.at({op.lane & 1, op.lane >> 1});
-                m_opOfRow[row] = m_trace.ops.append(op);
-                if (device)
-                    m_trace.launches.push_back({m_rows[row].correlation});
-            }
+        m_trace.madeBegin = m_trace.eventOnlyBegin = m_trace.deviceBegin = m_trace.ops.size();
+        for (Index nth = 0; nth < m_deviceOps.size(); m_deviceOps.releaseBefore(++nth))
+            m_trace.ops.append(m_deviceOps[nth]);
+        for (OpIndex index = 0; index < m_trace.ops.size(); ++index) {
+            Op& op = m_trace.ops.edit(index);
+            op.lane = m_lanes.at({op.lane & 1, op.lane >> 1});
         }
         for (Comm& comm : m_trace.comms)
-            comm.op = m_opOfRow[comm.op];
+            comm.op = opOf(comm.op);
         std::ranges::stable_sort(m_trace.comms, {}, &Comm::op);
         resolveDependencies();
     }
 
 private:
+    /// Host ops go straight into the trace. Device ops wait until all of those are known.
+    struct Placed {
+        Index nth = 0;
+        Index controlCount = 0;
+        Index dataCount = 0;
+        bool onDevice = false;
+    };
+
+    OpIndex opOf(Index row) const { return m_rows[row].nth + (m_rows[row].onDevice ? m_trace.deviceBegin : 0); }
+
     void makeLanes()
     {
         for (auto& [key, index] : m_lanes) {
@@ -208,21 +215,22 @@ private:
 
     void resolveDependencies()
     {
-        const IdIndex ids = IdIndex::of(m_rows.size(), [this](Index row) { return m_rows[row].op.id; });
+        const IdIndex ids = IdIndex::of(m_rows.size(), [this](Index row) { return m_trace.ops[opOf(row)].id; });
         ids.forEachId([this](std::uint64_t, std::span<const Index> rows) {
             for (const Index row : rows) {
                 if (row != rows.back()) { // the last counts, as in ASTRA-sim
-                    m_trace.ops.edit(m_opOfRow[row]).shadowed = true;
-                    m_trace.duplicates.emplace_back(m_opOfRow[row], m_opOfRow[rows.back()]);
+                    m_trace.ops.edit(opOf(row)).shadowed = true;
+                    m_trace.duplicates.emplace_back(opOf(row), opOf(rows.back()));
                 }
-                if (m_opOfRow[row] < m_trace.deviceBegin)
-                    m_trace.byId.push_back(m_opOfRow[row]);
+                if (opOf(row) < m_trace.deviceBegin)
+                    m_trace.byId.push_back(opOf(row));
             }
         });
         m_trace.stored.reserve(m_dependencies.size());
-        for (Index row = 0, at = 0; row < m_rows.size(); m_rows.releaseBefore(++row)) {
-            const OpIndex to = m_opOfRow[row];
+        for (Index row = 0, at = 0; row < m_rows.size(); ++row) {
+            const OpIndex to = opOf(row);
             Op& op = m_trace.ops.edit(to);
+            const std::size_t first = m_trace.stored.size();
             for (Index nth = 0; nth < m_rows[row].controlCount + m_rows[row].dataCount; ++nth) {
                 const std::uint64_t id = m_dependencies[at];
                 m_dependencies.releaseBefore(++at);
@@ -231,8 +239,13 @@ private:
                     m_trace.dangling.push_back({to, id});
                     continue;
                 }
-                const OpIndex from = m_opOfRow[found.back()];
+                const OpIndex from = opOf(found.back());
                 const bool control = nth < m_rows[row].controlCount;
+                // The caller is usually in both lists, and one edge takes less memory than two.
+                if (!control && first < m_trace.stored.size() && m_trace.stored[first].from == from) {
+                    m_trace.stored[first].data = true;
+                    continue;
+                }
                 const EdgeKind kind = !control ? EdgeKind::Data : op.onDevice() ? EdgeKind::Launch : EdgeKind::Call;
                 m_trace.stored.push_back({from, to, kind, EdgeOrigin::Stored, control, !control});
                 if (control && op.parent == none && from != to && from < m_trace.deviceBegin)
@@ -242,11 +255,10 @@ private:
     }
 
     Trace& m_trace;
-    Column<Row> m_rows;
+    Column<Placed> m_rows;
+    Column<Op> m_deviceOps;
     Column<std::uint64_t> m_dependencies;
-    Index m_deviceCount = 0;
     std::map<std::pair<Index, Index>, LaneIndex> m_lanes;
-    std::vector<OpIndex> m_opOfRow;
 };
 
 void readMetadata(EtStream& stream, Trace& trace)

@@ -80,8 +80,7 @@ public:
                 {"kernel time", makeSetTime(trace, {kernel}, {}, trace.ops[kernel].duration / 2)},
                 {"operator time", makeSetTime(trace, {host}, {}, trace.ops[host].duration / 2)},
                 {"reparent", makeRepair(trace, RepairKind::Reparent, {host}, trace.lanes[trace.ops[host].lane].root)},
-                {"dependency", makeEdgeRepair(trace, RepairKind::RemoveDependency, {{host, kernel}})},
-                {"clock", makeShiftClock(trace, microsecond)}};
+                {"dependency", makeEdgeRepair(trace, RepairKind::RemoveDependency, {{host, kernel}})}};
             for (const auto& entry : repairs) {
                 times[entry.first].push_back(untilChanged([&] { m_workspace.apply({entry.second}); }));
                 times[entry.first].push_back(untilChanged([&] { m_workspace.undoStack().undo(); }));
@@ -89,6 +88,14 @@ public:
         }
         for (const auto& [name, each] : times)
             m_figures["repair_ms"][name] = percentile(each, 0.6);
+    }
+
+    /// The repair that leaves no page of the graph as it was.
+    void shiftClock()
+    {
+        const Repair repair = makeShiftClock(*m_user.scene().model().trace, microsecond);
+        m_figures["peak_bytes_before_shift"] = peakBytes();
+        m_figures["shift_ms"] = untilChanged([&] { m_workspace.apply({repair}); });
     }
 
     /// Makes the first operator of the first iteration wait for the last device op.
@@ -114,6 +121,7 @@ public:
         m_figures["export_whole_ms"] = exportTo(prefix + "-whole");
         m_figures["trim_ms"] = untilChanged([&] { m_user.find<QAbstractButton>("keepTypical")->click(); });
         m_figures["export_trimmed_ms"] = exportTo(prefix + "-trimmed");
+        untilChanged([&] { m_workspace.undoStack().undo(); });
     }
 
     Json figures()
@@ -192,7 +200,7 @@ int main(int argc, char** argv)
     const QApplication application(argc, argv);
     const QStringList arguments = QCoreApplication::arguments();
     if (arguments.size() < 2) {
-        std::cerr << "usage: window-bench INPUT [browse|repair|cycle|settle|export=PREFIX]...\n";
+        std::cerr << "usage: window-bench INPUT [browse|repair|shift|cycle|settle|export=PREFIX]...\n";
         return 2;
     }
     Bench bench(arguments[1]);
@@ -201,6 +209,8 @@ int main(int argc, char** argv)
             bench.browse();
         else if (step == "repair")
             bench.repair();
+        else if (step == "shift")
+            bench.shiftClock();
         else if (step == "cycle")
             bench.closeCycle();
         else if (step == "settle")

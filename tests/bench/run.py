@@ -135,20 +135,20 @@ class Benchmark:
 
     def window(self, copies: int, memory: float) -> None:
         pair = make(inputs.repeats, self.work, copies)
-        used = figures_of("window-bench", pair, "browse", "repair", "settle", f"export={self.out / 'window'}")
+        used = figures_of("window-bench", pair, "browse", "repair", "settle", f"export={self.out / 'window'}", "shift")
         limit = 100 if copies <= 50 else None
         time_row(f"Window, {copies} copies: open", None, used["open_ms"])
         time_row("… 99% of timeline frames", 16, used["frame_p99_ms"])
         time_row("… selecting, until the graph is drawn", 500, used["select_ms"])
-        clock = used["repair_ms"].pop("clock")
         for name, taken in sorted(used["repair_ms"].items(), key=lambda item: item[1]):
             time_row(f"… repair or undo: {name}", limit, taken)
-        time_row("… repair or undo: clock, which moves every device op", limit, clock)
         time_row("… repairing the planted problem", limit, used["suggestion_ms"])
         time_row("… exporting all", None, used["export_whole_ms"])
         time_row("… trimming to one iteration, and exporting that", None, used["trim_ms"] + used["export_trimmed_ms"])
+        memory_row("… peak memory up to here", memory, used["peak_bytes_before_shift"], size_of(pair))
+        time_row("… shifting the clock, which moves every device op", limit, used["shift_ms"])
+        memory_row("… peak memory with that", memory, used["peak_bytes"], size_of(pair))
         time_row("… longest stall of the UI thread in all of this", 100, used["stall_ms"])
-        memory_row("… peak memory in all of this", memory, used["peak_bytes"], size_of(pair))
         time_row("… cancel, until the work has stopped", 500, figures_of("core-bench", "cancel", pair))
 
     def millions(self) -> None:

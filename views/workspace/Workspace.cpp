@@ -1,5 +1,6 @@
 #include "views/workspace/Workspace.h"
 
+#include "core/base/Memory.h"
 #include "views/common/Look.h"
 
 namespace tracemend {
@@ -150,6 +151,7 @@ void Workspace::install(DocumentPtr document)
         then();
     m_disposer.start([old = std::move(old)](Progress&) mutable {
         old.reset();
+        giveBackMemory();
         return Worker::Finish();
     });
 }

@@ -108,7 +108,8 @@ Resumptions resumeAtRandom(Document& document, Dice& dice, int rounds, Index pag
     const auto sweep = [&](const Graph* earlier, Index fill) {
         const Model& model = document.model();
         return buildGraph(model.state, gatherInput(model.state, model.scope, model.calls, model.schedule, model.waits),
-                          earlier, progress, fill);
+                          earlier, progress, fill)
+            .graph;
     };
     Resumptions result;
     Graph graph = sweep(nullptr, pageFill);
