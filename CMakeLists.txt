@@ -3,7 +3,7 @@ project(Tracemend VERSION 0.1.0 LANGUAGES CXX
         DESCRIPTION "Inspect, repair and export PyTorch execution traces")
 
 option(TRACEMEND_WINDOW "Build the window, which needs Qt 6 and Graphviz" ON)
-option(TRACEMEND_TESTS "Build the tests, which need the window and RapidCheck" ${TRACEMEND_WINDOW})
+option(TRACEMEND_TESTS "Build the tests, which need the window" ${TRACEMEND_WINDOW})
 option(TRACEMEND_FUZZ "Build the libFuzzer targets, which need Clang" OFF)
 set(TRACEMEND_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 

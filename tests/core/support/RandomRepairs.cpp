@@ -1,5 +1,7 @@
 #include "tests/core/support/RandomRepairs.h"
 
+#include "core/graph/SweepLog.h"
+
 #include <fmt/format.h>
 
 namespace tracemend::test {
@@ -125,8 +127,7 @@ Resumptions resumeAtRandom(Document& document, Dice& dice, int rounds, Index pag
         Graph next = sweep(&graph, pageFill);
         if (const std::string fault = firstDifference(next, sweep(nullptr, defaultPageFill)); !fault.empty())
             result.fault = fmt::format("{} in round {}, under {}", fault, round, document.savedRepairs());
-        const Index last = next.pageCount() - 1;
-        result.joined += last + 1 == graph.pageCount() && &next.edgesOfPage(last) == &graph.edgesOfPage(last) ? 1 : 0;
+        result.joined += next.log->joined ? 1 : 0;
         graph = std::move(next);
     }
     return result;
