@@ -322,6 +322,7 @@ BuiltGraph buildGraph(const Repaired& state, SweepInput input, const Graph* earl
 {
     const auto log = std::make_shared<SweepLog>(SweepLog{std::move(input)});
     Graph graph = Builder(state.trace, *log, pageFill).run(earlier, progress);
+    progress.check();
     Finishes finishes = absorbShifts(graph, 10 * log->input.frame.shortTime);
 
     std::vector<Dependency> stored = log->lateEdges;

@@ -87,6 +87,7 @@ Model buildModel(std::shared_ptr<const Trace> trace, Repairs repairs, const Mode
         else if (stage == 2 && findsWaits)
             waits.byLane = findHostWaits(state, *model.schedule);
     });
+    progress.check();
     if (!model.waits)
         model.waits = std::make_shared<Waits>(std::move(waits));
     const Graph* like = untrimmed && state.trim.keepsAll() ? untrimmed : earlier ? &earlier->graph : nullptr;

@@ -20,24 +20,27 @@ public:
     {
     }
 
-    void run()
+    void run(const Progress& progress)
     {
-        recoverFromFlows();
+        using Self = DeviceLinker;
+        for (const auto step : {&Self::recoverFromFlows, &Self::indexCalls, &Self::findLaunches, &Self::addThreadRoots,
+                                &Self::addEventOnlyOperators, &Self::addCalls, &Self::addDeviceOps,
+                                &Self::linkByExternalId, &Self::addSyncs}) {
+            progress.check();
+            (this->*step)();
+        }
+    }
+
+private:
+    void indexCalls()
+    {
         m_calls = IdIndex::of(m_device.calls.size(), [this](Index row) {
             const Event& call = m_device.calls[row];
             return isUsable(call.key) && call.start != noTime ? call.key : noId;
         });
         m_callers = findCallers(m_device, m_tree);
-        findLaunches();
-        addThreadRoots();
-        addEventOnlyOperators();
-        addCalls();
-        addDeviceOps();
-        linkByExternalId();
-        addSyncs();
     }
 
-private:
     /// A flow gives back the correlation of an event that lost its arguments, and stands in for a call that is gone.
     void recoverFromFlows()
     {
@@ -280,9 +283,9 @@ private:
 } // namespace
 
 void linkDeviceOps(DeviceEvents& device, const EventTree& tree, std::vector<OpIndex> opOf, const Overlap& overlap,
-                   Trace& trace)
+                   Trace& trace, const Progress& progress)
 {
-    DeviceLinker(device, tree, std::move(opOf), overlap, trace).run();
+    DeviceLinker(device, tree, std::move(opOf), overlap, trace).run(progress);
 }
 
 } // namespace tracemend

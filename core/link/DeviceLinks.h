@@ -9,6 +9,6 @@ namespace tracemend {
 /// syncs, and finds the operator that launched each device op. An op with no usable evidence stays unlinked, with
 /// the cause. `opOf` is the host op of each timed operator, or `none`. O(n log n).
 void linkDeviceOps(DeviceEvents& device, const EventTree& tree, std::vector<OpIndex> opOf, const Overlap& overlap,
-                   Trace& trace);
+                   Trace& trace, const Progress& progress);
 
 } // namespace tracemend

@@ -111,6 +111,7 @@ std::vector<OpIndex> linkHostRecords(HostRecords host, const DeviceEvents& devic
         ids.forEachId([&](std::uint64_t, std::span<const OpIndex> ops) { repeats = repeats || ops.size() > 1; });
         if (repeats)
             writers = separateWriters(host, trace.hostFile->report, links, trace.findings);
+        progress.check();
         buildHostTree(host, ids, writers, links, false, trace);
     }
     progress.check();
@@ -127,9 +128,12 @@ std::vector<OpIndex> linkHostRecords(HostRecords host, const DeviceEvents& devic
         if (links.eventOf[op] != none)
             adoptEvent(host.ops.edit(op), device.operators[links.eventOf[op]], links.evidence[op]);
     }
+    progress.check();
     nestUnderTransfers(host.ops, tree, links, trace.names);
     placeOnLanes(host, writers, trace);
+    progress.check();
     leaveEndedParents(host.ops, tree, links, trace);
+    progress.check();
     if (trace.kind == TraceKind::Pair)
         overlap = Overlap(host.ops, device, links, trace);
     trace.ops = std::move(host.ops);
@@ -191,6 +195,7 @@ void readAndLink(Trace& trace, Progress& progress)
     std::vector<OpIndex> withMetadata;
     {
         const EventTree tree = nestEvents(device, trace.hostFile.has_value());
+        progress.check();
         noteDeviceFindings(device, trace);
         trace.lanes = device.lanes;
         trace.frames = std::move(device.frames);
@@ -198,14 +203,14 @@ void readAndLink(Trace& trace, Progress& progress)
         std::vector<OpIndex> opOf = trace.hostFile
                                         ? linkHostRecords(std::move(host), device, tree, overlap, trace, progress)
                                         : adoptOwnEvents(device, tree, trace);
-        progress.check();
-        linkDeviceOps(device, tree, std::move(opOf), overlap, trace);
+        linkDeviceOps(device, tree, std::move(opOf), overlap, trace, progress);
     }
     for (Index row = 0; row < device.deviceOps.size(); ++row) {
         if (device.deviceOps[row].hasComm)
             withMetadata.push_back(trace.deviceBegin + row);
     }
     device = {};
+    progress.check();
     estimateTimes(trace);
     findCommunication(trace, withMetadata, progress);
 }
@@ -256,6 +261,7 @@ std::shared_ptr<const Trace> loadTrace(const RankInput& input, Progress& progres
         noteSchema(*trace);
     for (const TraceFile* file : trace->files())
         file->source->dropCache();
+    progress.check();
     giveBackMemory();
     return trace;
 }

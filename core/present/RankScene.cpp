@@ -94,6 +94,7 @@ ScenePtr makeScene(AnalysisPtr analysis, const ScenePtr& earlier, Progress& prog
 {
     if (earlier && earlier->analysis == analysis)
         return earlier;
+    progress.check();
     auto scene = std::make_shared<RankScene>();
     scene->analysis = std::move(analysis);
     const Model& model = scene->model();
