@@ -300,7 +300,6 @@ DeviceEvents readDeviceEvents(std::vector<TraceFile>& files, Names& names, Progr
             events.deviceOps.edit(row).lane = lanes.find(true, lane.pid, lane.tid);
     }
     checkTimes(events);
-    arrangeLanes(events, names);
     return events;
 }
 
