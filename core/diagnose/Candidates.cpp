@@ -114,7 +114,7 @@ std::vector<Candidate> findLaunchers(const Model& model, OpIndex index)
             continue;
         ++found;
         ranking.add(host, 35,
-                    fmt::format("ran at the right time, and its like launch this kernel {}",
+                    fmt::format("ran at the right time, and operators of this name launch this kernel {}",
                                 counted(likeLaunches[other.name], "time")));
         if (!launchesLike[host])
             ranking.add(host, 20, "has no such kernel yet");

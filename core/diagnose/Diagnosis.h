@@ -40,6 +40,8 @@ void checkFiles(Diagnosis& diagnosis);
 void checkLinks(Diagnosis& diagnosis);
 /// Cycles, dangling edges, communication and the replay.
 void checkGraph(Diagnosis& diagnosis);
+/// Repairs that could not be applied, or that contradict the trace.
+void checkRepairs(Diagnosis& diagnosis);
 
 /// "it" or "them"
 const char* pronoun(std::size_t count);

@@ -37,6 +37,9 @@ void addCycles(Diagnosis& diagnosis, const std::vector<Index>& cycles)
     }
     Problem& problem = diagnosis.add(ProblemKind::Cycle, std::move(members), std::move(title), std::move(cause));
     problem.cycles = cycles;
+    if (diagnosis.trace.kind != TraceKind::Et && diagnosis.trace.kind != TraceKind::Linked &&
+        !diagnosis.model.repairs.empty())
+        problem.advice = catalogue(ProblemKind::ConflictingRepair).advice;
     diagnosis.suggest(
         problem, cut.size() == 1 ? "cut that edge" : fmt::format("cut the {} least trusted edges", grouped(cut.size())),
         makeEdgeRepair(diagnosis.trace, RepairKind::RemoveDependency, cut));
@@ -131,6 +134,10 @@ void checkReplay(Diagnosis& diagnosis)
                                   durationText(timing.replayed), durationText(timing.measured),
                                   opLabel(diagnosis.trace, replay.diverges), durationText(std::abs(replay.divergence)),
                                   replay.divergence > 0 ? "later" : "earlier"));
+    if (diagnosis.trace.kind == TraceKind::Et || diagnosis.trace.kind == TraceKind::Linked)
+        problem.advice = catalogue(ProblemKind::DanglingDependency).advice;
+    else if (diagnosis.trace.launches.empty())
+        problem.advice = "Keep whole iterations, and record every thread that works for them.";
     diagnosis.suggestAccepting(problem, "check the edges and times there, or accept the difference");
 }
 
@@ -142,13 +149,6 @@ void checkGraph(Diagnosis& diagnosis)
     checkDangling(diagnosis);
     checkCommunication(diagnosis);
     checkReplay(diagnosis);
-    if (const std::vector<std::string>& skipped = diagnosis.model.state.skipped; !skipped.empty()) {
-        Problem& problem =
-            diagnosis.add(ProblemKind::SkippedRepair, {}, counted(skipped.size(), "repair") + " could not be applied",
-                          fmt::format("No op of the right kind is at the place named. The first is: {}.", skipped[0]));
-        problem.count = skipped.size();
-        diagnosis.suggestAccepting(problem, fmt::format("do without {}", pronoun(skipped.size())));
-    }
 }
 
 } // namespace tracemend

@@ -114,6 +114,10 @@ void checkUnlinked(Diagnosis& diagnosis)
                                   "that it kept the device busy is exported as backlog."
                                 : "No launch call, flow or External id says which operator launched such a kernel. It "
                                   "is left out until it is linked.");
+        if (!early)
+            problem.advice =
+                catalogue(cause == UnlinkCause::ByHand ? ProblemKind::ConflictingRepair : ProblemKind::MissingLaunch)
+                    .advice;
         if (attachable)
             diagnosis.suggest(problem, fmt::format("link {} by stream neighbours", pronoun(ops.size())),
                               makeRepair(diagnosis.trace, RepairKind::LinkByNeighbours, ops));

@@ -38,6 +38,8 @@ constexpr CatalogueEntry entries[problemKindCount] = {
      "Record device activity over fewer steps, and synchronize before recording stops. " CAPTURE_SCRIPT},
     {"incomplete-communication", Severity::Warning, "Record both traces, with record_shapes=True. " CAPTURE_SCRIPT},
     {"rank-mismatch", Severity::Warning, "Record every rank, over the same steps. " CAPTURE_SCRIPT},
+    {"conflicting-repair", Severity::Warning,
+     "Look at the problems after each repair: any one can be undone or switched off."},
     {"replay-mismatch", Severity::Warning,
      "Record with enable_cuda_sync_events=True, so that waits need not be inferred. " CAPTURE_SCRIPT},
     {"skipped-repair", Severity::Warning, "Make the repair again, and switch the old one off."},
@@ -53,7 +55,8 @@ const CatalogueEntry& catalogue(ProblemKind kind)
 }
 
 Problem::Problem(ProblemKind of, std::size_t affected, std::string what, std::string why)
-    : kind(of), severity(catalogue(of).severity), count(affected), title(std::move(what)), cause(std::move(why))
+    : kind(of), severity(catalogue(of).severity), count(affected), title(std::move(what)), cause(std::move(why)),
+      advice(catalogue(of).advice)
 {
 }
 

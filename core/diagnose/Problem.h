@@ -24,10 +24,11 @@ enum class ProblemKind : std::uint8_t {
     MissingDeviceWork,
     IncompleteCommunication,
     RankMismatch,
+    ConflictingRepair,
     ReplayMismatch,
     SkippedRepair,
 };
-inline constexpr std::size_t problemKindCount = 21;
+inline constexpr std::size_t problemKindCount = 22;
 
 /// An error blocks the export; a warning does not.
 enum class Severity : std::uint8_t { Error, Warning };
@@ -60,7 +61,8 @@ struct Problem {
     std::string title; ///< What is wrong, in one line.
     std::string cause;
     Suggestion suggestion;
-    int rank = 0; ///< Whose ops these are.
+    std::string_view advice; ///< The catalogue's, unless the cause calls for another.
+    int rank = 0;            ///< Whose ops these are.
     std::vector<OpIndex> ops;
     std::vector<Location> locations;
     std::vector<Index> cycles; ///< Into the model's.

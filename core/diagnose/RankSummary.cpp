@@ -48,6 +48,7 @@ RankSummary diagnose(const Model& model)
     checkFiles(diagnosis);
     checkLinks(diagnosis);
     checkGraph(diagnosis);
+    checkRepairs(diagnosis);
     std::erase_if(diagnosis.problems, [&](const Problem& problem) {
         return problem.severity == Severity::Warning && model.state.accepted.contains(std::string(problem.kindName()));
     });

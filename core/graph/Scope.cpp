@@ -143,7 +143,7 @@ constexpr std::pair<const char*, const char*> fateTexts[fateCount] = {
     {"outside_overlap", "recorded by only one trace"},
     {"unlinked", "unlinked"},
     {"no_host_record", "not in the host trace"},
-    {"duplicate", "another record has its id"},
+    {"duplicate", "with the id of another record"},
     {"dropped", "dropped by a repair"},
 };
 

@@ -59,8 +59,8 @@ bool Resumption::join(Checkpoint here)
     const auto pages = findPagesToTranslate();
     m_hopeless = !pages; // looking again at every page would be quadratic
     if (pages)
- takeRest(then, *pages);
- return m_log.joined = pages.has_value();
+        takeRest(then, *pages);
+    return m_log.joined = pages.has_value();
 }
 
 bool Resumption::pastChanges(const Checkpoint& then, const Checkpoint& here) const

@@ -17,7 +17,7 @@ struct SweepLog {
     std::vector<std::shared_ptr<const Checkpoint>> checkpoints; ///< By page; null where there is none.
     std::vector<Dependency> lateEdges; ///< Edges from ops that had no node yet when the edge was due.
     std::optional<Graph> unedited;     ///< The graph before its edges were edited, if they were.
- bool joined = false; ///< Whether its last pages are those of an earlier sweep.
+    bool joined = false;               ///< Whether its last pages are those of an earlier sweep.
 };
 
 /// Spares a sweep the work of an earlier one: it starts at the last checkpoint before any change, and stops at the

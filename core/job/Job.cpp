@@ -190,6 +190,15 @@ Verdict judge(std::vector<std::shared_ptr<const RankSummary>> ranks, const Repai
         verdict.ofRank.push_back(problemsInWorld(*summary, verdict.world, target));
     if (!alone)
         verdict.betweenRanks = checkRanks(verdict.world, target);
+    const auto trim = std::find_if(repairs.rbegin(), repairs.rend(), [](const Repair& repair) {
+        return repair.enabled && repair.kind == RepairKind::Trim;
+    });
+    for (Problem& problem : verdict.betweenRanks) {
+        if (trim != repairs.rend() && trim->trim.times && !problem.ops.empty()) {
+            problem.cause += " The trim is a stretch of time, which cuts each rank at another point of its program.";
+            problem.advice = "Trim a run of several ranks by iterations.";
+        }
+    }
     return verdict;
 }
 

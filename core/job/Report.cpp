@@ -23,7 +23,7 @@ Json problemsJson(const Problems& problems)
                         {"message", problem.message()},
                         {"suggestion", problem.suggestion.text},
                         {"automatic", problem.suggestion.automatic},
-                        {"advice", catalogue(problem.kind).advice},
+                        {"advice", problem.advice},
                         {"locations", std::move(locations)}});
     }
     return list;
@@ -93,7 +93,7 @@ std::vector<std::string> notesOf(const JobResult& result)
     return notes;
 }
 
-void appendProblems(std::string& text, const Problems& problems, std::set<ProblemKind>& advised)
+void appendProblems(std::string& text, const Problems& problems, std::set<std::string_view>& advised)
 {
     for (const Problem& problem : problems) {
         text += fmt::format("  {} [{}] {}.\n      {}\n", describe(problem.severity), problem.kindName(), problem.title,
@@ -104,8 +104,8 @@ void appendProblems(std::string& text, const Problems& problems, std::set<Proble
         if (!problem.suggestion.text.empty())
             text += fmt::format("      Suggested: {}{}.\n", problem.suggestion.text,
                                 problem.suggestion.automatic ? " (--fix auto)" : "");
-        if (advised.insert(problem.kind).second)
-            text += fmt::format("      Next time: {}\n", catalogue(problem.kind).advice);
+        if (advised.insert(problem.advice).second)
+            text += fmt::format("      Next time: {}\n", problem.advice);
     }
 }
 
@@ -179,7 +179,7 @@ std::string reportText(const JobResult& result)
 {
     const Verdict& verdict = result.verdict;
     std::string text;
-    std::set<ProblemKind> advised;
+    std::set<std::string_view> advised;
     for (const std::string& note : notesOf(result))
         text += fmt::format("Note: {}\n", note);
     for (std::size_t at = 0; at < verdict.ranks.size(); ++at) {

@@ -451,7 +451,7 @@ private slots:
         Document document(files);
         Dice dice(1);
         const Resumptions result =
-            resumeAtRandom(document, dice, std::max(40, qEnvironmentVariableIntValue("TRACEMEND_SEEDS")), 20);
+            resumeAtRandom(document, dice, std::max(80, qEnvironmentVariableIntValue("TRACEMEND_SEEDS")), 20);
         COMPARE(result.fault, "");
         QVERIFY(result.joined > 0);
     }

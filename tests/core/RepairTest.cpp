@@ -106,6 +106,31 @@ private slots:
         COMPARE(et.named("aten::relu").controlDeps, std::vector{et.named("aten::linear").id});
     }
 
+    void aTimeOrParentThatDoesNotFitIsReported()
+    {
+        Document document(simpleRun(1));
+        const auto conflicts = [&document] {
+            const Problems& problems = document.summary().problems;
+            const auto found = std::ranges::find(problems, ProblemKind::ConflictingRepair, &Problem::kind);
+            return found == problems.end() ? std::vector<OpIndex>() : found->ops;
+        };
+        const OpIndex relu = document.find("aten::relu");
+        const Nanos duration = document.op("aten::relu").duration;
+        const std::pair<Repair, bool> cases[] = {
+            {makeSetTime(document.trace(), {relu}, {}, duration / 2), false},
+            {makeSetTime(document.trace(), {relu}, {}, duration + document.op("aten::sum").duration), true},
+            {makeSetTime(document.trace(), {relu}, document.op("aten::linear").start, {}), true},
+            {makeRepair(document.trace(), RepairKind::Reparent, {relu}, document.find("aten::item")), true}};
+        for (const auto& [repair, conflicting] : cases) {
+            document.apply(repair);
+            COMPARE(conflicts(), conflicting ? std::vector{relu} : std::vector<OpIndex>());
+            document.undo();
+        }
+        const OpIndex linear = document.find("aten::linear");
+        document.apply(makeSetTime(document.trace(), {linear}, {}, us)); // shorter than what it calls
+        COMPARE(conflicts(), std::vector{linear});
+    }
+
     void dependenciesAreAddedAndRemoved()
     {
         Document document(simpleRun(1));
