@@ -47,8 +47,9 @@ MainWindow::MainWindow()
     buildHelpMenu();
     buildStatusBar();
     followWorkspace();
+    constexpr QSize frame(8, 40);
     if (!restoreGeometry(QSettings().value("geometry").toByteArray()))
-        resize(QSize(1600, 1000).boundedTo(screen()->availableSize()).expandedTo({1200, 720}));
+        resize(QSize(1600, 1000).boundedTo(screen()->availableSize() - frame).expandedTo({1200, 720}));
 }
 
 MainWindow::~MainWindow()

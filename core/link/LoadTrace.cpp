@@ -192,7 +192,7 @@ void readAndLink(Trace& trace, Progress& progress)
     parallelFor(2, read);
 
     progress.beginStage("Linking");
- arrangeLanes(device, trace.names);
+    arrangeLanes(device, trace.names);
     std::vector<OpIndex> withMetadata;
     {
         const EventTree tree = nestEvents(device, trace.hostFile.has_value());

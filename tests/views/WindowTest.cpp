@@ -143,7 +143,7 @@ private Q_SLOTS:
         user.click("cycleSampleButton");
         user.click("exportButton");
         QVERIFY(!user.find<QAbstractButton>("exportNow")->isEnabled());
-        user.clickRow("blockers", 0);
+        user.clickRow("exportProblems", 0);
         QCOMPARE(user.workspace().problem()->kind, ProblemKind::Cycle);
 
         const Subgraph& loop = user.find<DagCanvas>("dag")->subgraph();

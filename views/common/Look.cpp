@@ -3,7 +3,8 @@
 #include <QApplication>
 #include <QLabel>
 #include <QPainter>
-#include <QStyle>
+#include <QProxyStyle>
+#include <QStyleOption>
 
 namespace tracemend::look {
 namespace {
@@ -32,6 +33,25 @@ QPalette paletteOf(const QColor& window, const QColor& base, const QColor& ink)
     return palette;
 }
 
+/// Fusion outlines a check box in a darker shade of the window, which a dark theme swallows.
+class Style : public QProxyStyle {
+public:
+    Style() : QProxyStyle("fusion") {}
+
+    void drawPrimitive(PrimitiveElement element, const QStyleOption* option, QPainter* painter,
+                       const QWidget* widget) const override
+    {
+        QProxyStyle::drawPrimitive(element, option, painter, widget);
+        if (element == PE_IndicatorCheckBox && isDark(option->palette)) {
+            painter->save();
+            painter->setPen(tone(option->palette, 0.55));
+            painter->setBrush(Qt::NoBrush);
+            painter->drawRect(option->rect.adjusted(0, 0, -1, -1));
+            painter->restore();
+        }
+    }
+};
+
 } // namespace
 
 QColor mix(const QColor& a, const QColor& b, double share)
@@ -53,8 +73,8 @@ bool isDark(const QPalette& palette)
 void applyTheme(Theme theme)
 {
     static const bool systemIsDark = isDark(QApplication::palette());
-    if (QApplication::style()->name() != "fusion")
-        QApplication::setStyle("fusion");
+    if (!dynamic_cast<Style*>(QApplication::style()))
+        QApplication::setStyle(new Style);
     const bool dark = theme == Theme::Dark || (theme == Theme::System && systemIsDark);
     QApplication::setPalette(dark ? paletteOf({0x3A, 0x3E, 0x45}, {0x1E, 0x20, 0x24}, {0xE4, 0xE6, 0xEA})
                                   : paletteOf({0xF1, 0xF2, 0xF4}, Qt::white, {0x1B, 0x1F, 0x24}));

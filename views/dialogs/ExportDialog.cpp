@@ -37,16 +37,24 @@ QHBoxLayout* rowOf(std::initializer_list<QWidget*> widgets, bool firstStretches)
     return row;
 }
 
+/// Where the window lists a problem; `none` for one of the chosen target alone.
+std::size_t placeInWindow(const Workspace& workspace, const Problem& problem)
+{
+    const auto& problems = workspace.problems();
+    const auto listed = std::ranges::find_if(
+        problems, [&](const Problem* other) { return other->title == problem.title && other->rank == problem.rank; });
+    return listed == problems.end() ? none : static_cast<std::size_t>(listed - problems.begin());
+}
+
 } // namespace
 
 ExportDialog::ExportDialog(Workspace& workspace, QWidget* parent)
     : QDialog(parent), m_workspace(workspace), m_prefix(new QLineEdit(QDir::current().filePath("out/trace"))),
       m_ranks(new QComboBox), m_trims(new QCheckBox(tr("Only"))), m_first(new QSpinBox), m_last(new QSpinBox),
       m_target(new QComboBox), m_dropHost(new QCheckBox(tr("Device nodes only"))),
-      m_books(new PagedModel({tr("Rank"), tr("What"), tr("Books and time")}, this)),
-      m_blockerModel(
-          new PagedModel({tr("What blocks the export (click to go there, or to apply its suggestion)")}, this)),
-      m_blockerView(makeTable(m_blockerModel, "blockers")), m_status(look::plainLabel()), m_command(new QLineEdit)
+      m_books(new PagedModel({tr("Rank"), tr("What"), tr("Exported, and left out")}, this)),
+      m_problemModel(new PagedModel({tr("Problems (click one to go there)")}, this)),
+      m_problemView(makeTable(m_problemModel, "exportProblems")), m_status(look::plainLabel()), m_command(new QLineEdit)
 {
     setWindowTitle(tr("Export"));
     setAttribute(Qt::WA_DeleteOnClose);
@@ -61,7 +69,7 @@ ExportDialog::ExportDialog(Workspace& workspace, QWidget* parent)
     auto* layout = new QVBoxLayout(this);
     layout->addLayout(makeForm());
     layout->addWidget(makeTable(m_books, "books", 2), 2);
-    layout->addWidget(m_blockerView, 1);
+    layout->addWidget(m_problemView, 1);
     layout->addLayout(rowOf({m_command, copy}, true));
     layout->addWidget(m_status);
     layout->addWidget(buttons);
@@ -71,18 +79,15 @@ ExportDialog::ExportDialog(Workspace& workspace, QWidget* parent)
     connect(buttons, &QDialogButtonBox::accepted, this, &ExportDialog::start);
     connect(buttons, &QDialogButtonBox::rejected, this, &ExportDialog::reject);
     const auto goTo = [this](const QModelIndex& index) {
-        const Problem blocker = m_blockers.at(static_cast<std::size_t>(index.row()));
-        const auto& problems = m_workspace.problems();
-        const auto listed = std::ranges::find_if(problems, [&](const Problem* other) {
-            return other->title == blocker.title && other->rank == blocker.rank;
-        });
-        if (listed == problems.end()) // a problem for this target alone
-            return m_workspace.apply(blocker.suggestion.repairs);
-        m_workspace.selectProblem(static_cast<std::size_t>(listed - problems.begin()));
+        const Problem chosen = m_problems.at(static_cast<std::size_t>(index.row()));
+        const std::size_t listed = placeInWindow(m_workspace, chosen);
+        if (listed == none)
+            return m_workspace.apply(chosen.suggestion.repairs);
+        m_workspace.selectProblem(listed);
         close();
     };
-    connect(m_blockerView, &QTreeView::clicked, this, goTo);
-    connect(m_blockerView, &QTreeView::activated, this, goTo);
+    connect(m_problemView, &QTreeView::clicked, this, goTo);
+    connect(m_problemView, &QTreeView::activated, this, goTo);
     connect(&workspace, &Workspace::changed, this, &ExportDialog::refresh);
     connect(&m_worker, &Worker::failed, this, [this](const QString& message) {
         refresh();
@@ -144,6 +149,13 @@ QFormLayout* ExportDialog::makeForm()
     form->addRow(tr("Prefix:"), rowOf({m_prefix, new QLabel(".<rank>.et"), browse}, true));
     form->addRow(tr("Ranks:"), rowOf({m_ranks}, false));
     form->addRow(tr("Iterations:"), rowOf({m_trims, m_first, new QLabel(tr("to")), m_last}, false));
+    if (const auto& times = model.state.trim.times) {
+        auto* note = new QLabel(tr("Only %1 are kept, from %2 on.")
+                                    .arg(look::text(durationText(times->second - times->first)),
+                                         look::text(durationText(times->first - m_workspace.scene()->tracks.begin))));
+        connect(m_trims, &QCheckBox::toggled, note, &QWidget::hide);
+        form->addRow(QString(), note);
+    }
     form->addRow(tr("Target:"), rowOf({m_target, m_dropHost}, false));
     return form;
 }
@@ -204,7 +216,7 @@ void ExportDialog::refresh()
     showVerdict(judge(ranks, m_workspace.document()->repairs, chosen.target, chosen.rank || !complete));
     m_command->setText(commandLine());
     m_command->setCursorPosition(0);
-    m_status->setText(!m_blockers.empty()  ? tr("Errors block the export.")
+    m_status->setText(anyError(m_problems) ? tr("Errors block the export.")
                       : needsRepairsFile() ? tr("The repairs are saved beside the ETs, for the command to replay.")
                                            : QString());
 }
@@ -212,31 +224,33 @@ void ExportDialog::refresh()
 void ExportDialog::showVerdict(const Verdict& verdict)
 {
     std::vector<QStringList> rows;
-    m_blockers = verdict.betweenRanks;
+    m_problems = verdict.betweenRanks;
     for (std::size_t at = 0; at < verdict.ranks.size(); ++at) {
         const RankSummary& rank = *verdict.ranks[at];
         rows.push_back({QString::number(rank.rank), tr("operators"), look::text(booksText(rank.books.host))});
         rows.push_back({"", tr("device ops"), look::text(booksText(rank.books.device))});
         rows.push_back({"", tr("time"), look::text(timingText(rank.timing))});
-        std::ranges::copy_if(verdict.ofRank[at], std::back_inserter(m_blockers),
-                             [](const Problem& problem) { return problem.severity == Severity::Error; });
+        std::ranges::copy(verdict.ofRank[at], std::back_inserter(m_problems));
     }
-    std::erase_if(m_blockers, [](const Problem& problem) { return problem.severity != Severity::Error; });
+    std::ranges::stable_sort(m_problems, {}, &Problem::severity);
     m_books->setRows(rows.size(), [rows](std::size_t row, int column, int role) {
         return role == Qt::DisplayRole ? QVariant(rows[row][column]) : QVariant();
     });
-    QStringList blockers;
-    for (const Problem& problem : m_blockers)
-        blockers << tr("Rank %1: %2. Suggested: %3.")
-                        .arg(problem.rank)
-                        .arg(look::text(problem.title), look::text(problem.suggestion.text));
-    m_blockerModel->setRows(m_blockers.size(), [blockers](std::size_t row, int, int role) {
-        return role == Qt::DisplayRole      ? QVariant(blockers[static_cast<qsizetype>(row)])
-               : role == Qt::DecorationRole ? QVariant(look::markIcon(Mark::Error))
+    std::vector<std::pair<QString, Mark>> lines;
+    for (const Problem& problem : m_problems) {
+        const bool applies = placeInWindow(m_workspace, problem) == none && !problem.suggestion.repairs.empty();
+        lines.emplace_back((applies ? tr("Rank %1: %2. Click to %3.") : tr("Rank %1: %2. Suggested: %3."))
+                               .arg(problem.rank)
+                               .arg(look::text(problem.title), look::text(problem.suggestion.text)),
+                           problem.severity == Severity::Error ? Mark::Error : Mark::Warning);
+    }
+    m_problemModel->setRows(lines.size(), [lines](std::size_t row, int, int role) {
+        return role == Qt::DisplayRole      ? QVariant(lines[row].first)
+               : role == Qt::DecorationRole ? QVariant(look::markIcon(lines[row].second))
                                             : QVariant();
     });
-    m_blockerView->setVisible(!m_blockers.empty());
-    m_export->setEnabled(m_blockers.empty());
+    m_problemView->setVisible(!m_problems.empty());
+    m_export->setEnabled(!anyError(m_problems));
 }
 
 void ExportDialog::start()
@@ -249,9 +263,9 @@ void ExportDialog::start()
             showVerdict(result->verdict);
             if (result->written.empty())
                 return m_status->setText(tr("Errors block the export."));
-            QStringList lines{
-                tr("Wrote %1, from %2.")
-                    .arg(look::text(counted(result->written.size(), "file")), look::text(result->written[0].string()))};
+            QStringList lines{look::text(
+                "Wrote " + result->written[0].string() +
+                (result->written.size() > 1 ? " and " + counted(result->written.size() - 1, "more file") : ""))};
             for (const auto& [what, count] : result->adaptations)
                 lines << tr("Adapted (%1): %2").arg(count).arg(look::text(what));
             if (!result->simulatorFlags.empty())

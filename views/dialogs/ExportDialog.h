@@ -42,9 +42,9 @@ private:
     QComboBox* m_target;
     QCheckBox* m_dropHost;
     PagedModel* m_books;
-    PagedModel* m_blockerModel;
-    QTreeView* m_blockerView;
-    Problems m_blockers;
+    PagedModel* m_problemModel;
+    QTreeView* m_problemView;
+    Problems m_problems;
     QLabel* m_status;
     QLineEdit* m_command;
     QPushButton* m_export;

@@ -41,6 +41,7 @@ RepairDialog::RepairDialog(ScenePtr scene, std::vector<OpIndex> targets, const Q
     auto* layout = new QVBoxLayout(this);
     layout->addWidget(look::plainLabel(hint));
     layout->addLayout(m_form);
+    layout->addWidget(m_fault = look::plainLabel());
     layout->addWidget(buttons);
 }
 
@@ -64,6 +65,7 @@ void RepairDialog::showEvent(QShowEvent* event)
 void RepairDialog::validate()
 {
     m_ok->setEnabled(read().has_value());
+    m_fault->setText(m_ok->isEnabled() ? QString() : requirement());
 }
 
 TimeDialog::TimeDialog(ScenePtr shown, std::vector<OpIndex> ops, QWidget* parent)

@@ -6,6 +6,7 @@
 
 class QComboBox;
 class QFormLayout;
+class QLabel;
 class QLineEdit;
 class QPushButton;
 
@@ -22,6 +23,8 @@ protected:
                  QWidget* parent);
 
     virtual std::optional<Repair> read() const = 0;
+    /// What read() needs of the fields, in words.
+    virtual QString requirement() const = 0;
     QLineEdit* addField(const QString& label, const char* name, const std::string& value);
     void showEvent(QShowEvent* event) override;
     void validate();
@@ -34,6 +37,7 @@ private:
     ScenePtr m_scene;
     std::vector<OpIndex> m_targets;
     QFormLayout* m_form;
+    QLabel* m_fault;
     QPushButton* m_ok;
 };
 
@@ -43,6 +47,10 @@ public:
 
 private:
     std::optional<Repair> read() const override;
+    QString requirement() const override
+    {
+        return tr("Enter a start or a duration, as numbers. A duration cannot be negative.");
+    }
 
     Nanos m_origin;
     QLineEdit* m_start;
@@ -55,6 +63,7 @@ public:
 
 private:
     std::optional<Repair> read() const override;
+    QString requirement() const override { return tr("Enter the shift as a number."); }
 
     QLineEdit* m_shift;
 };
@@ -65,6 +74,7 @@ public:
 
 private:
     std::optional<Repair> read() const override;
+    QString requirement() const override { return tr("The size and the peer must be whole numbers, from 0 on."); }
 
     QComboBox* m_type;
     QLineEdit* m_bytes;

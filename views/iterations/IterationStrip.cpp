@@ -98,8 +98,11 @@ void IterationStrip::paintEvent(QPaintEvent* /*event*/)
         paintCell(painter, at, longest);
     // Marks come last, so that no neighbour in a crowd hides one.
     painter.setRenderHint(QPainter::Antialiasing);
+    const bool trimmed = !m_workspace.scene()->model().state.trim.keepsAll();
     for (Index at = cellAt(0); at <= cellAt(width()); ++at) {
         const QRectF cell = cellRect(at);
+        if (iterations()[at].kept && trimmed)
+            painter.fillRect(QRectF(cell.left() - 1, 0, cell.width() + 2, 4), palette().link());
         if (iterations()[at].problemOps > 0)
             look::drawMark(painter, Mark::Warning, {std::max(cell.center().x(), cell.right() - 10), 8}, 5);
         if (cell.width() < 70 && (iterations()[at].iteration.unusual || iterations()[at].iteration.partial))
@@ -178,7 +181,7 @@ bool IterationStrip::event(QEvent* event)
     const IterationSummary& entry = iterations()[at];
     const std::string tip = std::to_string(at) + ": " + shortened(entry.iteration.name) +
                             (entry.iteration.partial   ? " (partial)"
-                             : entry.iteration.unusual ? " (unusual)"
+                             : entry.iteration.unusual ? " (its length or its number of operators is unusual)"
                                                        : "") +
                             '\n' + counted(entry.iteration.hostOps, "operator") + ", " +
                             counted(entry.deviceOps, "device op") + ", " + grouped(entry.problemOps) +

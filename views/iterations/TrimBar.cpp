@@ -63,7 +63,7 @@ void TrimBar::refreshKeepButton()
     const auto range = m_strip->chosen();
     m_keep->setEnabled(range.has_value());
     m_keep->setText(!range                          ? tr("Keep Chosen")
-                    : range->first == range->second ? tr("Keep %1").arg(range->first)
+                    : range->first == range->second ? tr("Keep Iteration %1").arg(range->first)
                                                     : tr("Keep %1–%2").arg(range->first).arg(range->second));
 }
 

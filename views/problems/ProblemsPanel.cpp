@@ -92,7 +92,7 @@ void ProblemsPanel::describeSelected()
     const bool hasButton = !problem->suggestion.repairs.empty() || problem->suggestion.text.empty();
     m_cause->setText(look::text(problem->cause) +
                      (hasButton ? QString() : tr(" Suggested: %1.").arg(look::text(problem->suggestion.text))) +
-                     tr("\nNext time: %1").arg(look::text(catalogue(problem->kind).advice)));
+                     tr("\nNext time: %1").arg(look::text(problem->advice)));
     m_apply->setText(look::plainCaption(look::sentence(problem->suggestion.text)));
     m_apply->setToolTip(tr("Apply the suggestion to all %1 (Ctrl+Return)").arg(problem->count));
 }

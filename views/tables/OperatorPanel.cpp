@@ -18,6 +18,11 @@ OperatorPanel::OperatorPanel(Workspace& workspace)
 {
     m_scope->addItems({tr("All ops"), tr("The selected problem's ops")});
     m_scope->setAccessibleName(tr("Which ops to list"));
+    const std::pair<OpColumn, const char*> widest[] = {
+        {OpColumn::Id, "00000000"},        {OpColumn::Track, "thread 0000000"}, {OpColumn::Start, "000.00 ms"},
+        {OpColumn::Duration, "000.00 ms"}, {OpColumn::Iteration, "Iteration"},  {OpColumn::Export, "outside the trim"}};
+    for (const auto& [column, text] : widest)
+        m_view->setColumnWidth(static_cast<int>(column), fontMetrics().horizontalAdvance(text) + 10);
     m_view->header()->setSectionsClickable(true);
     m_view->header()->setSortIndicatorShown(true);
     m_view->header()->setSortIndicator(-1, Qt::AscendingOrder);

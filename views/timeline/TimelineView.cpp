@@ -190,9 +190,9 @@ void TimelineView::reveal()
     const RankScene& scene = *m_workspace.scene();
     Nanos begin = scene.timeOf(op);
     Nanos end = begin + scene.op(op).duration;
-    if (!m_workspace.candidates().empty()) {
-        begin = std::min(begin, scene.timeOf(m_workspace.candidates()[0].op));
-        end = std::max(end, scene.timeOf(m_workspace.candidates()[0].op));
+    for (std::size_t at = 0; at < std::min<std::size_t>(m_workspace.candidates().size(), 3); ++at) {
+        begin = std::min(begin, scene.timeOf(m_workspace.candidates()[at].op));
+        end = std::max(end, scene.timeOf(m_workspace.candidates()[at].op));
     }
     const Nanos length = std::max(end - begin, 10 * microsecond);
     if (length > m_layout.length())

@@ -126,7 +126,7 @@ void Workspace::install(DocumentPtr document)
     DocumentPtr old = std::exchange(m_document, std::move(document));
     const bool isNew = !m_scene || m_rank != m_wantedRank;
     m_rank = m_wantedRank;
-    m_scene = m_document->scene(m_rank);
+    ScenePtr before = std::exchange(m_scene, m_document->scene(m_rank));
     listProblems();
     const auto same = [&](bool exactly) {
         return std::ranges::find_if(m_problems, [&](const Problem* other) {
@@ -147,9 +147,15 @@ void Workspace::install(DocumentPtr document)
     if (m_document->anyStale())
         refresh();
     Q_EMIT changed();
+    // After a trim, the views should show what is kept, and not stay with an op outside it.
+    if (const Model& model = m_scene->model(); current() != none && !m_picked && !model.state.trim.keepsAll() &&
+                                               model.state.trim != before->model().state.trim &&
+                                               !model.scope.kept(current()))
+        select({});
     if (const auto then = std::exchange(m_whenRankShown, nullptr))
         then();
-    m_disposer.start([old = std::move(old)](Progress&) mutable {
+    m_disposer.start([old = std::move(old), before = std::move(before)](Progress&) mutable {
+        before.reset();
         old.reset();
         giveBackMemory();
         return Worker::Finish();
