@@ -140,7 +140,7 @@ class Benchmark:
         time_row(f"Window, {copies} copies: open", None, used["open_ms"])
         time_row("… 99% of timeline frames", 16, used["frame_p99_ms"])
         time_row("… selecting, until the graph is drawn", 500, used["select_ms"])
-        for name, taken in sorted(used["repair_ms"].items(), key=lambda item: item[1]):
+        for name, taken in sorted(used["repair_ms"].items(), key=lambda item: float(item[1])):
             time_row(f"… repair or undo: {name}", limit, taken)
         time_row("… repairing the planted problem", limit, used["suggestion_ms"])
         time_row("… exporting all", None, used["export_whole_ms"])
@@ -169,7 +169,7 @@ class Benchmark:
         few, many = (make(inputs.ranks, one, count) for count in (8, 64))
         programs: dict[str, Callable[[Path], float]] = {
             "export": lambda run: measure(CLI, "export", run, "--fix", "auto", "-o", self.out / "rank").peak_bytes,
-            "window": lambda run: figures_of("window-bench", run)["peak_bytes"],
+            "window": lambda run: float(figures_of("window-bench", run)["peak_bytes"]),
         }
         for name, peak in programs.items():
             row(f"Peak memory with 8 and 64 ranks: {name}", "", f"{peak(few) / 1e6:.0f} and {peak(many) / 1e6:.0f} MB")
