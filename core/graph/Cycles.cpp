@@ -2,6 +2,7 @@
 
 #include <numeric>
 #include <queue>
+#include <utility>
 
 namespace tracemend {
 namespace {
@@ -152,9 +153,19 @@ private:
         std::priority_queue queue(std::greater<>(), std::move(entries));
         std::vector<bool> done(m_nodes.size());
         std::vector<Index> cut;
+        std::vector<Index> free;
+        std::vector<Index> cheaper; // most are free before the queue is next needed, and so never enter it
         for (std::size_t left = m_nodes.size(); left > 0;) {
-            const Index node = queue.top().second;
-            queue.pop();
+            if (free.empty()) {
+                for (const Index node : std::exchange(cheaper, {})) {
+                    if (!done[node])
+                        queue.emplace(cost[node], node);
+                }
+                free.push_back(queue.top().second);
+                queue.pop();
+            }
+            const Index node = free.back();
+            free.pop_back();
             if (done[node])
                 continue;
             done[node] = true;
@@ -167,7 +178,7 @@ private:
             for (Index at = m_outStarts[node]; at < m_outStarts[node + 1]; ++at) {
                 const Index to = m_arcs[m_out[at]].to;
                 if (!done[to])
-                    queue.emplace(cost[to] -= trust(m_out[at]), to);
+                    ((cost[to] -= trust(m_out[at])) == 0 ? free : cheaper).push_back(to);
             }
         }
         return cut;

@@ -80,7 +80,9 @@ Model buildModel(std::shared_ptr<const Trace> trace, Repairs repairs, const Mode
     Waits waits;
     const bool findsWaits = !model.waits && !stored;
     parallelFor(3, [&](std::size_t stage) {
-        if (stage == 0)
+        if (stage == 0 && earlier && earlier->state.trim.keepsAll() && state.trim.keepsAll())
+            model.scope = updateScope(state, *model.iterations, *model.schedule, earlier->state, earlier->scope);
+        else if (stage == 0)
             model.scope = findScope(state, state.trim, *model.iterations, *model.schedule);
         else if (stage == 1 && findsWaits)
             waits.betweenStreams = findStreamWaits(state, *model.schedule);

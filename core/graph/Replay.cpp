@@ -103,6 +103,7 @@ public:
             const Index first = static_cast<Index>(task - 1) * stretch;
             tallies[task - 1] = tally(m_graph.nodesAt(first, first + std::min(stretch, m_graph.size() - first)));
         });
+        m_finishes = {}; // before the intervals are copied, which is the peak of a repair's memory
         Tally all;
         all.compute.reserve(std::transform_reduce(tallies.begin(), tallies.end(), std::size_t{0}, std::plus(),
                                                   [](const Tally& each) { return each.compute.size(); }));

@@ -45,6 +45,20 @@ public:
         return std::move(m_scope);
     }
 
+    Scope update(const Column<Op>& earlierOps, const Scope& earlier)
+    {
+        m_scope.fates = earlier.fates;
+        Books::Counts host = earlier.books.host;
+        m_ops.forEachDifference(earlierOps, [&](OpIndex op) {
+            m_scope.fates[op] = untrimmedFate(m_ops[op]);
+            host[static_cast<std::size_t>(earlier.fates[op])] -= isOperator(earlierOps[op]) ? 1 : 0;
+            host[static_cast<std::size_t>(m_scope.fates[op])] += isOperator(m_ops[op]) ? 1 : 0;
+        });
+        placeDeviceOps();
+        m_scope.books = {host, count(std::span(m_scope.fates).subspan(m_trace.deviceBegin))};
+        return std::move(m_scope);
+    }
+
 private:
     Fate untrimmedFate(const Op& op) const
     {
@@ -88,6 +102,7 @@ private:
     {
         m_scope.deviceIterations.assign(m_trace.launches.size(), none);
         for (OpIndex index = m_trace.deviceBegin; index < m_ops.size(); ++index) {
+            m_ops.prefetch(m_ops[std::min<OpIndex>(index + lookAhead, m_ops.size() - 1)].parent);
             const Op& op = m_ops[index];
             Fate& fate = m_scope.fates[index] = untrimmedFate(op);
             const OpIndex launcher = op.parent == none && m_trace.kind == TraceKind::Et ? hostOpBefore(op) : op.parent;
@@ -175,6 +190,12 @@ Scope findScope(const Repaired& state, const Trim& trim, const Iterations& itera
         throw Failure(fmt::format("rank {} has {}, counted from 0, so there is no iteration {}", state.trace.rank,
                                   counted(iterations.list.size(), "iteration"), trim.iterations->second));
     return ScopeFinder(state, trim, iterations, schedule).run();
+}
+
+Scope updateScope(const Repaired& state, const Iterations& iterations, const DeviceSchedule& schedule,
+                  const Repaired& earlierState, const Scope& earlier)
+{
+    return ScopeFinder(state, {}, iterations, schedule).update(earlierState.ops, earlier);
 }
 
 } // namespace tracemend

@@ -33,6 +33,7 @@ struct Books {
 
     static Index read(const Counts& counts);
     static Index exported(const Counts& counts);
+    bool operator==(const Books&) const = default;
 };
 
 /// What goes into the graph.
@@ -42,6 +43,7 @@ struct Scope {
     Books books;
 
     bool kept(OpIndex op) const { return fates[op] <= Fate::Clipped; }
+    bool operator==(const Scope&) const = default;
 };
 
 /// Whether an op is one of the trace's operators, rather than a root or a stand-in.
@@ -52,5 +54,9 @@ inline bool isOperator(const Op& op)
 
 /// Decides each op's fate under a trim. O(n). Throws Failure if the trim names an iteration that there is not.
 Scope findScope(const Repaired& state, const Trim& trim, const Iterations& iterations, const DeviceSchedule& schedule);
+
+/// The scope with no trim, from that of an earlier state with no trim. O(device ops).
+Scope updateScope(const Repaired& state, const Iterations& iterations, const DeviceSchedule& schedule,
+                  const Repaired& earlierState, const Scope& earlier);
 
 } // namespace tracemend

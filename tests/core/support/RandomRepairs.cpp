@@ -127,6 +127,9 @@ Resumptions resumeAtRandom(Document& document, Dice& dice, int rounds, Index pag
         Graph next = sweep(&graph, pageFill);
         if (const std::string fault = firstDifference(next, sweep(nullptr, defaultPageFill)); !fault.empty())
             result.fault = fmt::format("{} in round {}, under {}", fault, round, document.savedRepairs());
+        const Model& model = document.model();
+        if (model.scope != findScope(model.state, model.state.trim, *model.iterations, *model.schedule))
+            result.fault = fmt::format("the scope in round {}, under {}", round, document.savedRepairs());
         result.joined += next.log->joined ? 1 : 0;
         graph = std::move(next);
     }
