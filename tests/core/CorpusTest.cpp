@@ -1,9 +1,9 @@
 #include "core/io/Pairing.h"
+#include "tests/Spawn.h"
 #include "tests/core/support/Checks.h"
 #include "tests/core/support/RandomRepairs.h"
 
 #include <QDirIterator>
-#include <QProcess>
 
 using namespace tracemend;
 using namespace tracemend::test;
@@ -15,16 +15,12 @@ std::string corpus(const std::string& path)
     return TRACEMEND_CORPUS "/traces/" + path;
 }
 
-Outcome runProgram(const char* program, const Strings& arguments)
+Outcome runProgram(const char* program, Strings arguments)
 {
-    QProcess process;
-    QStringList words;
-    for (const std::string& argument : arguments)
-        words << QString::fromStdString(argument);
-    process.start(program, words);
-    const bool finished = process.waitForFinished(-1) && process.exitStatus() == QProcess::NormalExit;
-    return {finished ? process.exitCode() : -1, process.readAllStandardOutput().toStdString(),
-            process.readAllStandardError().toStdString()};
+    const Scratch scratch;
+    arguments.insert(arguments.begin(), program);
+    const int status = spawnAndWait(arguments, scratch / "out", scratch / "err");
+    return {status, readFile(scratch / "out"), readFile(scratch / "err")};
 }
 
 /// The figures of the corpus's own checker, for each ET. Throws with the rules that are broken.

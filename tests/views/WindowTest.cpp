@@ -4,6 +4,7 @@
 #include "core/io/EtStream.h"
 #include "core/sample/SyntheticRun.h"
 #include "core/trace/EtMessages.h"
+#include "tests/Spawn.h"
 #include "views/dag/DagView.h"
 #include "views/iterations/IterationStrip.h"
 
@@ -14,7 +15,6 @@
 #include <QLabel>
 #include <QLineEdit>
 #include <QMessageBox>
-#include <QProcess>
 #include <QPushButton>
 #include <QTemporaryDir>
 
@@ -256,10 +256,8 @@ private Q_SLOTS:
 
     void repairSurvivesSigkill()
     {
-        QProcess doomed;
-        doomed.start(QCoreApplication::applicationFilePath(), {"--repair-and-die"});
-        QVERIFY(doomed.waitForFinished(120'000));
-        QCOMPARE(doomed.exitCode(), SIGKILL);
+        const std::string self = QCoreApplication::applicationFilePath().toStdString();
+        QCOMPARE(test::spawnAndWait({self, "--repair-and-die"}, "/dev/null", "/dev/null"), -SIGKILL);
         Driver user;
         user.click("sampleButton");
         QCOMPARE(user.workspace().repairs().size(), 1U);
