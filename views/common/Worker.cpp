@@ -9,7 +9,10 @@ int busyWorkers = 0; // touched on the UI thread alone
 
 } // namespace
 
-Worker::Worker() : m_thread([this](const std::stop_token& stop) { run(stop); }) {}
+Worker::Worker() : m_thread([this](const std::stop_token& stop) { run(stop); })
+{
+    connect(this, &Worker::jobEnded, this, &Worker::deliver, Qt::QueuedConnection);
+}
 
 Worker::~Worker()
 {
@@ -65,7 +68,7 @@ void Worker::run(const std::stop_token& stop)
         task.job = nullptr;
         lock.lock();
         std::swap(m_done, task);
-        QMetaObject::invokeMethod(this, &Worker::deliver, Qt::QueuedConnection);
+        Q_EMIT jobEnded(QPrivateSignal());
         lock.unlock();
     }
 }

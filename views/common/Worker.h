@@ -32,6 +32,8 @@ public:
 
 Q_SIGNALS:
     void failed(const QString& message);
+    /// From the worker's thread.
+    void jobEnded(QPrivateSignal);
 
 private:
     struct Task {
