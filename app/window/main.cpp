@@ -13,8 +13,8 @@ using namespace tracemend;
 
 constexpr int unusable = 2;
 
-/// Saves the window once everything has been loaded and laid out.
-void takeScreenshot(MainWindow& window, const QString& fileName)
+/// Saves the window once everything has been loaded and laid out. `problem` counts from 1.
+void takeScreenshot(MainWindow& window, const QString& fileName, std::size_t problem)
 {
     const auto fail = [](const QString& message) {
         std::fprintf(stderr, "tracemend: %s\n", qPrintable(message));
@@ -23,11 +23,14 @@ void takeScreenshot(MainWindow& window, const QString& fileName)
     QObject::connect(&window.workspace(), &Workspace::failed, &window, fail);
     QObject::connect(&window.workspace(), &Workspace::ambiguous, &window, fail);
     auto* timer = new QTimer(&window);
-    QObject::connect(timer, &QTimer::timeout, &window, [&window, fileName, fail, selected = false]() mutable {
+    QObject::connect(timer, &QTimer::timeout, &window, [&window, fileName, problem, fail, selected = false]() mutable {
         if (!Worker::allIdle())
             return;
-        if (!std::exchange(selected, true))
-            window.workspace().selectProblem(0);
+        const std::size_t count = window.workspace().problems().size();
+        if (problem == 0 || problem > std::max<std::size_t>(count, 1))
+            fail(QString("--problem counts from 1, and the list has %1").arg(count));
+        else if (!std::exchange(selected, true))
+            window.workspace().selectProblem(problem - 1);
         else if (window.grab().save(fileName))
             QCoreApplication::exit(0);
         else
@@ -58,7 +61,8 @@ int main(int argc, char** argv)
     parser.addPositionalArgument("INPUT", "Traces or folders of them, plain or gzip, in any order", "[INPUT...]");
     parser.addOptions({{"sample", "Open the built-in sample"},
                        {"repairs", "Replay a saved list of repairs", "FILE"},
-                       {"screenshot", "Save the window, with its first problem selected, and exit", "FILE.png"}});
+                       {"screenshot", "Save a picture of the window, and exit", "FILE.png"},
+                       {"problem", "The problem to select for the picture; by default the first", "N", "1"}});
     if (!parser.parse(QCoreApplication::arguments())) {
         std::fprintf(stderr, "tracemend: %s\n", qPrintable(parser.errorText()));
         return unusable;
@@ -87,6 +91,6 @@ int main(int argc, char** argv)
     else
         window.openPaths(parser.positionalArguments());
     if (parser.isSet("screenshot"))
-        takeScreenshot(window, parser.value("screenshot"));
+        takeScreenshot(window, parser.value("screenshot"), parser.value("problem").toUInt());
     return QApplication::exec();
 }
