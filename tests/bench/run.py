@@ -15,6 +15,7 @@ import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
+from statistics import median
 from typing import Any, Callable, NamedTuple
 
 import inputs
@@ -27,6 +28,7 @@ LOAD = "import json, sys; traces = [json.load(open(name)) for name in sys.argv[1
 class Usage(NamedTuple):
     seconds: float
     cpu_seconds: float
+    user_seconds: float
     peak_bytes: int
 
 
@@ -52,7 +54,8 @@ def measure(*command: str | Path, runs: int = 1) -> Usage:
         _, status, usage = os.wait4(subprocess.Popen(command, stdout=subprocess.DEVNULL).pid, 0)
         if status != 0:
             sys.exit(f"this failed: {' '.join(map(str, command))}")
-        results.append(Usage(time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024))
+        seconds = time.perf_counter() - start
+        results.append(Usage(seconds, usage.ru_utime + usage.ru_stime, usage.ru_utime, usage.ru_maxrss * 1024))
     return min(results)
 
 
@@ -113,13 +116,22 @@ class Benchmark:
 
     def growth(self, copies: int, memory: float) -> Usage:
         pair = make(inputs.repeats, self.work, copies)
-        size, usage = size_of(pair), self.export(pair, runs=3 if copies <= 50 else 1)
-        scale = size / size_of(self.pair)
+        small: list[Usage] = []
+        large: list[Usage] = []
+        for _ in range(3):  # in turns, since a machine's speed drifts
+            small += [self.export(self.pair, runs=1) for _ in range(5)]
+            large.append(self.export(pair, runs=1))
+        size, usage = size_of(pair), sorted(large)[1]
+
+        def growth_of(field: Callable[[Usage], float]) -> float:
+            return median(map(field, large)) / size / (median(map(field, small)) / size_of(self.pair))
+
         time_row(f"Export, {copies} copies ({size / 1e9:.1f} GB)", None, usage.seconds * 1000)
-        ratio_row("… processor time a byte, against 10 copies", 1.3, usage.cpu_seconds / self.sound.cpu_seconds / scale)
-        row("… wall time a byte, with disk waits", "", f"{usage.seconds / self.sound.seconds / scale:.2f}×")
-        memory_row("… peak memory", memory, usage.peak_bytes, size)
-        return usage
+        ratio_row("… processor time a byte, against 10 copies", 1.3, growth_of(lambda run: run.cpu_seconds))
+        row("… the same without the kernel's share", "", f"{growth_of(lambda run: run.user_seconds):.2f}×")
+        row("… wall time a byte, with disk waits", "", f"{growth_of(lambda run: run.seconds):.2f}×")
+        memory_row("… peak memory", memory, max(run.peak_bytes for run in large), size)
+        return min(large)
 
     def other_inputs(self, usage: Usage) -> None:
         pair = make(inputs.repeats, self.work, 50)
