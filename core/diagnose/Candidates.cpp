@@ -95,7 +95,7 @@ std::vector<Candidate> findLaunchers(const Model& model, OpIndex index)
     constexpr int mostOfOneKind = 200;
     for (Index at = 0, found = 0; at < trace.calls.size() && found < mostOfOneKind; ++at) {
         const Call& call = trace.calls[at];
-        if (!call.hasWork && call.start >= earliest && call.start <= latest &&
+        if (!call.hasWork && !call.captured && call.start >= earliest && call.start <= latest &&
             trace.names.traits(call.name).role == CallRole::KernelLaunch && ++found)
             ranking.add(call.op, 45, "made a launch that has no kernel, at the right time");
     }

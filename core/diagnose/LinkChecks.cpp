@@ -176,7 +176,8 @@ void checkCoverage(Diagnosis& diagnosis)
     const Trace& trace = diagnosis.trace;
     std::vector<const Call*> idle;
     const auto launches = [&](const Call& call) {
-        return trace.names.traits(call.name).role == CallRole::KernelLaunch && !call.outside && call.start != noTime;
+        return trace.names.traits(call.name).role == CallRole::KernelLaunch && !call.outside && !call.captured &&
+               call.start != noTime;
     };
     for (Index call = 0; call < trace.calls.size(); ++call) {
         if (!trace.calls[call].hasWork && launches(trace.calls[call]))

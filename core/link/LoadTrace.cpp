@@ -6,6 +6,7 @@
 #include "core/link/DeviceLinks.h"
 #include "core/link/Estimates.h"
 #include "core/link/ForkedWriters.h"
+#include "core/link/GraphCapture.h"
 #include "core/link/HostTree.h"
 #include "core/link/LinkedTrace.h"
 #include "core/trace/DeviceReader.h"
@@ -212,6 +213,7 @@ void readAndLink(Trace& trace, Progress& progress)
     }
     device = {};
     progress.check();
+    markCapturedLaunches(trace);
     estimateTimes(trace);
     findCommunication(trace, withMetadata, progress);
 }

@@ -37,6 +37,8 @@ NameTraits traitsOf(std::string_view name)
     for (const char* prefix : {"ncclKernel", "ncclDevKernel", "ncclSymkDevKernel", "rccl", "mscclKernel", "hccl::"})
         traits.commKernel = traits.commKernel || (function.starts_with(prefix) && !traits.commAnnotation);
     traits.hostCopy = name.starts_with("Memcpy") && contains(name, "Pageable");
+    traits.beginsCapture = contains(name, "StreamBeginCapture");
+    traits.endsCapture = contains(name, "StreamEndCapture");
     traits.role = roleOf(name);
     return traits;
 }

@@ -33,6 +33,8 @@ struct NameTraits {
     bool commCall : 1 = false;       ///< `c10d::...`
     bool commAnnotation : 1 = false; ///< `nccl:...`
     bool hostCopy : 1 = false;       ///< A copy to or from pageable memory, which holds up its caller.
+    bool beginsCapture : 1 = false;  ///< Of a CUDA or HIP graph.
+    bool endsCapture : 1 = false;
     CallRole role = CallRole::Other;
 };
 

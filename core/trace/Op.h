@@ -90,6 +90,7 @@ struct Call {
     LaneIndex lane = none;
     OpIndex op = none; ///< The innermost operator around it.
     bool hasWork = false;
+    bool captured = false; ///< A launch into a graph that was being captured.
     bool outside = false;
 
     Nanos end() const { return start + duration; }

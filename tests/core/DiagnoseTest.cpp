@@ -145,6 +145,32 @@ private slots:
         VERIFY_CONTAINS(document.summary().problems.at(0).cause, "2 of 3 in iteration 1");
     }
 
+    void launchesIntoACapturedGraphMissNoKernel()
+    {
+        eraseRecords(m_device, [](const Json& event) { return event["name"] == "relu"; });
+        const auto callAtStep = [this](const char* name, int step) {
+            Json call = recordNamed(m_device, "cudaLaunchKernel");
+            call["name"] = name;
+            call["ts"] = recordNamed(m_device, "ProfilerStep#" + std::to_string(step))["ts"];
+            call["dur"] = 0;
+            call["args"] = {{"correlation", 9000 + step}};
+            return call;
+        };
+        const Json begin = callAtStep("cudaStreamBeginCapture", 1);
+        const Json end = callAtStep("hipStreamEndCapture", 2);
+        const std::tuple<std::vector<Json>, const char*, const char*> cases[] = {
+            {{begin, end}, "missing-device-work 2", "1 launch went"},
+            {{begin}, "missing-device-work 1", "2 launches went"},
+            {{end}, "missing-device-work 1", "2 launches went"}};
+        for (const auto& [calls, problem, note] : cases) {
+            Json device = m_device;
+            std::ranges::copy(calls, std::back_inserter(device["traceEvents"]));
+            const Document document(m_host, device);
+            COMPARE(document.problems(), Strings{problem});
+            VERIFY_CONTAINS(document.trace().notes.at(0), note);
+        }
+    }
+
     void oneShiftCuresClockSkew()
     {
         for (Json& event : m_device["traceEvents"]) {
