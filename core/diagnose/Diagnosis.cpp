@@ -1,65 +1,10 @@
 #include "core/diagnose/Diagnosis.h"
 
 namespace tracemend {
-namespace {
 
-/// Clocks in sound traces disagree by less than this.
-constexpr Nanos tolerableSkew = 5 * microsecond;
-
-void sortHostOp(Diagnosis& into, OpIndex index, const Op& op)
+Diagnosis::Diagnosis(const Model& of, Census census)
+    : Census(std::move(census)), model(of), trace(*of.trace), ops(of.state.ops)
 {
-    if (isOperator(op)) {
-        ++into.hostOps;
-        into.linkedHostOps += op.timed() ? 1 : 0;
-        into.linkedAnnotations += op.timed() && op.annotation ? 1 : 0;
-    }
-    const bool expectsTime = into.trace.kind == TraceKind::Pair || into.trace.kind == TraceKind::Linked;
-    if (op.foreign)
-        into.foreign.push_back(index);
-    else if (op.shadowed)
-        return;
-    else if (op.kind == OpKind::Placeholder && into.trace.kind != TraceKind::Et)
-        into.placeholders.push_back(index);
-    else if (op.kind == OpKind::EventOnly && !op.annotation && op.outside)
-        ++into.outsideEvents;
-    else if (op.kind == OpKind::EventOnly && !op.annotation)
-        into.unrecorded.push_back(index);
-    else if (op.kind == OpKind::Operator && op.outside)
-        into.outsideHost.push_back(index);
-    else if (op.kind == OpKind::Operator && expectsTime && !op.timed() && !op.enclosing && !op.badTime)
-        into.unmatched.push_back(index);
-}
-
-void sortDeviceOp(Diagnosis& into, OpIndex index, const Op& op)
-{
-    const bool linked = op.parent != none || into.trace.kind == TraceKind::Et;
-    ++into.deviceOps;
-    into.linkedDeviceOps += linked ? 1 : 0;
-    if (op.outside)
-        ++into.outsideDeviceOps;
-    else if (!linked && !op.shadowed)
-        into.unlinked.push_back(index);
-    else if (op.evidence == Evidence::Flow || op.evidence == Evidence::ExternalId)
-        into.looselyLinked.push_back(index);
-    const Index call = into.trace.launch(index).call;
-    if (call != none && op.timed() && !op.estimated && op.start + tolerableSkew < into.trace.calls[call].start)
-        into.earlyStarts.push_back(index);
-}
-
-} // namespace
-
-Diagnosis::Diagnosis(const Model& of) : model(of), trace(*of.trace), ops(of.state.ops)
-{
-    for (OpIndex index = 0; index < ops.size(); ++index) {
-        const Op& op = ops[index];
-        if (op.dropped)
-            continue;
-        (op.onDevice() ? sortDeviceOp : sortHostOp)(*this, index, op);
-        if (op.badTime && !op.outside && !op.shadowed)
-            badTime.push_back(index);
-        if (op.noArgs)
-            noArgs.push_back(index);
-    }
 }
 
 Problem& Diagnosis::add(ProblemKind kind, std::vector<OpIndex> affected, std::string title, std::string cause)

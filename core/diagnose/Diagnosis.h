@@ -1,29 +1,19 @@
 #pragma once
 
+#include "core/diagnose/Census.h"
 #include "core/diagnose/Problem.h"
 #include "core/graph/Model.h"
 
 namespace tracemend {
 
-/// What the checks share: the model, one pass's sorting of its ops, and the problems so far.
-struct Diagnosis {
-    explicit Diagnosis(const Model& of);
+/// What the checks share: the model, the census of its ops, and the problems so far.
+struct Diagnosis : Census {
+    Diagnosis(const Model& of, Census census);
 
     const Model& model;
     const Trace& trace;
     const Column<Op>& ops;
     Problems problems;
-
-    /// Ops that no repair has dropped.
-    std::vector<OpIndex> foreign, placeholders, unmatched, unrecorded, badTime, noArgs, outsideHost;
-    std::vector<OpIndex> unlinked, looselyLinked, earlyStarts;
-    Index outsideEvents = 0;
-    Index outsideDeviceOps = 0;
-    Index hostOps = 0;
-    Index linkedHostOps = 0;
-    Index linkedAnnotations = 0;
-    Index deviceOps = 0;
-    Index linkedDeviceOps = 0;
 
     /// Adds a problem about these ops, located by the first of them.
     Problem& add(ProblemKind kind, std::vector<OpIndex> affected, std::string title, std::string cause);

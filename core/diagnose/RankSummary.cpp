@@ -42,9 +42,9 @@ void listCommunication(const Model& model, RankSummary& summary)
 
 } // namespace
 
-RankSummary diagnose(const Model& model)
+RankSummary diagnose(const Model& model, const Census& census)
 {
-    Diagnosis diagnosis(model);
+    Diagnosis diagnosis(model, census);
     checkFiles(diagnosis);
     checkLinks(diagnosis);
     checkGraph(diagnosis);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/diagnose/Census.h"
 #include "core/diagnose/Problem.h"
 #include "core/graph/Model.h"
 #include "core/repair/RepairsFile.h"
@@ -38,7 +39,7 @@ struct RankSummary {
     std::vector<Place> commPlaces; ///< and their ops.
 };
 
-/// Finds a rank's problems. O(n).
-RankSummary diagnose(const Model& model);
+/// Finds a rank's problems.
+RankSummary diagnose(const Model& model, const Census& census);
 
 } // namespace tracemend

@@ -323,12 +323,14 @@ BuiltGraph buildGraph(const Repaired& state, SweepInput input, const Graph* earl
     const auto log = std::make_shared<SweepLog>(SweepLog{std::move(input)});
     Graph graph = Builder(state.trace, *log, pageFill).run(earlier, progress);
     progress.check();
-    Finishes finishes = absorbShifts(graph, 10 * log->input.frame.shortTime);
+    std::optional finishes = Finishes::absorbShifts(graph, 10 * log->input.frame.shortTime,
+                                                    earlier && earlier->log ? earlier->log->runs : PageRuns());
+    log->runs = finishes->runs();
 
     std::vector<Dependency> stored = log->lateEdges;
     stored.insert(stored.end(), state.trace.stored.begin(), state.trace.stored.end());
     if (!stored.empty() || !state.added.empty() || !state.removed.empty()) {
-        finishes = {};
+        finishes.reset();
         log->unedited = graph;
         editEdges(graph, stored, state.added, state.removed);
     }

@@ -11,7 +11,7 @@ inline constexpr Index defaultPageFill = Graph::pageSize / 8 * 7;
 
 struct BuiltGraph {
     Graph graph;
-    Finishes finishes; ///< Empty unless building found them on the way.
+    std::optional<Finishes> finishes; ///< If building found them on the way.
 };
 
 /// Builds the graph of a recorded run in one sweep over time. Each edge that the sweep makes leads from an earlier

@@ -3,40 +3,128 @@
 namespace tracemend {
 namespace {
 
-/// `durationOf(index, node, start)` is asked once for each node, after all of its inputs.
-template <typename DurationOf>
-Finishes run(const Graph& graph, DurationOf durationOf)
-{
-    auto times = std::make_unique_for_overwrite<Nanos[]>(graph.indexLimit());
-    auto causes = std::make_unique_for_overwrite<NodeIndex[]>(graph.indexLimit());
-    NodeIndex last = none;
-    Nanos latest = -1;
-    graph.forEachInOrder([&](NodeIndex index, const Node& node, std::span<const Edge> edges) {
-        NodeIndex cause = none;
-        Nanos start = -1;
-        for (const Edge& edge : edges) {
-            cause = times[edge.from] > start ? edge.from : cause;
-            start = std::max(start, times[edge.from]);
-        }
-        start = std::max<Nanos>(start, 0);
-        const Nanos finish = times[index] = addTime(start, durationOf(index, node, start));
-        causes[index] = cause;
-        last = finish > latest || (finish == latest && index < last) ? index : last;
-        latest = std::max(latest, finish);
-    });
-    return {std::move(times), std::move(causes), last};
-}
+constexpr auto ownDuration = [](NodeIndex, const Node& node, Nanos) { return node.duration; };
 
 } // namespace
 
-Finishes findFinishes(const Graph& graph)
+Finishes::Finishes(const Graph& graph)
+    : m_ends(std::make_unique_for_overwrite<Nanos[]>(graph.indexLimit())),
+      m_causes(std::make_unique_for_overwrite<NodeIndex[]>(graph.indexLimit())),
+      m_known(graph.pageCount(), graph.reordered())
 {
-    return run(graph, [](NodeIndex, const Node& node, Nanos) { return node.duration; });
 }
 
-Finishes absorbShifts(Graph& graph, Nanos smallShift)
+inline Nanos Finishes::noteStart(NodeIndex node, std::span<const Edge> edges)
 {
-    return run(graph, [&](NodeIndex index, const Node& node, Nanos start) {
+    NodeIndex cause = none;
+    Nanos start = -1;
+    for (const Edge& edge : edges) {
+        cause = m_ends[edge.from] > start ? edge.from : cause;
+        start = std::max(start, m_ends[edge.from]);
+    }
+    m_causes[node] = cause;
+    return std::max<Nanos>(start, 0);
+}
+
+void Finishes::noteLast(NodeIndex node, Nanos end)
+{
+    m_last = end > m_end || (end == m_end && node < m_last) ? node : m_last;
+    m_end = std::max(m_end, end);
+}
+
+/// `durationOf(index, node, start)` is asked once for each node, after all of its inputs.
+template <typename DurationOf>
+void Finishes::runPage(const Graph& graph, Index page, DurationOf durationOf)
+{
+    const std::span<const Node> nodes = graph.nodesOfPage(page);
+    const Graph::Edges& edges = graph.edgesOfPage(page);
+    for (Index slot = 0; slot < nodes.size(); ++slot) {
+        const NodeIndex index = Graph::firstOfPage(page) + slot;
+        const Nanos start = noteStart(index, edges.to(slot));
+        m_ends[index] = addTime(start, durationOf(index, nodes[slot], start));
+    }
+    m_known[page] = true;
+}
+
+void Finishes::need(const Graph& graph, Index page)
+{
+    if (m_known[page])
+        return;
+    for (const PageRun::Input& input : m_runs[page]->inputs)
+        m_ends[input.node] = input.finish;
+    runPage(graph, page, ownDuration);
+}
+
+PageRun::Input Finishes::inputFrom(const Graph& graph, NodeIndex node) const
+{
+    return {node, m_ends[node], graph.node(node).start, graph.node(node).duration};
+}
+
+bool Finishes::runsAlike(const Graph& graph, Index page, const PageRun& earlier) const
+{
+    // A page whose times are unknown was skipped, so they are what they were.
+    return earlier.content == graph.contentOf(page) && std::ranges::all_of(earlier.inputs, [&](const auto& input) {
+               return !m_known[input.node >> Graph::pageBits] || input == inputFrom(graph, input.node);
+           });
+}
+
+std::vector<PageRun::Input> Finishes::gatherInputs(const Graph& graph, Index page)
+{
+    std::vector<NodeIndex> nodes;
+    for (const Edge& edge : graph.edgesOfPage(page).all) {
+        if (edge.from < Graph::firstOfPage(page) && (nodes.empty() || nodes.back() != edge.from))
+            nodes.push_back(edge.from);
+    }
+    std::ranges::sort(nodes);
+    nodes.erase(std::unique(nodes.begin(), nodes.end()), nodes.end());
+    std::vector<PageRun::Input> inputs;
+    inputs.reserve(nodes.size());
+    for (const NodeIndex node : nodes) {
+        need(graph, node >> Graph::pageBits);
+        inputs.push_back(inputFrom(graph, node));
+    }
+    return inputs;
+}
+
+template <typename DurationOf>
+void Finishes::runPages(const Graph& graph, const PageRuns& earlier, DurationOf durationOf)
+{
+    for (Index page = 0; page < graph.pageCount(); ++page) {
+        if (page < earlier.size() && runsAlike(graph, page, *earlier[page])) {
+            m_runs.push_back(earlier[page]);
+        } else {
+            PageRun run{.inputs = gatherInputs(graph, page)};
+            runPage(graph, page, durationOf);
+            run.content = graph.contentOf(page); // only now, since `durationOf` may edit it
+            const std::span<const Nanos> ends(m_ends.get() + Graph::firstOfPage(page), graph.nodesOfPage(page).size());
+            if (const auto latest = std::ranges::max_element(ends); latest != ends.end()) {
+                run.last = Graph::firstOfPage(page) + static_cast<Index>(latest - ends.begin());
+                run.end = *latest;
+            }
+            m_runs.push_back(std::make_shared<const PageRun>(std::move(run)));
+        }
+        noteLast(m_runs.back()->last, m_runs.back()->end);
+    }
+}
+
+Finishes Finishes::find(const Graph& graph, const PageRuns& earlier)
+{
+    Finishes finishes(graph);
+    if (!graph.reordered()) {
+        finishes.runPages(graph, earlier, ownDuration);
+        return finishes;
+    }
+    graph.forEachInOrder([&](NodeIndex index, const Node& node, std::span<const Edge> edges) {
+        finishes.m_ends[index] = addTime(finishes.noteStart(index, edges), node.duration);
+        finishes.noteLast(index, finishes.m_ends[index]);
+    });
+    return finishes;
+}
+
+Finishes Finishes::absorbShifts(Graph& graph, Nanos smallShift, const PageRuns& earlier)
+{
+    Finishes finishes(graph);
+    finishes.runPages(graph, earlier, [&](NodeIndex index, const Node& node, Nanos start) {
         if (node.role != NodeRole::Gap)
             return node.duration;
         const Nanos measured = node.duration + node.absorbed;
@@ -50,6 +138,7 @@ Finishes absorbShifts(Graph& graph, Nanos smallShift)
         }
         return duration;
     });
+    return finishes;
 }
 
 } // namespace tracemend

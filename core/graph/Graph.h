@@ -58,6 +58,9 @@ public:
         }
     };
 
+    /// Equal only for a page that is shared. Whoever holds it keeps the page from being edited in place.
+    using PageContent = std::pair<std::shared_ptr<const std::vector<Node>>, std::shared_ptr<const Edges>>;
+
     std::vector<NodeIndex> nodeOf; ///< By op; `none` if it is left out.
     Nanos begin = noTime;
     std::shared_ptr<const SweepLog> log; ///< What lets the next sweep skip the pages that a repair leaves alone.
@@ -124,6 +127,8 @@ public:
     Index lastPageSize() const { return static_cast<Index>(m_pages.back().nodes->size()); }
     std::span<const Node> nodesOfPage(Index page) const { return *m_pages[page].nodes; }
     const Edges& edgesOfPage(Index page) const { return *m_pages[page].edges; }
+    Index nodesBefore(Index page) const { return m_pages[page].first; }
+    PageContent contentOf(Index page) const { return {m_pages[page].nodes, m_pages[page].edges}; }
     void setEdgesOfPage(Index page, Edges edges);
     void startPage();
     /// Replaces the pages from `first` on by those of another graph, up to `end`.

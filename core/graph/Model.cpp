@@ -97,8 +97,8 @@ Model buildModel(std::shared_ptr<const Trace> trace, Repairs repairs, const Mode
     model.graph = std::move(built.graph);
     progress.check();
     model.cycles = findCycles(model.graph);
-    model.replay =
-        replayGraph(state, model.graph, std::move(built.finishes), *model.iterations, model.scope, model.critical);
+    model.replay = replayGraph(model.replayInput(), std::move(built.finishes),
+                               earlier ? earlier->asEarlierReplay() : std::optional<EarlierReplay>());
     return model;
 }
 

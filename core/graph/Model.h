@@ -20,8 +20,10 @@ struct Model {
     Graph graph; ///< What is exported.
     std::vector<Cycle> cycles;
     Replay replay;
-    std::vector<bool> critical;
 
+    ReplayInput replayInput() const { return {state, graph, *iterations, scope}; }
+    EarlierReplay asEarlierReplay() const { return {replayInput(), replay}; }
+    bool isCritical(OpIndex op) const { return replay.isCritical(graph.nodeOf[op]); }
     Index iterationOf(OpIndex op) const
     {
         return op < trace->deviceBegin ? iterations->ofHostOp[op] : scope.deviceIterations[op - trace->deviceBegin];

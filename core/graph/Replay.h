@@ -1,7 +1,6 @@
 #pragma once
 
-#include "core/graph/Finishes.h"
-#include "core/graph/Scope.h"
+#include "core/graph/Tally.h"
 
 namespace tracemend {
 
@@ -17,15 +16,7 @@ struct Timing {
     {
         return measured > 0 ? static_cast<double>(replayed - measured) / static_cast<double>(measured) : 0;
     }
-};
-
-/// What the longest chain of dependencies spends its time on.
-struct CriticalPath {
-    Nanos host = 0;
-    Nanos compute = 0;
-    Nanos communication = 0;
-    Nanos gaps = 0;
-    Index nodes = 0;
+    bool operator==(const Timing&) const = default;
 };
 
 /// The graph run with unlimited resources, so that the edges say it all.
@@ -35,11 +26,24 @@ struct Replay {
     CriticalPath path;
     OpIndex diverges = none; ///< The op at which the replay departs furthest in one step from what was measured,
     Nanos divergence = 0;    ///< and by how much.
+
+    std::vector<Passage> passages; ///< By page.
+    /// What lets the next replay skip the pages that a repair leaves alone.
+    PageRuns runs;
+    std::vector<std::shared_ptr<const Tally>> tallies;
+
+    /// Whether a node is an op on the critical path. It may be `none`.
+    bool isCritical(NodeIndex node) const;
 };
 
-/// O(n). Marks the ops of the critical path in `critical`. A graph with a cycle gives zeros.
-/// `finishes` may be empty.
-Replay replayGraph(const Repaired& state, const Graph& graph, Finishes finishes, const Iterations& iterations,
-                   const Scope& scope, std::vector<bool>& critical);
+struct EarlierReplay {
+    ReplayInput input;
+    const Replay& replay;
+};
+
+/// A graph with a cycle gives zeros. `finishes` are the graph's, if they are at hand, and `earlier` is any replay of
+/// the same trace; both only make it quicker. O(n) in the pages that run otherwise.
+Replay replayGraph(const ReplayInput& input, std::optional<Finishes> finishes,
+                   const std::optional<EarlierReplay>& earlier);
 
 } // namespace tracemend

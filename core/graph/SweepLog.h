@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/graph/Finishes.h"
 #include "core/graph/SweepInput.h"
 #include "core/graph/SweepState.h"
 
@@ -17,6 +18,7 @@ struct SweepLog {
     std::vector<std::shared_ptr<const Checkpoint>> checkpoints; ///< By page; null where there is none.
     std::vector<Dependency> lateEdges; ///< Edges from ops that had no node yet when the edge was due.
     std::optional<Graph> unedited;     ///< The graph before its edges were edited, if they were.
+    PageRuns runs;                     ///< Of that graph.
     bool joined = false;               ///< Whether its last pages are those of an earlier sweep.
 };
 

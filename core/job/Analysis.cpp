@@ -11,8 +11,10 @@ AnalysisPtr analyse(std::shared_ptr<const Trace> trace, const Repairs& repairs, 
     Model model =
         buildModel(std::move(trace), std::move(own), earlier ? &earlier->model : nullptr, progress, untrimmed);
     progress.check();
-    auto summary = std::make_shared<const RankSummary>(diagnose(model));
-    return std::make_shared<const Analysis>(Analysis{std::move(model), std::move(summary)});
+    Census census =
+        earlier ? updateCensus(model.state, earlier->model.state, earlier->census) : takeCensus(model.state);
+    auto summary = std::make_shared<const RankSummary>(diagnose(model, census));
+    return std::make_shared<const Analysis>(Analysis{std::move(model), std::move(census), std::move(summary)});
 }
 
 bool takeSuggestions(const Problems& problems, Repairs& repairs)

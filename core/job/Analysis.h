@@ -7,6 +7,7 @@ namespace tracemend {
 /// One rank under one list of repairs, with its problems.
 struct Analysis {
     Model model;
+    Census census;
     std::shared_ptr<const RankSummary> summary;
 };
 using AnalysisPtr = std::shared_ptr<const Analysis>;

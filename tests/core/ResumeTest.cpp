@@ -19,13 +19,13 @@ Index newPages(const Graph& graph, const Graph& earlier)
 std::string differenceFromFresh(const Document& document)
 {
     Progress progress;
-    return firstDifference(document.model().graph,
-                           buildModel(document.model().trace, document.repairs(), nullptr, progress).graph);
+    const Model fresh = buildModel(document.model().trace, document.repairs(), nullptr, progress);
+    return firstDifference(document.model().graph, document.model().replay, fresh.graph, fresh.replay);
 }
 
 } // namespace
 
-/// A graph that is swept from the one before a repair must be the one that a fresh sweep gives.
+/// A graph, a replay or a census that is made from the one before a repair must be the one that is made afresh.
 class ResumeTest : public QObject {
     Q_OBJECT
 
@@ -35,6 +35,7 @@ private slots:
         constexpr int rounds = 25;
         const int seeds = std::max(100, qEnvironmentVariableIntValue("TRACEMEND_SEEDS"));
         int joined = 0;
+        Index shared = 0;
         for (int seed = 0; seed < seeds; ++seed) {
             Document document(damagedRun(seed));
             if (document.trace().kind == TraceKind::Et)
@@ -43,8 +44,10 @@ private slots:
             const Resumptions result = resumeAtRandom(document, dice, rounds, static_cast<Index>(1 + seed % 13));
             QVERIFY2(result.fault.empty(), (std::to_string(seed) + ": " + result.fault).c_str());
             joined += result.joined;
+            shared += result.sharedTallies;
         }
         QVERIFY2(joined > seeds * rounds / 20, std::to_string(joined).c_str()); // or the test would prove little
+        QVERIFY2(shared > static_cast<Index>(seeds * rounds), std::to_string(shared).c_str());
     }
 
     void aLocalRepairRebuildsFewPages()
@@ -53,9 +56,11 @@ private slots:
         const Graph before = document.model().graph;
         QVERIFY(before.pageCount() >= 6);
         for (const RepairKind kind : {RepairKind::Unlink, RepairKind::Drop}) {
+            const Replay replayed = document.model().replay;
             document.apply(makeRepair(document.trace(), kind, {document.find("relu", 2000)}));
             COMPARE(differenceFromFresh(document), "");
             QVERIFY(newPages(document.model().graph, before) <= 3);
+            QVERIFY(sharedTallies(document.model().replay, replayed) + 4 >= before.pageCount());
             document.undo();
             COMPARE(firstDifference(document.model().graph, before), "");
         }

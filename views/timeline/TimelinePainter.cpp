@@ -102,7 +102,7 @@ QColor TimelinePainter::fillOf(const Band& band, const Row& row, const Slice& sl
     if (isOp && own && slice.op < m_overlay.selected.size() && m_overlay.selected[slice.op])
         colour = look::mix(colour, look::accent(), 0.4);
     const bool unsought = own && slice.name < m_overlay.matches.size() && !m_overlay.matches[slice.name];
-    const bool offPath = m_overlay.showsCriticalPath && (!isOp || !scene.model().critical[slice.op]);
+    const bool offPath = m_overlay.showsCriticalPath && (!isOp || !scene.model().isCritical(slice.op));
     faint = fate == Fate::Trimmed || fate == Fate::Outside || fate == Fate::Dropped || unsought || offPath;
     if (m_workspace.preview() && fate > Fate::Clipped)
         return {};

@@ -5,6 +5,39 @@
 #include <fmt/format.h>
 
 namespace tracemend::test {
+namespace {
+
+struct Swept {
+    Model model;
+    Census census;
+};
+
+/// The document's model, with its graph, replay and census made again from the earlier ones.
+std::unique_ptr<Swept> sweep(const Document& document, const Swept* earlier, Index pageFill)
+{
+    Progress progress;
+    auto swept = std::make_unique<Swept>(Swept{document.model(), {}});
+    Model& model = swept->model;
+    BuiltGraph built =
+        buildGraph(model.state, gatherInput(model.state, model.scope, model.calls, model.schedule, model.waits),
+                   earlier ? &earlier->model.graph : nullptr, progress, pageFill);
+    model.graph = std::move(built.graph);
+    model.replay = replayGraph(model.replayInput(), std::move(built.finishes),
+                               earlier ? earlier->model.asEarlierReplay() : std::optional<EarlierReplay>());
+    swept->census =
+        earlier ? updateCensus(model.state, earlier->model.state, earlier->census) : takeCensus(model.state);
+    return swept;
+}
+
+} // namespace
+
+Index sharedTallies(const Replay& a, const Replay& b)
+{
+    Index count = 0;
+    for (std::size_t page = 0; page < std::min(a.tallies.size(), b.tallies.size()); ++page)
+        count += a.tallies[page] == b.tallies[page] ? 1 : 0;
+    return count;
+}
 
 Repair randomRepair(const Document& document, Dice& dice)
 {
@@ -104,17 +137,24 @@ std::string firstDifference(const Graph& a, const Graph& b)
     return {};
 }
 
+std::string firstDifference(const Graph& graphA, const Replay& a, const Graph& graphB, const Replay& b)
+{
+    const auto figures = [](const Replay& replay) {
+        return std::tie(replay.whole, replay.iterations, replay.path, replay.diverges, replay.divergence);
+    };
+    if (figures(a) != figures(b))
+        return "the figures of the replay";
+    for (OpIndex op = 0; op < graphA.nodeOf.size(); ++op) {
+        if (a.isCritical(graphA.nodeOf[op]) != b.isCritical(graphB.nodeOf[op]))
+            return fmt::format("whether op {} is critical", op);
+    }
+    return firstDifference(graphA, graphB);
+}
+
 Resumptions resumeAtRandom(Document& document, Dice& dice, int rounds, Index pageFill)
 {
-    Progress progress;
-    const auto sweep = [&](const Graph* earlier, Index fill) {
-        const Model& model = document.model();
-        return buildGraph(model.state, gatherInput(model.state, model.scope, model.calls, model.schedule, model.waits),
-                          earlier, progress, fill)
-            .graph;
-    };
     Resumptions result;
-    Graph graph = sweep(nullptr, pageFill);
+    std::unique_ptr<Swept> last = sweep(document, nullptr, pageFill);
     for (int round = 0; round < rounds && result.fault.empty(); ++round) {
         try {
             if (!document.repairs().empty() && dice.below(5) < 2)
@@ -124,14 +164,19 @@ Resumptions resumeAtRandom(Document& document, Dice& dice, int rounds, Index pag
         } catch (const Failure&) {
             document.undo(); // the trim names an iteration that there is not
         }
-        Graph next = sweep(&graph, pageFill);
-        if (const std::string fault = firstDifference(next, sweep(nullptr, defaultPageFill)); !fault.empty())
-            result.fault = fmt::format("{} in round {}, under {}", fault, round, document.savedRepairs());
-        const Model& model = document.model();
+        std::unique_ptr<Swept> next = sweep(document, last.get(), pageFill);
+        const std::unique_ptr<Swept> fresh = sweep(document, nullptr, defaultPageFill);
+        const Model& model = next->model;
+        std::string fault = firstDifference(model.graph, model.replay, fresh->model.graph, fresh->model.replay);
         if (model.scope != findScope(model.state, model.state.trim, *model.iterations, *model.schedule))
-            result.fault = fmt::format("the scope in round {}, under {}", round, document.savedRepairs());
-        result.joined += next.log->joined ? 1 : 0;
-        graph = std::move(next);
+            fault = "the scope";
+        if (next->census != fresh->census)
+            fault = "the census";
+        if (!fault.empty())
+            result.fault = fmt::format("{} in round {}, under {}", fault, round, document.savedRepairs());
+        result.joined += model.graph.log->joined ? 1 : 0;
+        result.sharedTallies += sharedTallies(model.replay, last->model.replay);
+        last = std::move(next);
     }
     return result;
 }

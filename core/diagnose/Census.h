@@ -1,0 +1,28 @@
+#pragma once
+
+#include "core/repair/Repaired.h"
+
+namespace tracemend {
+
+/// The ops that no repair has dropped, listed in order and counted, by what the checks ask about them.
+struct Census {
+    std::vector<OpIndex> foreign, placeholders, unmatched, unrecorded, badTime, noArgs, outsideHost;
+    std::vector<OpIndex> unlinked, looselyLinked, earlyStarts;
+    Index outsideEvents = 0;
+    Index outsideDeviceOps = 0;
+    Index hostOps = 0;
+    Index linkedHostOps = 0;
+    Index linkedAnnotations = 0;
+    Index deviceOps = 0;
+    Index linkedDeviceOps = 0;
+
+    bool operator==(const Census&) const = default;
+};
+
+/// O(n).
+Census takeCensus(const Repaired& state);
+
+/// The same, from the census of the same trace under other repairs. O(the ops that differ or are listed).
+Census updateCensus(const Repaired& state, const Repaired& earlierState, const Census& earlier);
+
+} // namespace tracemend
