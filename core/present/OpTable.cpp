@@ -1,7 +1,5 @@
 #include "core/present/OpTable.h"
 
-#include "core/diagnose/Dump.h"
-
 #include <fmt/format.h>
 
 #include <numeric>
@@ -145,38 +143,6 @@ std::vector<OpIndex> opsInArea(const RankScene& scene, std::span<const LaneIndex
         }
     }
     return ops;
-}
-
-std::string problemReport(const RankScene& scene, const Problem& problem, std::size_t limit, const Progress& progress)
-{
-    const Model& model = scene.model();
-    std::string text = fmt::format("Tracemend {}, rank {}\n{} [{}] {}\n", TRACEMEND_VERSION, problem.rank,
-                                   describe(problem.severity), problem.kindName(), problem.message());
-    for (const InputIdentity& input : scene.analysis->summary->inputs)
-        text += fmt::format("Input: {}, {}\n", input.name, counted(input.fingerprint.bytes, "byte"));
-    std::size_t lines = 0;
-    for (const Index cycle : problem.cycles) {
-        text += lines < limit ? "\nShortest loop:\n" : "";
-        for (const OpDependency& edge : model.cycles[cycle].shortestLoop) {
-            if (++lines <= limit)
-                text += fmt::format("  {} -> {}  [{}, {}]\n", opLabel(*model.trace, edge.from),
-                                    opLabel(*model.trace, edge.to), describe(edge.kind), describe(edge.origin));
-        }
-    }
-    for (std::size_t at = 0; at < std::min(problem.locations.size(), limit) && problem.cycles.empty(); ++at)
-        text += fmt::format("At {}, byte {}: {}\n", problem.locations[at].file, problem.locations[at].offset,
-                            problem.locations[at].note);
-    for (std::size_t at = 0; at < std::min(problem.ops.size(), limit); ++at) {
-        progress.check();
-        text += fmt::format("\n--- {} of {}: {}\n", at + 1, problem.ops.size(), opLabel(*model.trace, problem.ops[at]));
-        const Json dump = dumpFields(model, problem.ops[at]);
-        for (const auto& field : dump.items())
-            text += fmt::format("{}: {}\n", field.key(), jsonText(field.value()));
-    }
-    if (problem.ops.size() > limit)
-        text += fmt::format("\n{} more are not shown; the operator table lists them all.\n",
-                            grouped(problem.ops.size() - limit));
-    return text;
 }
 
 } // namespace tracemend

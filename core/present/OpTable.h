@@ -41,7 +41,4 @@ std::vector<NameTotal> totalsByName(const RankScene& scene, std::span<const OpIn
 /// The ops on some lanes that overlap a stretch of time.
 std::vector<OpIndex> opsInArea(const RankScene& scene, std::span<const LaneIndex> lanes, Nanos begin, Nanos end);
 
-/// A problem and the dumps of its ops, as text for a bug report. At most `limit` dumps.
-std::string problemReport(const RankScene& scene, const Problem& problem, std::size_t limit, const Progress& progress);
-
 } // namespace tracemend

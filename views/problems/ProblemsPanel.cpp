@@ -1,7 +1,7 @@
 #include "views/problems/ProblemsPanel.h"
 
 #include "views/common/Look.h"
-#include "views/dialogs/TextDialog.h"
+#include "views/dialogs/ReportDialog.h"
 
 #include <QBoxLayout>
 #include <QHeaderView>
@@ -48,7 +48,6 @@ ProblemsPanel::ProblemsPanel(Workspace& workspace)
     connect(m_report, &QPushButton::clicked, this, &ProblemsPanel::showReport);
     connect(&workspace, &Workspace::changed, this, &ProblemsPanel::list);
     connect(&workspace, &Workspace::problemChanged, this, &ProblemsPanel::describeSelected);
-    connect(&m_worker, &Worker::failed, &workspace, &Workspace::failed);
 }
 
 void ProblemsPanel::list()
@@ -108,13 +107,10 @@ void ProblemsPanel::showReport()
     const Problem* problem = m_workspace.problem();
     if (!problem || problem->rank != m_workspace.rank())
         return;
-    m_worker.start([this, scene = m_workspace.scene(), document = m_workspace.document(), problem](Progress& progress) {
-        constexpr std::size_t mostDumps = 2000;
-        return [this, title = look::text(problem->title),
-                text = look::text(problemReport(*scene, *problem, mostDumps, progress))] {
-            (new TextDialog(title, text, this))->show();
-        };
-    });
+    auto* dialog =
+        new ReportDialog({m_workspace.scene()->analysis, *problem}, m_workspace.document()->inputs->paths(), this);
+    connect(&m_workspace, &Workspace::opened, dialog, &QDialog::close); // or it would keep the old trace in memory
+    dialog->show();
 }
 
 } // namespace tracemend

@@ -35,7 +35,6 @@ private:
     QPushButton* m_members;
     QPushButton* m_report;
     bool m_updating = false;
-    Worker m_worker;
 };
 
 } // namespace tracemend

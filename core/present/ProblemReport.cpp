@@ -1,0 +1,99 @@
+#include "core/present/ProblemReport.h"
+
+#include "core/diagnose/Dump.h"
+
+#include <fmt/format.h>
+
+namespace tracemend {
+
+ProblemReport::ProblemReport(AnalysisPtr analysis, Problem problem, std::size_t dumpsInPart)
+    : m_analysis(std::move(analysis)), m_problem(std::move(problem)), m_dumpsInPart(dumpsInPart)
+{
+}
+
+std::size_t ProblemReport::findingCount() const
+{
+    std::size_t count = m_problem.cycles.empty() ? m_problem.locations.size() : 0;
+    for (const Index cycle : m_problem.cycles)
+        count += m_analysis->model.cycles[cycle].shortestLoop.size();
+    return count;
+}
+
+std::size_t ProblemReport::partCount() const
+{
+    return (std::max<std::size_t>({1, m_problem.ops.size(), findingCount()}) - 1) / m_dumpsInPart + 1;
+}
+
+std::string ProblemReport::heading() const
+{
+    std::string text = fmt::format("Tracemend {}, rank {}\n{} [{}] {}\n", TRACEMEND_VERSION, m_problem.rank,
+                                   describe(m_problem.severity), m_problem.kindName(), m_problem.message());
+    for (const InputIdentity& input : m_analysis->summary->inputs)
+        text += fmt::format("Input: {}, {}\n", input.name, counted(input.fingerprint.bytes, "byte"));
+    return text;
+}
+
+/// The edges of a cycle's shortest loop, or else the places in the files.
+std::string ProblemReport::findings(std::size_t part) const
+{
+    const Model& model = m_analysis->model;
+    std::string text;
+    std::size_t line = 0;
+    for (const Index cycle : m_problem.cycles) {
+        const std::vector<OpDependency>& loop = model.cycles[cycle].shortestLoop;
+        for (const OpDependency& edge : loop) {
+            if (line++ / m_dumpsInPart == part)
+                text += fmt::format("{}  {} -> {}  [{}, {}]\n", &edge == loop.data() ? "\nShortest loop:\n" : "",
+                                    opLabel(*model.trace, edge.from), opLabel(*model.trace, edge.to),
+                                    describe(edge.kind), describe(edge.origin));
+        }
+    }
+    for (const auto& location : m_problem.locations) {
+        if (m_problem.cycles.empty() && line++ / m_dumpsInPart == part)
+            text += fmt::format("At {}, byte {}: {}\n", location.file, location.offset, location.note);
+    }
+    return text;
+}
+
+std::string ProblemReport::dumps(std::size_t part, const Progress& progress) const
+{
+    const Model& model = m_analysis->model;
+    const std::vector<OpIndex>& ops = m_problem.ops;
+    std::string text;
+    for (std::size_t at = part * m_dumpsInPart; at < std::min(ops.size(), (part + 1) * m_dumpsInPart); ++at) {
+        progress.check();
+        text += fmt::format("\n--- {} of {}: {}\n", at + 1, ops.size(), opLabel(*model.trace, ops[at]));
+        const Json dump = dumpFields(model, ops[at]);
+        for (const auto& field : dump.items())
+            text += fmt::format("{}: {}\n", field.key(), jsonText(field.value()));
+    }
+    return text;
+}
+
+std::string ProblemReport::part(std::size_t number, const Progress& progress) const
+{
+    return heading() + findings(number) + dumps(number, progress);
+}
+
+std::optional<std::size_t> ProblemReport::find(std::string_view text, std::size_t after, const Progress& progress) const
+{
+    const std::string wanted = lowerCase(text);
+    const std::size_t count = partCount();
+    for (std::size_t step = 1; step <= count; ++step) {
+        if (const std::size_t number = (after + step) % count; contains(lowerCase(part(number, progress)), wanted))
+            return number;
+    }
+    return std::nullopt;
+}
+
+void ProblemReport::write(OutputFile& file, const Progress& progress) const
+{
+    const std::size_t count = partCount();
+    file.write(heading());
+    for (std::size_t number = 0; number < count; ++number)
+        file.write(findings(number));
+    for (std::size_t number = 0; number < count; ++number)
+        file.write(dumps(number, progress));
+}
+
+} // namespace tracemend
