@@ -249,25 +249,4 @@ std::vector<Cycle> findCycles(const Graph& graph)
     return cycles;
 }
 
-bool dependsOn(const Graph& graph, OpIndex to, OpIndex from)
-{
-    const NodeIndex wanted = graph.nodeOf[from];
-    if (graph.nodeOf[to] == none || wanted == none)
-        return false;
-    std::vector<bool> seen(graph.indexLimit());
-    for (std::vector<NodeIndex> pending{graph.nodeOf[to]}; !pending.empty();) {
-        const NodeIndex node = pending.back();
-        pending.pop_back();
-        if (node == wanted)
-            return true;
-        for (const Edge& edge : graph.edgesTo(node)) {
-            if (!seen[edge.from] && (edge.from >= wanted || graph.reordered())) {
-                seen[edge.from] = true;
-                pending.push_back(edge.from);
-            }
-        }
-    }
-    return false;
-}
-
 } // namespace tracemend

@@ -24,7 +24,4 @@ struct Cycle {
 /// Every cycle, largest first; an op that depends on itself is one of its own. Near-linear, and with no recursion.
 std::vector<Cycle> findCycles(const Graph& graph);
 
-/// Whether `to` depends on `from`, directly or not. O(n).
-bool dependsOn(const Graph& graph, OpIndex to, OpIndex from);
-
 } // namespace tracemend

@@ -2,6 +2,8 @@
 
 #include "core/base/Parallel.h"
 
+#include <fmt/format.h>
+
 namespace tracemend {
 namespace {
 
@@ -123,6 +125,27 @@ ScenePtr makeScene(AnalysisPtr analysis, const ScenePtr& earlier, Progress& prog
     });
     placeMarkers(*scene);
     return scene;
+}
+
+std::string warnOfNewCycle(const RankScene& before, const RankScene& after)
+{
+    if (!after.untrimmed->cyclic())
+        return {};
+    const auto cyclesOf = [](const RankScene& scene) {
+        return scene.model().state.trim.keepsAll() ? scene.model().cycles : findCycles(*scene.untrimmed);
+    };
+    std::vector<bool> known(after.trace().ops.size());
+    for (const Cycle& cycle : cyclesOf(before)) {
+        for (const OpIndex op : cycle.members)
+            known[op] = true;
+    }
+    for (const Cycle& cycle : cyclesOf(after)) {
+        const auto member = std::ranges::find_if(cycle.members, [&](OpIndex op) { return !known[op]; });
+        if (member != cycle.members.end())
+            return fmt::format("This would close a cycle of {}: {} would wait for itself. A cycle blocks the export.",
+                               counted(cycle.members.size(), "node"), opLabel(after.trace(), *member));
+    }
+    return {};
 }
 
 } // namespace tracemend

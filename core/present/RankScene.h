@@ -40,4 +40,7 @@ using ScenePtr = std::shared_ptr<const RankScene>;
 /// `earlier` is a scene of the same trace, or null.
 ScenePtr makeScene(AnalysisPtr analysis, const ScenePtr& earlier, Progress& progress);
 
+/// A warning if some op is on a cycle that was on none before, whether a trim keeps it or not. Else empty.
+std::string warnOfNewCycle(const RankScene& before, const RankScene& after);
+
 } // namespace tracemend

@@ -103,7 +103,8 @@ public:
     {
         const Model& model = m_user.scene().model();
         const OpEdge edge(model.schedule->byLaunch.back()->op, model.iterations->list.front().mark);
-        untilChanged([&] { m_workspace.apply({makeEdgeRepair(*model.trace, RepairKind::AddDependency, {edge})}); });
+        untilIdle([&] { m_workspace.apply({makeEdgeRepair(*model.trace, RepairKind::AddDependency, {edge})}); });
+        m_user.click("closeCycle");
     }
 
     void settleFirstProblem()

@@ -6,6 +6,7 @@
 #include "core/trace/EtMessages.h"
 #include "tests/Spawn.h"
 #include "views/dag/DagView.h"
+#include "views/dialogs/ReportDialog.h"
 #include "views/iterations/IterationStrip.h"
 
 #include <QAbstractItemModelTester>
@@ -15,7 +16,10 @@
 #include <QLabel>
 #include <QLineEdit>
 #include <QMessageBox>
+#include <QPlainTextEdit>
 #include <QPushButton>
+#include <QSignalSpy>
+#include <QSpinBox>
 #include <QTemporaryDir>
 
 #include <csignal>
@@ -179,8 +183,67 @@ private Q_SLOTS:
         auto* question = user.window.findChild<QMessageBox*>();
         QVERIFY(question && question->text().contains("close a cycle"));
         QVERIFY(user.workspace().repairs().empty());
+        QVERIFY(user.scene().model().cycles.empty());
         QTest::mouseClick(question->button(QMessageBox::Cancel), Qt::LeftButton);
         QVERIFY(user.workspace().repairs().empty());
+    }
+
+    void anyKindOfEditAsksAndCanBeMadeAnyway()
+    {
+        Driver user;
+        user.click("sampleButton");
+        const QSignalSpy questions(&user.workspace(), &Workspace::closesCycle);
+        user.clickOp(user.op("forward", 1));
+        user.find<QAction>("reparent")->trigger();
+        user.clickOp(user.op("forward", 2));
+        QCOMPARE(questions.size(), 1);
+        user.click("closeCycle");
+        QCOMPARE(user.scene().op(user.op("forward", 1)).parent, user.op("forward", 2));
+        QVERIFY(user.problemRow("Cycle") >= 0);
+
+        // Neither a repair beside a cycle, nor coming back to one, is a new cycle.
+        user.click("keepTypical");
+        for (int step = 0; step < 2; ++step)
+            user.press(Qt::Key_Z, Qt::ControlModifier);
+        QCOMPARE(user.problemRow("Cycle"), -1);
+        user.workspace().undoStack().redo();
+        Driver::settle();
+        QVERIFY(user.problemRow("Cycle") >= 0);
+        QCOMPARE(questions.size(), 1);
+    }
+
+    void aLongReportIsSearchedAndSavedWhole()
+    {
+        Driver user;
+        user.click("cycleSampleButton");
+        const Problem& cycle = *user.workspace().problems().front();
+        const auto count = static_cast<int>(cycle.ops.size());
+        auto* dialog = new ReportDialog({user.scene().analysis, cycle, 3}, {}, &user.window);
+        dialog->show();
+        Driver::settle();
+        const auto* text = user.find<QPlainTextEdit>("text");
+        const auto* part = user.find<QSpinBox>("part");
+        QCOMPARE(text->toPlainText().count("\nrf_id: "), 3);
+        QCOMPARE(part->maximum(), (count + 2) / 3);
+
+        const auto search = [&](const QString& wanted) {
+            user.find<QLineEdit>("findText")->setText(wanted);
+            QTest::keyClick(user.find<QLineEdit>("findText"), Qt::Key_Return);
+            Driver::settle();
+            return text->textCursor().selectedText();
+        };
+        const QString last = QString("--- %1 of %1").arg(count);
+        QCOMPARE(search(last.toUpper()), last);
+        QCOMPARE(part->value(), part->maximum());
+        QCOMPARE(search("nowhere to be seen"), "");
+        QCOMPARE(search("--- 4 of"), "--- 4 of");
+        QCOMPARE(part->value(), 2);
+
+        dialog->save(path("report.txt"));
+        Driver::settle();
+        const QByteArray saved = contentOf(path("report.txt"));
+        QCOMPARE(saved.count("\nrf_id: "), count);
+        QCOMPARE(saved.count("\n  "), std::ssize(user.scene().model().cycles[0].shortestLoop));
     }
 
     void timeIsSetAndTheRepairSwitchedOff()

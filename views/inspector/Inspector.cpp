@@ -236,7 +236,7 @@ void Inspector::takeCandidate()
         return;
     const OpIndex op = m_workspace.current();
     const OpIndex candidate = m_workspace.candidates()[row].op;
-    m_repairs.applyWithEdge(acceptCandidate(m_workspace.scene()->trace(), op, candidate), candidate, {op});
+    m_workspace.apply({acceptCandidate(m_workspace.scene()->trace(), op, candidate)});
 }
 
 } // namespace tracemend

@@ -48,6 +48,7 @@ RepairActions::RepairActions(Workspace& workspace, QWidget* window) : m_workspac
         [this] { dropWithCalls(); });
     connect(&workspace, &Workspace::changed, this, &RepairActions::updateEnabled);
     connect(&workspace, &Workspace::selectionChanged, this, &RepairActions::updateEnabled);
+    connect(&workspace, &Workspace::closesCycle, this, &RepairActions::askAboutCycle);
     connect(&m_worker, &Worker::failed, &workspace, &Workspace::failed);
     connect(&workspace, &Workspace::replaced, &m_worker, &Worker::cancel);
     updateEnabled();
@@ -135,13 +136,7 @@ void RepairActions::pickOther(RepairKind kind)
                                       : other >= scene.trace().eventOnlyBegin)
             return pickOther(kind);
         targets.resize(kind == RepairKind::Match ? 1 : targets.size());
-        // A new parent also changes the program order, so only a loop of parents is certain to be a cycle.
-        bool encloses = false;
-        for (OpIndex up = other, reach = 0; up != none && reach < scene.trace().eventOnlyBegin;
-             up = scene.op(up).parent, ++reach)
-            encloses = encloses || up == targets.front();
-        applyWithEdge(makeRepair(scene.trace(), kind, targets, other), other,
-                      kind == RepairKind::Link || encloses ? targets : std::vector<OpIndex>());
+        m_workspace.apply({makeRepair(scene.trace(), kind, targets, other)});
     });
 }
 
@@ -156,33 +151,20 @@ void RepairActions::addDependency()
         edges.reserve(targets.size());
         for (const OpIndex target : targets)
             edges.emplace_back(other, target);
-        applyWithEdge(makeEdgeRepair(scene.trace(), RepairKind::AddDependency, edges), other, targets);
+        m_workspace.apply({makeEdgeRepair(scene.trace(), RepairKind::AddDependency, edges)});
     });
 }
 
-void RepairActions::applyWithEdge(const Repair& repair, OpIndex from, const std::vector<OpIndex>& to)
+void RepairActions::askAboutCycle(const QString& warning, int undoIndex)
 {
-    m_worker.start([this, scene = m_workspace.scene(), repair, from, to](Progress& progress) -> Worker::Finish {
-        const auto closing = std::ranges::find_if(to, [&](OpIndex op) {
-            progress.check();
-            return dependsOn(*scene->untrimmed, from, op);
-        });
-        if (closing == to.end())
-            return [this, repair] { m_workspace.apply({repair}); };
-        const QString text =
-            tr("This would close a cycle: %1 already depends on %2. A cycle blocks the export.")
-                .arg(look::text(opLabel(scene->trace(), from)), look::text(opLabel(scene->trace(), *closing)));
-        return [this, repair, text] {
-            auto* box =
-                new QMessageBox(QMessageBox::Warning, tr("Close a Cycle?"), text, QMessageBox::Cancel, m_window);
-            box->setTextFormat(Qt::PlainText);
-            box->setAttribute(Qt::WA_DeleteOnClose);
-            connect(box->addButton(tr("Do It Anyway"), QMessageBox::AcceptRole), &QPushButton::clicked, this,
-                    [this, repair] { m_workspace.apply({repair}); });
-            box->setDefaultButton(QMessageBox::Cancel);
-            box->open();
-        };
-    });
+    auto* box = new QMessageBox(QMessageBox::Warning, tr("Close a Cycle?"), warning, QMessageBox::Cancel, m_window);
+    box->setTextFormat(Qt::PlainText);
+    box->setAttribute(Qt::WA_DeleteOnClose);
+    QPushButton* anyway = box->addButton(tr("Do It Anyway"), QMessageBox::AcceptRole);
+    anyway->setObjectName("closeCycle");
+    connect(anyway, &QPushButton::clicked, this, [this, undoIndex] { m_workspace.undoStack().setIndex(undoIndex); });
+    box->setDefaultButton(QMessageBox::Cancel);
+    box->open();
 }
 
 void RepairActions::removeDependency()

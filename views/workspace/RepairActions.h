@@ -19,8 +19,6 @@ public:
     void addTo(QMenu& menu, bool onlyEnabled) const;
     void popUp(const QPoint& position, const QList<QAction*>& first = {}) const;
 
-    /// Applies a repair that makes `to` depend on `from`, after asking if that would close a cycle.
-    void applyWithEdge(const Repair& repair, OpIndex from, const std::vector<OpIndex>& to);
     /// Asks the user to click the other op of a link, a match or a new parent.
     void pickOther(RepairKind kind);
 
@@ -32,6 +30,7 @@ private:
     void updateEnabled();
     std::vector<OpIndex> targetsOf(RepairKind kind) const;
     void applyToSelection(RepairKind kind);
+    void askAboutCycle(const QString& warning, int undoIndex);
     void addDependency();
     void removeDependency();
     void dropWithCalls();

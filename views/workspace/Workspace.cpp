@@ -55,6 +55,7 @@ void Workspace::adopt(DocumentPtr document)
 {
     m_opening = false;
     m_undo.clear();
+    m_checkedUpTo.reset();
     m_repairs = m_saved = {};
     m_otherInputs.clear();
     m_compared.clear();
@@ -96,6 +97,7 @@ void Workspace::onFailure(const QString& message)
     m_wantedRank = m_rank;
     m_compared.clear();
     m_whenRankShown = nullptr;
+    m_checkedUpTo.reset();
     if (repairFailed && m_undo.canUndo())
         m_undo.undo();
     Q_EMIT changed();
@@ -108,16 +110,29 @@ void Workspace::refresh()
         return;
     std::vector<int> inUse(m_compared.begin(), m_compared.end());
     inUse.push_back(m_wantedRank);
-    m_worker.start([this, earlier = m_document, repairs = m_repairs, expected = RepairsFile{m_otherInputs, {}},
-                    inUse](Progress& progress) {
+    m_worker.start([this, earlier = m_document, repairs = m_repairs, expected = RepairsFile{m_otherInputs, {}}, inUse,
+                    shown = m_rank, checks = m_checkedUpTo.has_value()](Progress& progress) {
         auto document = std::make_shared<const Document>(advance(*earlier, repairs, inUse, progress));
         for (const Document::Rank& rank : document->ranks) {
             if (rank.summary &&
                 std::ranges::any_of(rank.applied, [](const Repair& repair) { return !repair.forAllRanks(); }))
                 expected.checkMadeFor(rank.input->rank, rank.summary->inputs);
         }
-        return [this, document] { install(document); };
+        const ScenePtr scene = checks ? document->scene(shown) : nullptr;
+        return [this, document, warning = look::text(scene ? warnOfNewCycle(*earlier->scene(shown), *scene) : "")] {
+            installOrAsk(document, warning);
+        };
     });
+}
+
+void Workspace::installOrAsk(DocumentPtr document, const QString& warning)
+{
+    const int index = m_undo.index();
+    const int checked = std::exchange(m_checkedUpTo, std::nullopt).value_or(index);
+    if (warning.isEmpty() || index <= checked)
+        return install(std::move(document));
+    m_undo.setIndex(checked);
+    Q_EMIT closesCycle(warning, index);
 }
 
 void Workspace::install(DocumentPtr document)
@@ -201,6 +216,7 @@ void Workspace::apply(const Repairs& added)
 {
     if (added.empty())
         return;
+    m_checkedUpTo = std::min(m_checkedUpTo.value_or(m_undo.index()), m_undo.index());
     Repairs repairs = m_repairs;
     repairs.insert(repairs.end(), added.begin(), added.end());
     push(std::move(repairs),

@@ -36,6 +36,7 @@ public:
 
     const Repairs& repairs() const { return m_repairs; }
     QUndoStack& undoStack() { return m_undo; }
+    /// What turns out to close a cycle is undone before any view shows it; see closesCycle().
     void apply(const Repairs& added);
     /// Keeps these iterations, or all, under the annotation in use.
     void keepIterations(std::optional<std::pair<Index, Index>> iterations);
@@ -85,6 +86,8 @@ Q_SIGNALS:
     void candidatesChanged();
     void pickChanged();
     void timeRequested(tracemend::Nanos begin, tracemend::Nanos end);
+    /// Moving the undo stack to `index` applies the repairs all the same.
+    void closesCycle(const QString& warning, int index);
     void failed(const QString& message);
     void noticed(const QString& message);
     void ambiguous(const QString& message, const std::vector<tracemend::InputFile>& files);
@@ -97,6 +100,7 @@ private:
     void autosave();
     void refresh();
     void adopt(DocumentPtr document);
+    void installOrAsk(DocumentPtr document, const QString& warning);
     void install(DocumentPtr document);
     void listProblems();
     void onFailure(const QString& message);
@@ -110,6 +114,7 @@ private:
     Repairs m_saved;
     std::map<int, Identities> m_otherInputs; ///< Of the ranks that loaded repairs name.
     QUndoStack m_undo;
+    std::optional<int> m_checkedUpTo; ///< The index in m_undo before the repairs whose result is still to come.
     std::unique_ptr<Autosave> m_autosave;
     bool m_opening = false;
 
