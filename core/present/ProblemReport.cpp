@@ -38,18 +38,24 @@ std::string ProblemReport::findings(std::size_t part) const
 {
     const Model& model = m_analysis->model;
     std::string text;
-    std::size_t line = 0;
+    std::size_t toSkip = part * m_dumpsInPart;
+    std::size_t toTake = m_dumpsInPart;
+    const auto shareOf = [&](const auto& lines) {
+        const std::size_t skipped = std::min(toSkip, lines.size());
+        const std::size_t taken = std::min(toTake, lines.size() - skipped);
+        toSkip -= skipped;
+        toTake -= taken;
+        return std::span(lines).subspan(skipped, taken);
+    };
     for (const Index cycle : m_problem.cycles) {
         const std::vector<OpDependency>& loop = model.cycles[cycle].shortestLoop;
-        for (const OpDependency& edge : loop) {
-            if (line++ / m_dumpsInPart == part)
-                text += fmt::format("{}  {} -> {}  [{}, {}]\n", &edge == loop.data() ? "\nShortest loop:\n" : "",
-                                    opLabel(*model.trace, edge.from), opLabel(*model.trace, edge.to),
-                                    describe(edge.kind), describe(edge.origin));
-        }
+        for (const OpDependency& edge : shareOf(loop))
+            text += fmt::format("{}  {} -> {}  [{}, {}]\n", &edge == loop.data() ? "\nShortest loop:\n" : "",
+                                opLabel(*model.trace, edge.from), opLabel(*model.trace, edge.to), describe(edge.kind),
+                                describe(edge.origin));
     }
-    for (const auto& location : m_problem.locations) {
-        if (m_problem.cycles.empty() && line++ / m_dumpsInPart == part)
+    if (m_problem.cycles.empty()) {
+        for (const auto& location : shareOf(m_problem.locations))
             text += fmt::format("At {}, byte {}: {}\n", location.file, location.offset, location.note);
     }
     return text;
@@ -70,18 +76,19 @@ std::string ProblemReport::dumps(std::size_t part, const Progress& progress) con
     return text;
 }
 
-std::string ProblemReport::part(std::size_t number, const Progress& progress) const
+ProblemReport::Part ProblemReport::part(std::size_t number, const Progress& progress) const
 {
-    return heading() + findings(number) + dumps(number, progress);
+    return {number, heading() + findings(number) + dumps(number, progress)};
 }
 
-std::optional<std::size_t> ProblemReport::find(std::string_view text, std::size_t after, const Progress& progress) const
+std::optional<ProblemReport::Part> ProblemReport::find(std::string_view text, std::size_t after,
+                                                       const Progress& progress) const
 {
     const std::string wanted = lowerCase(text);
     const std::size_t count = partCount();
     for (std::size_t step = 1; step <= count; ++step) {
-        if (const std::size_t number = (after + step) % count; contains(lowerCase(part(number, progress)), wanted))
-            return number;
+        if (Part next = part((after + step) % count, progress); contains(lowerCase(next.text), wanted))
+            return next;
     }
     return std::nullopt;
 }

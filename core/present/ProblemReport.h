@@ -9,14 +9,18 @@ namespace tracemend {
 /// not fit in memory.
 class ProblemReport {
 public:
+    struct Part {
+        std::size_t number = 0;
+        std::string text; ///< With a heading, so that it can stand alone.
+    };
+
     ProblemReport(AnalysisPtr analysis, Problem problem, std::size_t dumpsInPart = 2000);
 
     const Problem& problem() const { return m_problem; }
     std::size_t partCount() const;
-    /// With a heading, so that each part can stand alone.
-    std::string part(std::size_t number, const Progress& progress) const;
+    Part part(std::size_t number, const Progress& progress) const;
     /// The next part after that one to hold some text in any case, going round to that one itself.
-    std::optional<std::size_t> find(std::string_view text, std::size_t after, const Progress& progress) const;
+    std::optional<Part> find(std::string_view text, std::size_t after, const Progress& progress) const;
     /// All the parts as one text.
     void write(OutputFile& file, const Progress& progress) const;
 

@@ -28,34 +28,37 @@ ReportDialog::ReportDialog(ProblemReport report, std::vector<Path> inputs, QWidg
     if (parts > 1)
         copyButton().setText(tr("&Copy This Part"));
 
-    connect(m_part, &QSpinBox::valueChanged, this, [this](int part) { showPart(static_cast<std::size_t>(part - 1)); });
+    connect(m_part, &QSpinBox::valueChanged, this, [this](int part) { readPart(static_cast<std::size_t>(part - 1)); });
     connect(saveAll, &QPushButton::clicked, this,
             [this] { save(QFileDialog::getSaveFileName(this, tr("Save the Report"), "report.txt")); });
     for (const Worker* worker : {&m_reader, &m_writer})
         connect(worker, &Worker::failed, this, &ReportDialog::setStatus);
-    showPart(0);
+    readPart(0);
 }
 
-void ReportDialog::showPart(std::size_t number, const QString& wanted)
+void ReportDialog::readPart(std::size_t number)
 {
     setStatus(tr("Reading the dumps…"));
-    m_reader.start([this, number, wanted](Progress& progress) {
-        return [this, number, wanted, text = look::text(m_report.part(number, progress))] {
-            const QSignalBlocker quiet(m_part);
-            m_part->setValue(static_cast<int>(number + 1));
-            setText(text);
-            if (!wanted.isEmpty())
-                findFromTop(wanted);
-        };
+    m_reader.start([this, number](Progress& progress) {
+        return [this, part = m_report.part(number, progress)] { showPart(part); };
     });
+}
+
+void ReportDialog::showPart(const ProblemReport::Part& part)
+{
+    const QSignalBlocker quiet(m_part);
+    m_part->setValue(static_cast<int>(part.number + 1));
+    setText(look::text(part.text));
 }
 
 void ReportDialog::findBeyondEnd(const QString& wanted)
 {
     setStatus(tr("Searching all parts…"));
     m_reader.start([this, wanted, shown = static_cast<std::size_t>(m_part->value() - 1)](Progress& progress) {
-        return [this, wanted, number = m_report.find(wanted.toStdString(), shown, progress).value_or(shown)] {
-            showPart(number, wanted);
+        return [this, wanted, found = m_report.find(wanted.toStdString(), shown, progress)] {
+            if (found)
+                showPart(*found);
+            findFromTop(wanted);
         };
     });
 }

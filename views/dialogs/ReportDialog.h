@@ -19,8 +19,8 @@ public:
 
 private:
     void findBeyondEnd(const QString& wanted) override;
-    /// Selects the first match of `wanted` there, unless that is empty.
-    void showPart(std::size_t number, const QString& wanted = {});
+    void readPart(std::size_t number);
+    void showPart(const ProblemReport::Part& part);
 
     const ProblemReport m_report;
     const std::vector<Path> m_inputs;
