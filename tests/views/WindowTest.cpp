@@ -176,6 +176,9 @@ private Q_SLOTS:
     {
         Driver user;
         user.click("sampleButton");
+        user.click("keepTypical");
+        user.press(Qt::Key_Z, Qt::ControlModifier);
+        user.press(Qt::Key_Home);
         user.clickOp(user.op("forward", 1));
         QCOMPARE(user.workspace().current(), user.op("forward", 1));
         user.find<QAction>("addDependency")->trigger();
@@ -186,6 +189,29 @@ private Q_SLOTS:
         QVERIFY(user.scene().model().cycles.empty());
         QTest::mouseClick(question->button(QMessageBox::Cancel), Qt::LeftButton);
         QVERIFY(user.workspace().repairs().empty());
+
+        // What was undone before can still be redone, and the refused edit cannot.
+        user.press(Qt::Key_Y, Qt::ControlModifier);
+        QCOMPARE(user.workspace().repairs().size(), 1U);
+        QVERIFY(!user.scene().model().state.trim.keepsAll());
+        QVERIFY(!user.workspace().undoStack().canRedo());
+    }
+
+    void switchThatBringsBackACycleAsksFirst()
+    {
+        Driver user;
+        user.click("cycleSampleButton");
+        user.clickRow("problems", 0);
+        user.click("applySuggestion");
+        user.press(Qt::Key_2, Qt::ControlModifier);
+        user.clickRow("history", 0);
+        QTest::keyClick(user.find<QTreeView>("history"), Qt::Key_Space);
+        Driver::settle();
+        QVERIFY(user.workspace().repairs()[0].enabled);
+        QVERIFY(!user.workspace().undoStack().canRedo());
+        user.click("closeCycle");
+        QVERIFY(!user.workspace().repairs()[0].enabled);
+        QVERIFY(user.problemRow("Cycle") >= 0);
     }
 
     void anyKindOfEditAsksAndCanBeMadeAnyway()

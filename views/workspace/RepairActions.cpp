@@ -155,14 +155,14 @@ void RepairActions::addDependency()
     });
 }
 
-void RepairActions::askAboutCycle(const QString& warning, int undoIndex)
+void RepairActions::askAboutCycle(const QString& warning, const History::Steps& steps)
 {
     auto* box = new QMessageBox(QMessageBox::Warning, tr("Close a Cycle?"), warning, QMessageBox::Cancel, m_window);
     box->setTextFormat(Qt::PlainText);
     box->setAttribute(Qt::WA_DeleteOnClose);
     QPushButton* anyway = box->addButton(tr("Do It Anyway"), QMessageBox::AcceptRole);
     anyway->setObjectName("closeCycle");
-    connect(anyway, &QPushButton::clicked, this, [this, undoIndex] { m_workspace.undoStack().setIndex(undoIndex); });
+    connect(anyway, &QPushButton::clicked, this, [this, steps] { m_workspace.applyAnyway(steps); });
     box->setDefaultButton(QMessageBox::Cancel);
     box->open();
 }

@@ -30,7 +30,7 @@ private:
     void updateEnabled();
     std::vector<OpIndex> targetsOf(RepairKind kind) const;
     void applyToSelection(RepairKind kind);
-    void askAboutCycle(const QString& warning, int undoIndex);
+    void askAboutCycle(const QString& warning, const History::Steps& steps);
     void addDependency();
     void removeDependency();
     void dropWithCalls();

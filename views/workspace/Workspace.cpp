@@ -5,24 +5,10 @@
 
 namespace tracemend {
 
-class Workspace::Change : public QUndoCommand {
-public:
-    Change(Workspace& workspace, Repairs repairs, const QString& text)
-        : QUndoCommand(text), m_workspace(workspace), m_other(std::move(repairs))
-    {
-    }
-
-    void redo() override { m_workspace.setRepairs(std::exchange(m_other, m_workspace.m_repairs)); }
-    void undo() override { Change::redo(); }
-
-private:
-    Workspace& m_workspace;
-    Repairs m_other;
-};
-
 Workspace::Workspace()
 {
     connect(&m_worker, &Worker::failed, this, &Workspace::onFailure);
+    connect(&m_history, &History::changed, this, &Workspace::followHistory);
 }
 
 Workspace::~Workspace() = default;
@@ -54,9 +40,8 @@ void Workspace::open(std::function<Inputs()> findInputs)
 void Workspace::adopt(DocumentPtr document)
 {
     m_opening = false;
-    m_undo.clear();
-    m_checkedUpTo.reset();
-    m_repairs = m_saved = {};
+    m_history.clear();
+    m_saved.clear();
     m_otherInputs.clear();
     m_compared.clear();
     m_preview = false;
@@ -69,7 +54,7 @@ void Workspace::adopt(DocumentPtr document)
     try {
         if (auto left = m_autosave->recover(); left && !left->repairs.empty()) {
             m_otherInputs = left->inputs;
-            push(left->repairs, tr("Restore unsaved repairs"));
+            m_history.push({left->repairs, tr("Restore unsaved repairs")});
             Q_EMIT noticed(
                 tr("Restored %1 that had not been saved.").arg(look::text(counted(left->repairs.size(), "repair"))));
         }
@@ -86,20 +71,22 @@ void Workspace::cancel()
     m_wantedRank = m_rank;
     m_whenRankShown = nullptr;
     std::erase_if(m_compared, [this](int rank) { return !m_document->scene(rank); });
-    if (m_document && m_document->repairs != m_repairs)
+    if (m_document && m_document->repairs != repairs())
         refresh(); // the views must not stay behind the history
     Q_EMIT changed();
 }
 
 void Workspace::onFailure(const QString& message)
 {
-    const bool repairFailed = !std::exchange(m_opening, false) && m_document && m_document->repairs != m_repairs;
+    const bool repairFailed = !std::exchange(m_opening, false) && m_document && m_document->repairs != repairs();
     m_wantedRank = m_rank;
     m_compared.clear();
     m_whenRankShown = nullptr;
-    m_checkedUpTo.reset();
-    if (repairFailed && m_undo.canUndo())
-        m_undo.undo();
+    if (repairFailed && m_history.onTrial())
+        m_history.takeBack();
+    else if (repairFailed)
+        undoStack().undo();
+    m_history.endTrial();
     Q_EMIT changed();
     Q_EMIT failed(message);
 }
@@ -110,8 +97,8 @@ void Workspace::refresh()
         return;
     std::vector<int> inUse(m_compared.begin(), m_compared.end());
     inUse.push_back(m_wantedRank);
-    m_worker.start([this, earlier = m_document, repairs = m_repairs, expected = RepairsFile{m_otherInputs, {}}, inUse,
-                    shown = m_rank, checks = m_checkedUpTo.has_value()](Progress& progress) {
+    m_worker.start([this, earlier = m_document, repairs = repairs(), expected = RepairsFile{m_otherInputs, {}}, inUse,
+                    shown = m_rank, checks = m_history.onTrial()](Progress& progress) {
         auto document = std::make_shared<const Document>(advance(*earlier, repairs, inUse, progress));
         for (const Document::Rank& rank : document->ranks) {
             if (rank.summary &&
@@ -127,12 +114,12 @@ void Workspace::refresh()
 
 void Workspace::installOrAsk(DocumentPtr document, const QString& warning)
 {
-    const int index = m_undo.index();
-    const int checked = std::exchange(m_checkedUpTo, std::nullopt).value_or(index);
-    if (warning.isEmpty() || index <= checked)
-        return install(std::move(document));
-    m_undo.setIndex(checked);
-    Q_EMIT closesCycle(warning, index);
+    if (!warning.isEmpty() && m_history.onTrial()) {
+        Q_EMIT closesCycle(warning, m_history.takeBack());
+        return;
+    }
+    m_history.endTrial();
+    install(std::move(document));
 }
 
 void Workspace::install(DocumentPtr document)
@@ -206,21 +193,20 @@ void Workspace::compareRank(int rank, bool shown)
     refresh();
 }
 
-void Workspace::push(Repairs repairs, const QString& text)
-{
-    if (repairs != m_repairs)
-        m_undo.push(new Change(*this, std::move(repairs), look::plainCaption(text)));
-}
-
 void Workspace::apply(const Repairs& added)
 {
     if (added.empty())
         return;
-    m_checkedUpTo = std::min(m_checkedUpTo.value_or(m_undo.index()), m_undo.index());
-    Repairs repairs = m_repairs;
-    repairs.insert(repairs.end(), added.begin(), added.end());
-    push(std::move(repairs),
-         look::text(added.size() == 1 ? shortened(added[0].label, 50) : counted(added.size(), "repair")));
+    Repairs all = repairs();
+    all.insert(all.end(), added.begin(), added.end());
+    const std::string text = added.size() == 1 ? shortened(added[0].label, 50) : counted(added.size(), "repair");
+    m_history.pushOnTrial({std::move(all), look::plainCaption(look::text(text))});
+}
+
+void Workspace::applyAnyway(const History::Steps& steps)
+{
+    for (const History::Step& step : steps)
+        m_history.push(step);
 }
 
 void Workspace::keepIterations(std::optional<std::pair<Index, Index>> iterations)
@@ -232,9 +218,9 @@ void Workspace::keepIterations(std::optional<std::pair<Index, Index>> iterations
 
 void Workspace::setEnabled(std::size_t repair, bool enabled)
 {
-    Repairs repairs = m_repairs;
-    repairs.at(repair).enabled = enabled;
-    push(std::move(repairs), enabled ? tr("Switch a repair on") : tr("Switch a repair off"));
+    Repairs all = repairs();
+    all.at(repair).enabled = enabled;
+    m_history.pushOnTrial({std::move(all), enabled ? tr("Switch a repair on") : tr("Switch a repair off")});
 }
 
 void Workspace::fixAll()
@@ -244,17 +230,16 @@ void Workspace::fixAll()
         options.autoFix = true;
         return [this, fixed = runJob(*document->inputs, known, options, progress).repairs] {
             m_otherInputs = fixed.inputs;
-            if (fixed.repairs == m_repairs)
+            if (fixed.repairs == repairs())
                 Q_EMIT noticed(tr("No problem that remains has an automatic repair."));
-            push(fixed.repairs, tr("Apply all suggestions"));
+            m_history.push({fixed.repairs, tr("Apply all suggestions")});
             refresh();
         };
     });
 }
 
-void Workspace::setRepairs(Repairs repairs)
+void Workspace::followHistory()
 {
-    m_repairs = std::move(repairs);
     refresh();
     autosave();
     Q_EMIT historyChanged();
@@ -274,7 +259,7 @@ void Workspace::autosave()
 
 RepairsFile Workspace::repairsFile() const
 {
-    RepairsFile file{m_otherInputs, m_repairs};
+    RepairsFile file{m_otherInputs, repairs()};
     for (const Document::Rank& rank : m_document->ranks) {
         if (rank.summary)
             file.inputs.try_emplace(rank.input->rank, rank.summary->inputs);
@@ -285,7 +270,7 @@ RepairsFile Workspace::repairsFile() const
 void Workspace::saveRepairs(const Path& path)
 {
     writeFile(path, repairsFile().text(), m_document->inputs->paths());
-    m_saved = m_repairs;
+    m_saved = repairs();
     autosave();
     Q_EMIT historyChanged();
 }
@@ -301,14 +286,14 @@ void Workspace::loadRepairs(const Path& path)
     }
     file.checkSharesRank(ranks);
     m_otherInputs.insert(file.inputs.begin(), file.inputs.end());
-    Repairs repairs = m_repairs;
+    Repairs all = repairs();
     for (const Repair& repair : file.repairs) {
-        if (std::ranges::count(m_repairs, repair) == 0)
-            repairs.push_back(repair);
+        if (std::ranges::count(repairs(), repair) == 0)
+            all.push_back(repair);
     }
-    if (repairs == file.repairs)
-        m_saved = repairs;
-    push(std::move(repairs), tr("Load repairs"));
+    if (all == file.repairs)
+        m_saved = all;
+    m_history.push({std::move(all), tr("Load repairs")});
 }
 
 void Workspace::discardUnsaved()

@@ -5,8 +5,7 @@
 #include "core/present/OpTable.h"
 #include "views/common/Worker.h"
 #include "views/workspace/Autosave.h"
-
-#include <QUndoStack>
+#include "views/workspace/History.h"
 
 namespace tracemend {
 
@@ -34,15 +33,17 @@ public:
     const std::set<int>& comparedRanks() const { return m_compared; }
     void compareRank(int rank, bool shown);
 
-    const Repairs& repairs() const { return m_repairs; }
-    QUndoStack& undoStack() { return m_undo; }
-    /// What turns out to close a cycle is undone before any view shows it; see closesCycle().
+    const Repairs& repairs() const { return m_history.repairs(); }
+    QUndoStack& undoStack() { return m_history.undoStack(); }
+    /// What turns out to close a cycle is taken back before any view shows it; see closesCycle().
     void apply(const Repairs& added);
+    void applyAnyway(const History::Steps& steps);
     /// Keeps these iterations, or all, under the annotation in use.
     void keepIterations(std::optional<std::pair<Index, Index>> iterations);
+    /// Checked for cycles like apply().
     void setEnabled(std::size_t repair, bool enabled);
     void fixAll();
-    bool hasUnsavedRepairs() const { return m_repairs != m_saved; }
+    bool hasUnsavedRepairs() const { return repairs() != m_saved; }
     RepairsFile repairsFile() const;
     /// Both throw Failure.
     void saveRepairs(const Path& path);
@@ -86,17 +87,13 @@ Q_SIGNALS:
     void candidatesChanged();
     void pickChanged();
     void timeRequested(tracemend::Nanos begin, tracemend::Nanos end);
-    /// Moving the undo stack to `index` applies the repairs all the same.
-    void closesCycle(const QString& warning, int index);
+    void closesCycle(const QString& warning, const tracemend::History::Steps& takenBack);
     void failed(const QString& message);
     void noticed(const QString& message);
     void ambiguous(const QString& message, const std::vector<tracemend::InputFile>& files);
 
 private:
-    class Change;
-
-    void push(Repairs repairs, const QString& text);
-    void setRepairs(Repairs repairs);
+    void followHistory();
     void autosave();
     void refresh();
     void adopt(DocumentPtr document);
@@ -110,11 +107,9 @@ private:
     int m_rank = 0;
     int m_wantedRank = 0;
     std::set<int> m_compared;
-    Repairs m_repairs;
+    History m_history;
     Repairs m_saved;
     std::map<int, Identities> m_otherInputs; ///< Of the ranks that loaded repairs name.
-    QUndoStack m_undo;
-    std::optional<int> m_checkedUpTo; ///< The index in m_undo before the repairs whose result is still to come.
     std::unique_ptr<Autosave> m_autosave;
     bool m_opening = false;
 
