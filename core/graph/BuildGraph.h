@@ -22,7 +22,8 @@ struct BuiltGraph {
 BuiltGraph buildGraph(const Repaired& state, SweepInput input, const Graph* earlier, Progress& progress,
                       Index pageFill = defaultPageFill);
 
-/// The graph of an ET: its own nodes and edges, with the order kept through the nodes that are left out.
-Graph buildStoredGraph(const Repaired& state, const Scope& scope);
+/// The graph of an ET: its own nodes and edges, with the order kept through the nodes that are left out. It
+/// shares the pages that are the same in `earlier`, which is any graph of that ET, or null.
+Graph buildStoredGraph(const Repaired& state, const Scope& scope, const Graph* earlier);
 
 } // namespace tracemend

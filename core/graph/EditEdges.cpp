@@ -5,48 +5,6 @@
 #include <atomic>
 
 namespace tracemend {
-namespace {
-
-/// Writes the edges of a page, node by node, with no two from one node.
-class PageWriter {
-public:
-    explicit PageWriter(std::size_t edges) { m_edges.all.reserve(edges); }
-
-    void put(const Edge& edge)
-    {
-        constexpr std::size_t few = 16;
-        std::vector<Edge>& all = m_edges.all;
-        const std::size_t indexed = std::min(m_edges.starts.back() + few, all.size());
-        for (std::size_t at = m_edges.starts.back(); at < indexed; ++at) {
-            if (all[at].from == edge.from)
-                return all[at].merge(edge);
-        }
-        if (indexed == m_edges.starts.back() + few) {
-            if (const auto [known, added] = m_others.try_emplace(edge.from, all.size()); !added)
-                return all[known->second].merge(edge);
-        }
-        all.push_back(edge);
-    }
-
-    void endNode()
-    {
-        m_edges.starts.push_back(static_cast<Index>(m_edges.all.size()));
-        m_others.clear();
-    }
-
-    Graph::Edges take()
-    {
-        m_edges.starts.shrink_to_fit();
-        m_edges.all.shrink_to_fit();
-        return std::move(m_edges);
-    }
-
-private:
-    Graph::Edges m_edges;
-    std::map<NodeIndex, std::size_t> m_others; ///< Where the node's edges beyond the first few are.
-};
-
-} // namespace
 
 void editEdges(Graph& graph, std::span<const Dependency> stored, std::span<const Dependency> added,
                const std::set<OpEdge>& removed)
@@ -76,7 +34,7 @@ void editEdges(Graph& graph, std::span<const Dependency> stored, std::span<const
         const auto target = [&](Index at) { return graph.nodeOf[dependency(at).to]; };
         if (!std::ranges::is_sorted(inserted, {}, target))
             std::ranges::stable_sort(inserted, {}, target);
-        PageWriter writer(graph.edgesOfPage(page).all.size() + inserted.size());
+        EdgePageWriter writer(nodes.size(), graph.edgesOfPage(page).all.size() + inserted.size());
         auto next = inserted.begin();
         for (Index slot = 0; slot < nodes.size(); ++slot) {
             const NodeIndex index = Graph::firstOfPage(page) + slot;

@@ -8,22 +8,8 @@ constexpr auto ownDuration = [](NodeIndex, const Node& node, Nanos) { return nod
 } // namespace
 
 Finishes::Finishes(const Graph& graph)
-    : m_ends(std::make_unique_for_overwrite<Nanos[]>(graph.indexLimit())),
-      m_causes(std::make_unique_for_overwrite<NodeIndex[]>(graph.indexLimit())),
-      m_known(graph.pageCount(), graph.reordered())
+    : m_ends(std::make_unique_for_overwrite<Nanos[]>(graph.indexLimit())), m_known(graph.pageCount(), graph.reordered())
 {
-}
-
-inline Nanos Finishes::noteStart(NodeIndex node, std::span<const Edge> edges)
-{
-    NodeIndex cause = none;
-    Nanos start = -1;
-    for (const Edge& edge : edges) {
-        cause = m_ends[edge.from] > start ? edge.from : cause;
-        start = std::max(start, m_ends[edge.from]);
-    }
-    m_causes[node] = cause;
-    return std::max<Nanos>(start, 0);
 }
 
 void Finishes::noteLast(NodeIndex node, Nanos end)
@@ -37,10 +23,10 @@ template <typename DurationOf>
 void Finishes::runPage(const Graph& graph, Index page, DurationOf durationOf)
 {
     const std::span<const Node> nodes = graph.nodesOfPage(page);
-    const Graph::Edges& edges = graph.edgesOfPage(page);
+    const EdgePage& edges = graph.edgesOfPage(page);
     for (Index slot = 0; slot < nodes.size(); ++slot) {
         const NodeIndex index = Graph::firstOfPage(page) + slot;
-        const Nanos start = noteStart(index, edges.to(slot));
+        const Nanos start = startAfter(edges.to(slot));
         m_ends[index] = addTime(start, durationOf(index, nodes[slot], start));
     }
     m_known[page] = true;
@@ -115,7 +101,7 @@ Finishes Finishes::find(const Graph& graph, const PageRuns& earlier)
         return finishes;
     }
     graph.forEachInOrder([&](NodeIndex index, const Node& node, std::span<const Edge> edges) {
-        finishes.m_ends[index] = addTime(finishes.noteStart(index, edges), node.duration);
+        finishes.m_ends[index] = addTime(finishes.startAfter(edges), node.duration);
         finishes.noteLast(index, finishes.m_ends[index]);
     });
     return finishes;

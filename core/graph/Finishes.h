@@ -42,8 +42,8 @@ public:
     void need(const Graph& graph, Index page);
     Nanos endOf(NodeIndex node) const { return m_ends[node]; }
     /// The input that ends last, or `none`.
-    NodeIndex causeOf(NodeIndex node) const { return m_causes[node]; }
-    Nanos startOf(NodeIndex node) const { return m_causes[node] == none ? 0 : m_ends[m_causes[node]]; }
+    NodeIndex causeAmong(std::span<const Edge> inputs) const;
+    Nanos startAfter(std::span<const Edge> inputs) const;
 
     /// The node that ends last, and when.
     NodeIndex last() const { return m_last; }
@@ -57,7 +57,6 @@ private:
     PageRun::Input inputFrom(const Graph& graph, NodeIndex node) const;
     bool runsAlike(const Graph& graph, Index page, const PageRun& earlier) const;
     std::vector<PageRun::Input> gatherInputs(const Graph& graph, Index page);
-    Nanos noteStart(NodeIndex node, std::span<const Edge> edges);
     void noteLast(NodeIndex node, Nanos end);
     template <typename DurationOf>
     void runPage(const Graph& graph, Index page, DurationOf durationOf);
@@ -65,11 +64,29 @@ private:
     void runPages(const Graph& graph, const PageRuns& earlier, DurationOf durationOf);
 
     std::unique_ptr<Nanos[]> m_ends; ///< Never written for a skipped page, which so takes no memory.
-    std::unique_ptr<NodeIndex[]> m_causes;
     std::vector<bool> m_known;
     PageRuns m_runs;
     NodeIndex m_last = none;
     Nanos m_end = -1;
 };
+
+inline NodeIndex Finishes::causeAmong(std::span<const Edge> inputs) const
+{
+    NodeIndex cause = none;
+    Nanos start = -1;
+    for (const Edge& edge : inputs) {
+        cause = m_ends[edge.from] > start ? edge.from : cause;
+        start = std::max(start, m_ends[edge.from]);
+    }
+    return cause;
+}
+
+inline Nanos Finishes::startAfter(std::span<const Edge> inputs) const
+{
+    Nanos start = 0;
+    for (const Edge& edge : inputs)
+        start = std::max(start, m_ends[edge.from]);
+    return start;
+}
 
 } // namespace tracemend

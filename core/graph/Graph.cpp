@@ -2,17 +2,6 @@
 
 namespace tracemend {
 
-void Edge::merge(const Edge& other)
-{
-    // The edge that is harder to cut is the one to show.
-    if (other.control && !control) {
-        kind = other.kind;
-        origin = other.origin;
-    }
-    control = control || other.control;
-    data = data || other.data;
-}
-
 std::vector<NodeIndex> Graph::nodesAt(Index first, Index end) const
 {
     if (reordered())
@@ -57,19 +46,19 @@ void Graph::findOrder()
     });
 }
 
-void Graph::setEdgesOfPage(Index page, Edges edges)
+void Graph::setEdgesOfPage(Index page, EdgePage edges)
 {
-    m_pages[page].edges = std::make_shared<Edges>(std::move(edges));
+    m_pages[page].edges = std::make_shared<EdgePage>(std::move(edges));
 }
 
 void Graph::startPage()
 {
     if (pageCount() == none >> pageBits)
         throw Failure("the graph has more than 3 billion nodes, which is the limit");
-    Page page{std::make_shared<std::vector<Node>>(), std::make_shared<Edges>(), m_pages.empty() ? 0 : size()};
+    Page page{std::make_shared<std::vector<Node>>(), std::make_shared<EdgePage>(), m_pages.empty() ? 0 : size()};
     if (!m_pages.empty()) {
         // Pages are much alike, so the one before tells how much room this one needs.
-        const Edges& before = *m_pages.back().edges;
+        const EdgePage& before = *m_pages.back().edges;
         const auto withSlack = [](std::size_t count) { return count + count / 64; };
         page.nodes->reserve(withSlack(before.starts.size()));
         page.edges->starts.reserve(withSlack(before.starts.size()));
@@ -78,11 +67,17 @@ void Graph::startPage()
     m_pages.push_back(std::move(page));
 }
 
+void Graph::setLastPage(Index page, std::shared_ptr<std::vector<Node>> nodes, std::shared_ptr<EdgePage> edges)
+{
+    m_pages.resize(page);
+    m_pages.push_back({std::move(nodes), std::move(edges), m_pages.empty() ? 0 : size()});
+}
+
 void Graph::sharePages(const Graph& other, Index first, Index end)
 {
     m_pages.resize(first);
     for (Index page = first; page < end; ++page)
-        m_pages.push_back({other.m_pages[page].nodes, other.m_pages[page].edges, m_pages.empty() ? 0 : size()});
+        setLastPage(page, other.m_pages[page].nodes, other.m_pages[page].edges);
 }
 
 } // namespace tracemend

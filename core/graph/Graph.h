@@ -22,18 +22,7 @@ struct Node {
 
     /// The op that an edge into this node leads to, looking through a gap.
     OpIndex opReached() const { return role == NodeRole::Gap ? next : op; }
-};
-
-struct Edge {
-    NodeIndex from = none;
-    EdgeKind kind = EdgeKind::Data;
-    EdgeOrigin origin = EdgeOrigin::Recorded;
-    bool control = false; ///< It goes into `ctrl_deps`,
-    bool data = true;     ///< and into `data_deps`.
-
-    /// Takes in another edge from the same node.
-    void merge(const Edge& other);
-    bool operator==(const Edge&) const = default;
+    bool operator==(const Node&) const = default;
 };
 
 struct SweepLog;
@@ -44,22 +33,11 @@ struct SweepLog;
 /// add or remove nodes in one page, and all others keep their indices and their memory. Indices ascend, with holes.
 class Graph {
 public:
-    static constexpr unsigned pageBits = 13;
-    static constexpr Index pageSize = Index{1} << pageBits;
-
-    /// The edges into the nodes of one page.
-    struct Edges {
-        std::vector<Index> starts{0};
-        std::vector<Edge> all;
-
-        std::span<const Edge> to(Index slot) const
-        {
-            return {all.data() + starts[slot], all.data() + starts[slot + 1]};
-        }
-    };
+    static constexpr unsigned pageBits = EdgePage::bits;
+    static constexpr Index pageSize = EdgePage::capacity;
 
     /// Equal only for a page that is shared. Whoever holds it keeps the page from being edited in place.
-    using PageContent = std::pair<std::shared_ptr<const std::vector<Node>>, std::shared_ptr<const Edges>>;
+    using PageContent = std::pair<std::shared_ptr<const std::vector<Node>>, std::shared_ptr<const EdgePage>>;
 
     std::vector<NodeIndex> nodeOf; ///< By op; `none` if it is left out.
     Nanos begin = noTime;
@@ -82,7 +60,7 @@ public:
     {
         for (Index page = from >> pageBits, slot = slotOf(from); page < pageCount(); ++page, slot = 0) {
             const std::span<const Node> nodes = nodesOfPage(page);
-            const Edges& edges = edgesOfPage(page);
+            const EdgePage& edges = edgesOfPage(page);
             for (; slot < nodes.size(); ++slot)
                 visit(firstOfPage(page) + slot, nodes[slot], edges.to(slot));
         }
@@ -126,18 +104,21 @@ public:
     Index pageCount() const { return static_cast<Index>(m_pages.size()); }
     Index lastPageSize() const { return static_cast<Index>(m_pages.back().nodes->size()); }
     std::span<const Node> nodesOfPage(Index page) const { return *m_pages[page].nodes; }
-    const Edges& edgesOfPage(Index page) const { return *m_pages[page].edges; }
+    const EdgePage& edgesOfPage(Index page) const { return *m_pages[page].edges; }
     Index nodesBefore(Index page) const { return m_pages[page].first; }
     PageContent contentOf(Index page) const { return {m_pages[page].nodes, m_pages[page].edges}; }
-    void setEdgesOfPage(Index page, Edges edges);
+    void setEdgesOfPage(Index page, EdgePage edges);
     void startPage();
+    /// Ends the graph with a finished page, which replaces those from that number on. No node may be added to it.
+    void setLastPage(Index page, std::shared_ptr<std::vector<Node>> nodes, std::shared_ptr<EdgePage> edges);
+    std::shared_ptr<std::vector<Node>> shareNodesOfPage(Index page) const { return m_pages[page].nodes; }
     /// Replaces the pages from `first` on by those of another graph, up to `end`.
     void sharePages(const Graph& other, Index first, Index end);
 
 private:
     struct Page {
         std::shared_ptr<std::vector<Node>> nodes;
-        std::shared_ptr<Edges> edges;
+        std::shared_ptr<EdgePage> edges;
         Index first = 0; ///< How many nodes the pages before it hold.
     };
 
@@ -152,7 +133,7 @@ private:
 
 inline void Graph::addEdge(const Edge& edge)
 {
-    Edges& edges = *m_pages.back().edges;
+    EdgePage& edges = *m_pages.back().edges;
     for (std::size_t at = edges.starts.back(); at < edges.all.size(); ++at) {
         if (edges.all[at].from == edge.from)
             return edges.all[at].merge(edge);

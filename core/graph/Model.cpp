@@ -21,7 +21,7 @@ bool sameWhere(const Repairs& a, const Repairs& b, Matters matters)
 BuiltGraph graphOf(const Model& model, const Scope& scope, const Graph* earlier, Progress& progress)
 {
     if (model.trace->kind == TraceKind::Et)
-        return {buildStoredGraph(model.state, scope)};
+        return {buildStoredGraph(model.state, scope, earlier)};
     return buildGraph(model.state, gatherInput(model.state, scope, model.calls, model.schedule, model.waits), earlier,
                       progress);
 }

@@ -53,7 +53,7 @@ std::vector<NodeEdge> edgesOutOf(const Graph& graph, std::span<const NodeIndex> 
         wanted[node] = true;
     for (Index page = graph.reordered() ? 0 : std::ranges::min(nodes) >> Graph::pageBits; page < graph.pageCount();
          ++page) {
-        const Graph::Edges& edges = graph.edgesOfPage(page);
+        const EdgePage& edges = graph.edgesOfPage(page);
         for (Index at = 0; at < edges.all.size(); ++at) {
             const Edge& edge = edges.all[at];
             if (!wanted[edge.from])

@@ -43,7 +43,7 @@ public:
         }
         finishes.reset(); // before the intervals are copied, which is the peak of the memory
         addUp();
-        if (!m_graph.log || m_graph.reordered()) { // then no later replay can use them
+        if (m_graph.reordered()) { // then no later replay can use them
             m_result.runs.clear();
             m_result.tallies.clear();
         }

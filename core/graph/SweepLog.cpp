@@ -140,7 +140,7 @@ void Resumption::takeRest(const Checkpoint& then, const std::vector<Index>& page
     const Index first = m_graph.pageCount();
     m_graph.sharePages(m_old, first, m_old.pageCount());
     for (const Index page : pagesToTranslate) {
-        Graph::Edges edges = m_old.edgesOfPage(page);
+        EdgePage edges = m_old.edgesOfPage(page);
         for (Edge& edge : edges.all)
             edge.from = moved(edge.from);
         m_graph.setEdgesOfPage(page, std::move(edges));

@@ -60,7 +60,8 @@ Tally Tallier::tally(const std::vector<NodeIndex>& nodes) const
                                                : m_iterations.ofHostOp[node.op];
         if (current->first != iteration)
             current = sum.iterations.try_emplace(iteration).first;
-        const Interval replayed{m_finishes.startOf(index), m_finishes.endOf(index), iteration};
+        const NodeIndex cause = m_finishes.causeAmong(m_graph.edgesTo(index));
+        const Interval replayed{cause == none ? 0 : m_finishes.endOf(cause), m_finishes.endOf(index), iteration};
         if (gapOnThread) {
             current->second.replayed.coverGap(replayed.begin, replayed.end);
             if (node.start != noTime)
@@ -78,7 +79,7 @@ Tally Tallier::tally(const std::vector<NodeIndex>& nodes) const
         const Nanos end = m_state.trace.kind == TraceKind::Et ? ownEnd : m_state.ops[node.op].end();
         current->second.measured.ops.cover(node.start, std::max(ownEnd, end));
         sum.span.cover(node.start, end);
-        sum.noteDivergence(node.op, drift(node, replayed.begin) / 2 - inheritedDrift(m_finishes.causeOf(index)) / 2);
+        sum.noteDivergence(node.op, drift(node, replayed.begin) / 2 - inheritedDrift(cause) / 2);
     }
     sum.compute.shrink_to_fit();
     return sum;
@@ -101,7 +102,7 @@ void Tallier::follow(NodeIndex entry, Passage& passage) const
     const NodeIndex first = Graph::firstOfPage(entry >> Graph::pageBits);
     CriticalPath& path = passage.path;
     NodeIndex index = passage.entry = entry;
-    for (; index != none && index - first < Graph::pageSize; index = m_finishes.causeOf(index)) {
+    for (; index != none && index - first < Graph::pageSize; index = m_finishes.causeAmong(m_graph.edgesTo(index))) {
         const Node& node = m_graph.node(index);
         const bool isOp = node.role == NodeRole::Op &&
                           (m_state.trace.kind != TraceKind::Et || m_state.ops[node.op].kind != OpKind::Filler);
@@ -119,7 +120,7 @@ void Tallier::follow(NodeIndex entry, Passage& passage) const
 std::vector<bool> pagesTalliedOtherwise(const ReplayInput& before, const ReplayInput& after)
 {
     const bool all =
-        before.hasDevice() != after.hasDevice() ||
+        before.hasDevice() != after.hasDevice() || before.graph.begin != after.graph.begin ||
         (&before.iterations != &after.iterations && before.iterations.ofHostOp != after.iterations.ofHostOp) ||
         !std::ranges::equal(before.state.comms, after.state.comms, {}, &Comm::op, &Comm::op);
     std::vector<bool> pages(after.graph.pageCount(), all);

@@ -157,10 +157,11 @@ public:
             comm.op += m_rows.size();
             m_trace.comms.push_back(std::move(comm));
         }
+        Index end = m_dependencies.size();
         for (const Row& row : batch.rows) {
+            end += row.controlCount + row.dataCount;
             const bool onDevice = row.op.onDevice();
-            m_rows.append(
-                {(onDevice ? m_deviceOps : m_trace.ops).append(row.op), row.controlCount, row.dataCount, onDevice});
+            m_rows.append({(onDevice ? m_deviceOps : m_trace.ops).append(row.op), row.controlCount, end, onDevice});
             if (onDevice)
                 m_trace.launches.push_back({row.correlation});
             m_lanes.try_emplace({row.op.lane & 1, row.op.lane >> 1}, none);
@@ -186,7 +187,9 @@ public:
         for (Comm& comm : m_trace.comms)
             comm.op = opOf(comm.op);
         std::ranges::stable_sort(m_trace.comms, {}, &Comm::op);
-        resolveDependencies();
+        const IdIndex ids = IdIndex::of(m_rows.size(), [this](Index row) { return m_trace.ops[opOf(row)].id; });
+        listNodes(ids);
+        resolveDependencies(ids);
     }
 
 private:
@@ -194,7 +197,7 @@ private:
     struct Placed {
         Index nth = 0;
         Index controlCount = 0;
-        Index dataCount = 0;
+        Index dependenciesEnd = 0; ///< In `m_dependencies`.
         bool onDevice = false;
     };
 
@@ -213,45 +216,55 @@ private:
         }
     }
 
-    void resolveDependencies()
+    void listNodes(const IdIndex& ids)
     {
-        const IdIndex ids = IdIndex::of(m_rows.size(), [this](Index row) { return m_trace.ops[opOf(row)].id; });
+        m_trace.et.ops.reserve(m_rows.size());
+        m_trace.byId.reserve(m_trace.deviceBegin);
         ids.forEachId([this](std::uint64_t, std::span<const Index> rows) {
             for (const Index row : rows) {
                 if (row != rows.back()) { // the last counts, as in ASTRA-sim
                     m_trace.ops.edit(opOf(row)).shadowed = true;
                     m_trace.duplicates.emplace_back(opOf(row), opOf(rows.back()));
                 }
+                m_trace.et.ops.push_back(opOf(row));
                 if (opOf(row) < m_trace.deviceBegin)
                     m_trace.byId.push_back(opOf(row));
             }
         });
-        m_trace.stored.reserve(m_dependencies.size());
-        for (Index row = 0, at = 0; row < m_rows.size(); ++row) {
-            const OpIndex to = opOf(row);
-            Op& op = m_trace.ops.edit(to);
-            const std::size_t first = m_trace.stored.size();
-            for (Index nth = 0; nth < m_rows[row].controlCount + m_rows[row].dataCount; ++nth) {
-                const std::uint64_t id = m_dependencies[at];
-                m_dependencies.releaseBefore(++at);
-                const auto found = ids.find(id);
-                if (found.empty()) {
-                    m_trace.dangling.push_back({to, id});
-                    continue;
+    }
+
+    void resolveDependencies(const IdIndex& ids)
+    {
+        EtGraph& et = m_trace.et;
+        std::vector<std::pair<Index, DanglingDependency>> dangling; // with its row
+        for (NodeIndex first = 0; first < m_rows.size(); first += EdgePage::capacity) {
+            const Index count = std::min(EdgePage::capacity, m_rows.size() - first);
+            EdgePageWriter writer(count, 2 * std::size_t{count});
+            for (NodeIndex to = first; to < first + count; ++to) {
+                const Index row = ids.rows()[to];
+                const Index begin = row == 0 ? 0 : m_rows[row - 1].dependenciesEnd;
+                Op& op = m_trace.ops.edit(et.ops[to]);
+                for (Index at = begin; at < m_rows[row].dependenciesEnd; ++at) {
+                    const auto found = ids.find(m_dependencies[at]);
+                    if (found.empty()) {
+                        dangling.push_back({row, {et.ops[to], m_dependencies[at]}});
+                        continue;
+                    }
+                    const auto from = static_cast<NodeIndex>(&found.back() - ids.rows().data());
+                    const bool control = at - begin < m_rows[row].controlCount;
+                    const EdgeKind kind = !control ? EdgeKind::Data : op.onDevice() ? EdgeKind::Launch : EdgeKind::Call;
+                    writer.put({from, kind, EdgeOrigin::Stored, control, !control});
+                    et.anyBackwards = et.anyBackwards || from >= to;
+                    if (control && op.parent == none && from != to && et.ops[from] < m_trace.deviceBegin)
+                        op.parent = et.ops[from];
                 }
-                const OpIndex from = opOf(found.back());
-                const bool control = nth < m_rows[row].controlCount;
-                // The caller is usually in both lists, and one edge takes less memory than two.
-                if (!control && first < m_trace.stored.size() && m_trace.stored[first].from == from) {
-                    m_trace.stored[first].data = true;
-                    continue;
-                }
-                const EdgeKind kind = !control ? EdgeKind::Data : op.onDevice() ? EdgeKind::Launch : EdgeKind::Call;
-                m_trace.stored.push_back({from, to, kind, EdgeOrigin::Stored, control, !control});
-                if (control && op.parent == none && from != to && from < m_trace.deviceBegin)
-                    op.parent = from;
+                writer.endNode();
             }
+            et.pages.push_back(std::make_shared<EdgePage>(writer.take()));
         }
+        std::ranges::stable_sort(dangling, {}, &std::pair<Index, DanglingDependency>::first);
+        for (const auto& each : dangling)
+            m_trace.dangling.push_back(each.second);
     }
 
     Trace& m_trace;

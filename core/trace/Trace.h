@@ -4,6 +4,7 @@
 #include "core/io/FileReport.h"
 #include "core/io/Source.h"
 #include "core/trace/Comm.h"
+#include "core/trace/EdgePage.h"
 #include "core/trace/Names.h"
 #include "core/trace/Op.h"
 
@@ -23,6 +24,18 @@ struct TraceFile {
 struct DanglingDependency {
     OpIndex op = none;
     std::uint64_t absentId = noId;
+};
+
+/// The nodes and edges of an ET, numbered and paged as its graph is, so that the two share their memory.
+struct EtGraph {
+    std::vector<OpIndex> ops; ///< By node: in the order of their ids, and then of the file.
+    std::vector<std::shared_ptr<EdgePage>> pages;
+    bool anyBackwards = false; ///< Some node depends on itself or on a later one.
+
+    std::span<const Edge> edgesTo(NodeIndex node) const
+    {
+        return pages[node / EdgePage::capacity]->to(node % EdgePage::capacity);
+    }
 };
 
 /// What linking learned about the pair as a whole.
@@ -66,7 +79,8 @@ struct Trace {
     Column<Frame> frames;
     std::vector<Sync> syncs;
 
-    std::vector<Dependency> stored;
+    std::vector<Dependency> stored; ///< Those that linked JSON states.
+    EtGraph et;
     std::vector<DanglingDependency> dangling;
     std::vector<std::pair<OpIndex, OpIndex>> duplicates; ///< A shadowed record, and the one that counts.
 

@@ -66,6 +66,48 @@ private slots:
         }
     }
 
+    void anEtSharesItsEdgesAndThePagesThatARepairLeavesAlone()
+    {
+        Document document(Strings{Document(simpleRun(5000)).exportedBytes()});
+        const Graph before = document.model().graph;
+        const Replay replayed = document.model().replay;
+        QVERIFY(before.pageCount() >= 6);
+        for (Index page = 0; page < before.pageCount(); ++page)
+            QVERIFY(&before.edgesOfPage(page) == document.trace().et.pages[page].get());
+
+        const OpIndex kernel = document.find("relu", 2000);
+        document.apply(makeRepair(document.trace(), RepairKind::Drop, {document.trace().ops[kernel].parent}));
+        const Graph& graph = document.model().graph;
+        QCOMPARE(newPages(graph, before), 1U);
+        QVERIFY(sharedTallies(document.model().replay, replayed) >= before.pageCount() / 3);
+        // The nodes after it in its page have moved up. Every other edge must still join the same two ops.
+        QCOMPARE(graph.size(), before.size() - 1);
+        before.forEachNode([&](NodeIndex, const Node& node, std::span<const Edge> edges) {
+            for (const Edge& edge : edges) {
+                const NodeIndex from = graph.nodeOf[before.node(edge.from).op];
+                const NodeIndex to = graph.nodeOf[node.op];
+                QVERIFY(from == none || to == none || std::ranges::count(graph.edgesTo(to), from, &Edge::from) == 1);
+            }
+        });
+    }
+
+    void anyRepairOfALongEtGivesTheGraphThatIsBuiltAfresh()
+    {
+        const Strings et{Document(simpleRun(2000)).exportedBytes()};
+        for (int seed = 0; seed < 6; ++seed) {
+            Document document(et);
+            QVERIFY(document.model().graph.pageCount() >= 3);
+            Dice dice(seed);
+            for (int round = 0; round < 25; ++round) {
+                if (!document.repairs().empty() && dice.below(5) < 2)
+                    document.undo();
+                else
+                    document.apply(randomRepair(document, dice));
+                COMPARE(differenceFromFresh(document), "");
+            }
+        }
+    }
+
     void moreNewNodesThanAPageHoldsMoveTheRest()
     {
         SyntheticRun run = simpleRun(1000);
