@@ -55,11 +55,14 @@ public:
     Tangle(const Graph& graph, std::vector<NodeIndex> nodes, std::vector<Index>& local)
         : m_graph(graph), m_nodes(std::move(nodes))
     {
-        std::ranges::sort(m_nodes);
+        sortNodes(local);
         const auto size = static_cast<Index>(m_nodes.size());
         for (Index at = 0; at < size; ++at)
             local[m_nodes[at]] = at;
         m_outStarts.assign(size + 2, 0);
+        m_inStarts.reserve(size + 1);
+        m_arcs.reserve(std::transform_reduce(m_nodes.begin(), m_nodes.end(), std::size_t{0}, std::plus(),
+                                             [&](NodeIndex node) { return graph.edgesTo(node).size(); }));
         for (Index to = 0; to < size; ++to) {
             m_inStarts.push_back(static_cast<Index>(m_arcs.size()));
             for (const Edge& edge : graph.edgesTo(m_nodes[to])) {
@@ -121,6 +124,23 @@ private:
         bool cut = false;
     };
 
+    /// `local` is all `none`. A component that fills much of its stretch of the graph is sorted by marks in it.
+    void sortNodes(std::vector<Index>& local)
+    {
+        const auto [lowest, highest] = std::ranges::minmax(m_nodes);
+        if ((highest - lowest) / 16 > m_nodes.size()) {
+            std::ranges::sort(m_nodes);
+            return;
+        }
+        for (const NodeIndex node : m_nodes)
+            local[node] = 0;
+        m_nodes.clear();
+        for (NodeIndex node = lowest; node <= highest; ++node) {
+            if (std::exchange(local[node], none) != none)
+                m_nodes.push_back(node);
+        }
+    }
+
     OpDependency dependencyOf(Index arc) const
     {
         const Edge& edge = *m_arcs[arc].edge;
@@ -147,14 +167,12 @@ private:
         std::vector<std::int64_t> cost(m_nodes.size());
         for (Index arc = 0; arc < m_arcs.size(); ++arc)
             cost[m_arcs[arc].to] += trust(arc);
-        std::vector<Entry> entries;
-        for (Index node = 0; node < m_nodes.size(); ++node)
-            entries.emplace_back(cost[node], node);
-        std::priority_queue queue(std::greater<>(), std::move(entries));
+        std::priority_queue<Entry, std::vector<Entry>, std::greater<>> queue;
         std::vector<bool> done(m_nodes.size());
         std::vector<Index> cut;
-        std::vector<Index> free;
-        std::vector<Index> cheaper; // most are free before the queue is next needed, and so never enter it
+        std::vector<Index> free{static_cast<Index>(std::ranges::min_element(cost) - cost.begin())};
+        std::vector<Index> cheaper(m_nodes.size()); // most are free before the queue is needed, and so never enter it
+        std::iota(cheaper.begin(), cheaper.end(), 0);
         for (std::size_t left = m_nodes.size(); left > 0;) {
             if (free.empty()) {
                 for (const Index node : std::exchange(cheaper, {})) {
