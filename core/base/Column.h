@@ -63,19 +63,29 @@ public:
         return m_size++;
     }
 
-    /// Calls `visit(index)` for each row that differs in another copy of the table. O(the pages that either has
+    /// Whether `matters(index)` holds for a row that differs in another copy of the table. O(the pages that either has
     /// edited).
-    template <typename Visit>
-    void forEachDifference(const Column& other, Visit visit) const
+    template <typename Matters>
+    bool anyDifference(const Column& other, Matters matters) const
     {
         for (Index first = 0; first < m_size; first += pageSize) {
             if (m_pages[first >> pageBits] == other.m_pages[first >> pageBits])
                 continue;
             for (Index index = first; index < std::min(first + pageSize, m_size); ++index) {
-                if ((*this)[index] != other[index])
-                    visit(index);
+                if ((*this)[index] != other[index] && matters(index))
+                    return true;
             }
         }
+        return false;
+    }
+
+    template <typename Visit>
+    void forEachDifference(const Column& other, Visit visit) const
+    {
+        anyDifference(other, [&](Index index) {
+            visit(index);
+            return false;
+        });
     }
 
     /// Frees the page that ends just before `index`, for a table that is consumed from its start.

@@ -84,6 +84,16 @@ const Slot* DeviceSchedule::lastEnded(LaneIndex stream, Nanos launchedBefore, Na
     return last.launched < launchedBefore && last.end <= endedBy ? &last : nullptr;
 }
 
+bool scheduledAlike(const Repaired& a, const Repaired& b)
+{
+    const auto place = [](const Op& op) { return std::tuple(op.start, op.duration, op.lane); };
+    const auto link = [](const Op& op) { return std::tuple(op.parent, op.evidence, bool{op.shadowed}); };
+    return !a.ops.anyDifference(b.ops, [&](OpIndex op) {
+        return place(a.ops[op]) != place(b.ops[op]) ||
+               (op >= a.trace.deviceBegin && link(a.ops[op]) != link(b.ops[op]));
+    });
+}
+
 DeviceSchedule scheduleDevice(const Repaired& state, const DeviceSchedule* earlier)
 {
     const Trace& trace = state.trace;

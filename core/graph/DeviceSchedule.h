@@ -40,6 +40,9 @@ struct DeviceSchedule {
     static bool launchedFirst(const Slot* a, const Slot* b);
 };
 
+/// Whether two states of a trace differ in nothing that a schedule depends on. O(the pages that repairs have edited).
+bool scheduledAlike(const Repaired& a, const Repaired& b);
+
 /// O(n) given the schedule from before a repair, else O(n log n).
 DeviceSchedule scheduleDevice(const Repaired& state, const DeviceSchedule* earlier);
 

@@ -8,7 +8,7 @@ constexpr auto ownDuration = [](NodeIndex, const Node& node, Nanos) { return nod
 } // namespace
 
 Finishes::Finishes(const Graph& graph)
-    : m_ends(std::make_unique_for_overwrite<Nanos[]>(graph.indexLimit())), m_known(graph.pageCount(), graph.reordered())
+    : m_ends(std::make_unique_for_overwrite<Nanos[]>(graph.indexLimit())), m_known(graph.pageCount())
 {
 }
 
@@ -72,22 +72,46 @@ std::vector<PageRun::Input> Finishes::gatherInputs(const Graph& graph, Index pag
     return inputs;
 }
 
+/// Runs the displaced pages from `first` on together, in the order of the export.
+void Finishes::runDisplaced(const Graph& graph, Index first)
+{
+    Index end = first;
+    for (; end < graph.pageCount() && graph.displaced(end); ++end)
+        m_known[end] = true;
+    const Index endPosition = end < graph.pageCount() ? graph.nodesBefore(end) : graph.size();
+    for (const NodeIndex index : graph.nodesAt(graph.nodesBefore(first), endPosition)) {
+        const std::span<const Edge> edges = graph.edgesTo(index);
+        for (const Edge& edge : edges)
+            need(graph, edge.from >> Graph::pageBits);
+        m_ends[index] = addTime(startAfter(edges), graph.node(index).duration);
+    }
+}
+
+void Finishes::addRun(const Graph& graph, Index page, PageRun run)
+{
+    const std::span<const Nanos> ends(m_ends.get() + Graph::firstOfPage(page), graph.nodesOfPage(page).size());
+    if (const auto latest = std::ranges::max_element(ends); latest != ends.end()) {
+        run.last = Graph::firstOfPage(page) + static_cast<Index>(latest - ends.begin());
+        run.end = *latest;
+    }
+    m_runs.push_back(std::make_shared<const PageRun>(std::move(run)));
+}
+
 template <typename DurationOf>
 void Finishes::runPages(const Graph& graph, const PageRuns& earlier, DurationOf durationOf)
 {
     for (Index page = 0; page < graph.pageCount(); ++page) {
-        if (page < earlier.size() && runsAlike(graph, page, *earlier[page])) {
+        if (graph.displaced(page)) {
+            if (!m_known[page])
+                runDisplaced(graph, page);
+            addRun(graph, page, {}); // with no content, so that no later page is taken for it
+        } else if (page < earlier.size() && runsAlike(graph, page, *earlier[page])) {
             m_runs.push_back(earlier[page]);
         } else {
             PageRun run{.inputs = gatherInputs(graph, page)};
             runPage(graph, page, durationOf);
             run.content = graph.contentOf(page); // only now, since `durationOf` may edit it
-            const std::span<const Nanos> ends(m_ends.get() + Graph::firstOfPage(page), graph.nodesOfPage(page).size());
-            if (const auto latest = std::ranges::max_element(ends); latest != ends.end()) {
-                run.last = Graph::firstOfPage(page) + static_cast<Index>(latest - ends.begin());
-                run.end = *latest;
-            }
-            m_runs.push_back(std::make_shared<const PageRun>(std::move(run)));
+            addRun(graph, page, std::move(run));
         }
         noteLast(m_runs.back()->last, m_runs.back()->end);
     }
@@ -96,14 +120,7 @@ void Finishes::runPages(const Graph& graph, const PageRuns& earlier, DurationOf 
 Finishes Finishes::find(const Graph& graph, const PageRuns& earlier)
 {
     Finishes finishes(graph);
-    if (!graph.reordered()) {
-        finishes.runPages(graph, earlier, ownDuration);
-        return finishes;
-    }
-    graph.forEachInOrder([&](NodeIndex index, const Node& node, std::span<const Edge> edges) {
-        finishes.m_ends[index] = addTime(finishes.startAfter(edges), node.duration);
-        finishes.noteLast(index, finishes.m_ends[index]);
-    });
+    finishes.runPages(graph, earlier, ownDuration);
     return finishes;
 }
 

@@ -35,7 +35,8 @@ public:
 
     /// Self time that joined an earlier node shifts what follows it a little, and waits would pass such shifts on. So
     /// this makes each gap end where it did, as long as the shift is small. A larger one is real, and stays in the
-    /// replay. Returns what find() would afterwards. `earlier` must come from this function too.
+    /// replay. Returns what find() would afterwards. The graph must not be reordered, and `earlier` must come
+    /// from this function too.
     static Finishes absorbShifts(Graph& graph, Nanos smallShift, const PageRuns& earlier);
 
     /// Makes known the times of a page's nodes, and the ends of their inputs.
@@ -48,7 +49,6 @@ public:
     /// The node that ends last, and when.
     NodeIndex last() const { return m_last; }
     Nanos end() const { return std::max<Nanos>(m_end, 0); }
-    /// Empty if the graph is reordered.
     const PageRuns& runs() const { return m_runs; }
 
 private:
@@ -57,6 +57,8 @@ private:
     PageRun::Input inputFrom(const Graph& graph, NodeIndex node) const;
     bool runsAlike(const Graph& graph, Index page, const PageRun& earlier) const;
     std::vector<PageRun::Input> gatherInputs(const Graph& graph, Index page);
+    void runDisplaced(const Graph& graph, Index first);
+    void addRun(const Graph& graph, Index page, PageRun run);
     void noteLast(NodeIndex node, Nanos end);
     template <typename DurationOf>
     void runPage(const Graph& graph, Index page, DurationOf durationOf);

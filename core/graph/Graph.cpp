@@ -24,17 +24,25 @@ void Graph::findOrder()
     constexpr Index open = none - 1;
     m_positions.assign(indexLimit(), unseen);
     m_order.reserve(size());
+    m_displaced.assign(pageCount(), false);
+    const auto place = [this](NodeIndex index) {
+        m_positions[index] = static_cast<Index>(m_order.size());
+        m_order.push_back(index);
+    };
     std::vector<std::pair<NodeIndex, Index>> stack;
-    forEachNode([&](NodeIndex first, const Node&, std::span<const Edge>) {
-        if (m_positions[first] == unseen)
-            stack.emplace_back(first, 0);
-        while (!stack.empty()) {
+    forEachNode([&](NodeIndex first, const Node&, std::span<const Edge> inputs) {
+        if (m_positions[first] != unseen)
+            return;
+        if (std::ranges::all_of(inputs, [first](const Edge& edge) { return edge.from < first; }))
+            return place(first);
+        NodeIndex furthest = first;
+        for (stack.emplace_back(first, 0); !stack.empty();) {
             const NodeIndex index = stack.back().first;
+            furthest = std::max(furthest, index);
             const std::span<const Edge> edges = edgesTo(index);
             m_positions[index] = open;
             if (stack.back().second == edges.size()) {
-                m_positions[index] = static_cast<Index>(m_order.size());
-                m_order.push_back(index);
+                place(index);
                 stack.pop_back();
                 continue;
             }
@@ -43,6 +51,7 @@ void Graph::findOrder()
             if (m_positions[from] == unseen)
                 stack.emplace_back(from, 0);
         }
+        std::fill(m_displaced.begin() + (first >> pageBits), m_displaced.begin() + (furthest >> pageBits) + 1, true);
     });
 }
 

@@ -68,6 +68,8 @@ public:
 
     /// Whether some dependency comes after its node, so that the export has an order of its own.
     bool reordered() const { return !m_order.empty(); }
+    /// Whether nodes of a page are exported out of turn. Those of a run of such pages stay within that run.
+    bool displaced(Index page) const { return reordered() && m_displaced[page]; }
     bool cyclic() const { return m_cyclic; }
     /// Where a node stands in the export, in which each dependency comes first.
     Index positionOf(NodeIndex index) const
@@ -76,16 +78,7 @@ public:
     }
     /// The nodes at the positions from `first` up to `end`.
     std::vector<NodeIndex> nodesAt(Index first, Index end) const;
-    /// Like forEachNode(), in the order of the export.
-    template <typename Visit>
-    void forEachInOrder(Visit visit) const
-    {
-        if (!reordered())
-            return forEachNode(visit);
-        for (const NodeIndex index : m_order)
-            visit(index, node(index), edgesTo(index));
-    }
-    /// Finds that order, or that there is none. Needed once an edge leads back. O(n).
+    /// Finds the order of the export, or that there is none. Needed once an edge leads back. O(n).
     void findOrder();
 
     /// Adds an edge to the node that comes next. Two edges from one node become one.
@@ -128,6 +121,7 @@ private:
     std::vector<Page> m_pages;
     std::vector<NodeIndex> m_order;
     std::vector<Index> m_positions;
+    std::vector<bool> m_displaced;
     bool m_cyclic = false;
 };
 

@@ -39,7 +39,7 @@ void reuseStages(Model& model, const Model& earlier)
         return changesTree(repair) ||
                (repair.kind == RepairKind::SetTime && std::ranges::any_of(repair.targets, onHost));
     };
-    const auto changesDevice = [&](const Repair& repair) {
+    const auto changesWaits = [&](const Repair& repair) {
         constexpr RepairKind kinds[] = {RepairKind::Link,    RepairKind::LinkByNeighbours, RepairKind::Unlink,
                                         RepairKind::SetTime, RepairKind::ShiftClock,       RepairKind::EditComm};
         return changesTree(repair) || std::ranges::count(kinds, repair.kind) > 0;
@@ -49,10 +49,10 @@ void reuseStages(Model& model, const Model& earlier)
     if (sameWhere(model.repairs, earlier.repairs, changesHost) &&
         model.state.trim.annotation == earlier.state.trim.annotation)
         model.iterations = earlier.iterations;
-    if (sameWhere(model.repairs, earlier.repairs, changesDevice)) {
-        model.schedule = earlier.schedule;
+    if (sameWhere(model.repairs, earlier.repairs, changesWaits))
         model.waits = earlier.waits;
-    }
+    if (model.waits || scheduledAlike(model.state, earlier.state))
+        model.schedule = earlier.schedule;
 }
 
 } // namespace

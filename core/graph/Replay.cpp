@@ -43,10 +43,6 @@ public:
         }
         finishes.reset(); // before the intervals are copied, which is the peak of the memory
         addUp();
-        if (m_graph.reordered()) { // then no later replay can use them
-            m_result.runs.clear();
-            m_result.tallies.clear();
-        }
         return std::move(m_result);
     }
 
@@ -79,7 +75,7 @@ private:
             m_result.path.append(passage.path);
     }
 
-    /// In a reordered graph, a page stands for the positions in the export that its nodes would otherwise have.
+    /// A displaced page stands for the positions in the export that its nodes would otherwise have.
     void tallyPages(const Tallier& tallier, Finishes& finishes)
     {
         m_result.tallies.resize(m_graph.pageCount());

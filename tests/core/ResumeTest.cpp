@@ -66,6 +66,17 @@ private slots:
         }
     }
 
+    void anEdgeThatLeadsBackLeavesTheOtherPagesReplayedAsTheyWere()
+    {
+        Document document(simpleRun(4000));
+        const Replay replayed = document.model().replay;
+        const OpEdge toEarlierKernel(document.find("aten::relu", 2000), document.find("gemm", 2000));
+        document.apply(makeEdgeRepair(document.trace(), RepairKind::AddDependency, {toEarlierKernel}));
+        QVERIFY(document.model().graph.reordered() && !document.model().graph.cyclic());
+        COMPARE(differenceFromFresh(document), "");
+        QVERIFY(sharedTallies(document.model().replay, replayed) >= 2);
+    }
+
     void anEtSharesItsEdgesAndThePagesThatARepairLeavesAlone()
     {
         Document document(Strings{Document(simpleRun(5000)).exportedBytes()});

@@ -165,12 +165,13 @@ Resumptions resumeAtRandom(Document& document, Dice& dice, int rounds, Index pag
             document.undo(); // the trim names an iteration that there is not
         }
         std::unique_ptr<Swept> next = sweep(document, last.get(), pageFill);
-        const std::unique_ptr<Swept> fresh = sweep(document, nullptr, defaultPageFill);
         const Model& model = next->model;
-        std::string fault = firstDifference(model.graph, model.replay, fresh->model.graph, fresh->model.replay);
-        if (model.scope != findScope(model.state, model.state.trim, *model.iterations, *model.schedule))
+        Progress progress;
+        const Model fresh = buildModel(model.trace, model.repairs, nullptr, progress);
+        std::string fault = firstDifference(model.graph, model.replay, fresh.graph, fresh.replay);
+        if (model.scope != fresh.scope)
             fault = "the scope";
-        if (next->census != fresh->census)
+        if (next->census != takeCensus(fresh.state))
             fault = "the census";
         if (!fault.empty())
             result.fault = fmt::format("{} in round {}, under {}", fault, round, document.savedRepairs());
