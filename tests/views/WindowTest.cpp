@@ -326,6 +326,36 @@ private Q_SLOTS:
         user.workspace().discardUnsaved();
     }
 
+    void deepThreadsLeaveRoomForTheStreams()
+    {
+        constexpr int depth = 30;
+        SyntheticRun run;
+        run.begin("ProfilerStep#1").op("aten::mm", "gemm", 50 * millisecond);
+        for (int level = 0; level < depth; ++level)
+            run.begin("level");
+        run.op("aten::add");
+        for (int level = 0; level < depth; ++level)
+            run.end();
+        run.syncDevice().end().write(look::pathOf(path("deep")));
+        Driver user;
+        user.open(path("deep"));
+        const TimelineLayout& tracks = user.timeline().tracks();
+        const auto heightOf = [&](const char* name) { return tracks.rectOf(0, user.op(name)).height() + 1; };
+        QVERIFY(tracks.rectOf(0, user.op("gemm")).bottom() < user.timeline().viewport()->height());
+        QCOMPARE(heightOf("ProfilerStep#1"), tracks.rowHeight());
+        QCOMPARE(heightOf("aten::add"), TimelineLayout::thinRowHeight);
+
+        user.clickOp(user.op("aten::add"));
+        QCOMPARE(user.workspace().current(), user.op("aten::add"));
+        user.press(Qt::Key_F);
+        QCOMPARE(heightOf("aten::add"), tracks.rowHeight());
+        for (int step = 0; step < 40; ++step)
+            user.press(Qt::Key_S);
+        QCOMPARE(heightOf("aten::add"), tracks.rowHeight());
+        user.press(Qt::Key_Home);
+        QCOMPARE(heightOf("aten::add"), TimelineLayout::thinRowHeight);
+    }
+
     void windowWorksWhenTheLayoutProcessIsKilled()
     {
         writeFile(look::pathOf(path("dies")), "#!/bin/sh\nkill -9 $$\n");

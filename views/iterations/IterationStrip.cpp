@@ -76,7 +76,10 @@ void IterationStrip::paintCell(QPainter& painter, Index at, Nanos longest) const
     if (cell.width() < 20)
         return;
     for (const QString& text :
-         {tr("%1: %2  %3\n%4 ops, %5 kernels").arg(at).arg(length, trait).arg(iteration.hostOps).arg(entry.deviceOps),
+         {tr("%1: %2  %3\n%4")
+              .arg(at)
+              .arg(length, trait,
+                   look::text(counted(iteration.hostOps, "op") + ", " + counted(entry.deviceOps, "kernel"))),
           QString("%1 %2\n%3").arg(at).arg(trait, length), QString::number(at)}) {
         if (fontMetrics().size(0, text).width() + 4 < cell.width()) {
             painter.drawText(cell, Qt::AlignCenter, text);

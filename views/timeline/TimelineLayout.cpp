@@ -64,14 +64,57 @@ void TimelineLayout::rebuild(const Workspace& workspace, int textHeight)
         band.rows.resize(band.collapsed ? std::min<std::size_t>(band.rows.size(), 1) : band.rows.size());
     }
     std::stable_partition(m_bands.begin(), m_bands.end(), [](const Band& band) { return band.pinned; });
+    stackBands(false);
+}
+
+bool TimelineLayout::showsName(const Band& band, const Row& row) const
+{
+    // A slice that is wide enough covers one of these times.
+    const Repaired& state = band.scene->model().state;
+    const Nanos wide = std::max<Nanos>(1, static_cast<Nanos>(nameWidth * nanosPerPixel()));
+    const Nanos begin = m_begin - band.offset;
+    for (Nanos time = begin + wide / 2; time < begin + m_length; time += wide) {
+        const Index at = row.firstReaching(state, time);
+        if (at == row.size())
+            break;
+        if (const Slice slice = row.slice(state, at); slice.start <= time && slice.end - slice.start >= wide)
+            return true;
+    }
+    return false;
+}
+
+void TimelineLayout::stackBands(bool thins)
+{
     int top = 0;
     for (Band& band : m_bands) {
-        const int labelLines =
-            several || (band.lane != none && band.scene->trace().lanes[band.lane].process != 0) ? 2 : 1;
+        const Lane* lane = band.lane == none ? nullptr : &band.scene->trace().lanes[band.lane];
+        band.rowTops.assign(1, markerHeight);
+        for (std::size_t row = 0; row < band.rows.size(); ++row) {
+            const bool mayBeThin = thins && band.rows.size() > 1 && !m_tallRows.contains({band.key(), row});
+            const bool thin = mayBeThin && !showsName(band, *band.rows[row]);
+            if (mayBeThin && !thin)
+                m_tallRows.emplace(band.key(), row);
+            band.rowTops.push_back(band.rowTops.back() + (thin ? thinRowHeight : m_rowHeight));
+        }
+        const int labelLines = band.label.contains('\n') || (lane && lane->process != 0) ? 2 : 1;
+        const int hintLines = band.hasFrames && !showsFrames && band.rows.size() > 1 ? 2 : 0;
         band.top = top;
-        top += band.height =
-            std::max(markerHeight + static_cast<int>(band.rows.size()) * m_rowHeight + 3, labelLines * m_rowHeight + 8);
+        top += band.height = std::max(band.rowTops.back() + 3, (labelLines + hintLines) * m_rowHeight + 8);
     }
+}
+
+void TimelineLayout::placeRows()
+{
+    stackBands(false);
+    if (hasTimes() && headerHeight + contentHeight() > height)
+        stackBands(true);
+}
+
+std::size_t TimelineLayout::bandNear(int y) const
+{
+    const auto found = std::find_if(m_bands.begin(), m_bands.end() - 1,
+                                    [&](const Band& band) { return y < topOf(band) + band.height; });
+    return static_cast<std::size_t>(found - m_bands.begin());
 }
 
 int TimelineLayout::pinnedBottom() const
@@ -100,8 +143,9 @@ TimelineLayout::Hit TimelineLayout::hitAt(QPoint point) const
     if (point.x() < labelWidth)
         return hit;
     const Nanos time = timeAt(point.x() + 0.5) - band->offset;
-    const int below = point.y() - topOf(*band) - markerHeight;
-    const bool onMarkers = below < 0 || band->rows.empty();
+    const auto rowsAbove = static_cast<std::size_t>(std::ranges::upper_bound(band->rowTops, point.y() - topOf(*band)) -
+                                                    band->rowTops.begin());
+    const bool onMarkers = rowsAbove == 0 || band->rows.empty();
     auto nearest = static_cast<Nanos>(nanosPerPixel() * (onMarkers ? 7 : 3));
     const auto consider = [&](const Slice& slice) {
         if (const Nanos distance = std::max<Nanos>({slice.start - time, time - slice.end, 0}); distance <= nearest) {
@@ -115,8 +159,8 @@ TimelineLayout::Hit TimelineLayout::hitAt(QPoint point) const
             static_cast<std::size_t>(std::ranges::lower_bound(markers, time, {}, &Marker::time) - markers.begin());
         for (std::size_t at = next ? next - 1 : 0; at <= next && at < markers.size(); ++at)
             consider({markers[at].time, markers[at].time, band->scene->op(markers[at].op).name, markers[at].op});
-    } else if (const auto at = static_cast<std::size_t>(below / m_rowHeight); at < band->rows.size()) {
-        const Row& row = *band->rows[at];
+    } else if (rowsAbove <= band->rows.size()) {
+        const Row& row = *band->rows[rowsAbove - 1];
         const Index next = row.firstFrom(band->scene->model().state, time);
         for (Index position = next ? next - 1 : 0; position <= next && position < row.size(); ++position)
             consider(row.slice(band->scene->model().state, position));
@@ -160,9 +204,10 @@ QRectF TimelineLayout::rectOf(int rank, OpIndex op) const
     const Row* row = find(*band, op).first;
     if (!row)
         return {left - 7, topOf(*band) + (band->rows.empty() ? band->height / 2.0 - 7 : 0), 14, 14};
-    const double top = topOf(*band) + markerHeight +
-                       static_cast<double>(std::ranges::find(band->rows, row) - band->rows.begin()) * m_rowHeight;
-    return {left, top, std::max(2.0, xOf(band->scene->op(op).end() + band->offset) - left), m_rowHeight - 1.0};
+    const auto at = static_cast<std::size_t>(std::ranges::find(band->rows, row) - band->rows.begin());
+    const double top = topOf(*band) + band->rowTops[at];
+    return {left, top, std::max(2.0, xOf(band->scene->op(op).end() + band->offset) - left),
+            band->heightOfRow(at) - 1.0};
 }
 
 } // namespace tracemend

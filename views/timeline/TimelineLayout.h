@@ -12,6 +12,7 @@ public:
     static constexpr int overviewHeight = 18;
     static constexpr int headerHeight = overviewHeight + 20;
     static constexpr int markerHeight = 11;
+    static constexpr int thinRowHeight = 4;
 
     /// One track of one rank. Its markers lie in a strip above its rows.
     struct Band {
@@ -26,7 +27,9 @@ public:
         bool hasFrames = false;
         int top = 0; ///< Before scrolling.
         int height = 0;
+        std::vector<int> rowTops; ///< From its own top. The last is where its rows end.
 
+        int heightOfRow(std::size_t row) const { return rowTops[row + 1] - rowTops[row]; }
         std::pair<int, LaneIndex> key() const { return {scene->trace().rank, lane}; }
     };
     using Keys = std::set<std::pair<int, LaneIndex>>;
@@ -43,8 +46,14 @@ public:
     int scroll = 0;
     int labelWidth = 130;
     int width = 0;
+    int height = 0;
+    int nameWidth = 0; ///< A narrower slice has no room for its name.
 
     void rebuild(const Workspace& workspace, int textHeight);
+    /// Where the tracks are too tall for the view, a thread's rows are thin until they have a name to show. Needed
+    /// after each change of the view. Rows only grow, so that nothing jumps about while the user zooms and pans.
+    void placeRows();
+    void forgetTallRows() { m_tallRows.clear(); }
 
     const std::vector<Band>& bands() const { return m_bands; }
     int rowHeight() const { return m_rowHeight; }
@@ -52,6 +61,9 @@ public:
     /// Where the pinned tracks end.
     int pinnedBottom() const;
     int topOf(const Band& band) const { return headerHeight + band.top - (band.pinned ? 0 : scroll); }
+
+    /// The band at a height in the view, or the nearest one. There must be one.
+    std::size_t bandNear(int y) const;
 
     /// All that has a time, and the part in view.
     Nanos wholeBegin() const { return m_wholeBegin; }
@@ -77,8 +89,11 @@ public:
 
 private:
     void addRank(const ScenePtr& scene, Nanos offset, bool named);
+    bool showsName(const Band& band, const Row& row) const;
+    void stackBands(bool thins);
 
     std::vector<Band> m_bands;
+    std::set<std::pair<Keys::key_type, std::size_t>> m_tallRows;
     int m_rowHeight = 18;
     Nanos m_wholeBegin = noTime;
     Nanos m_wholeEnd = noTime;

@@ -109,10 +109,9 @@ QColor TimelinePainter::fillOf(const Band& band, const Row& row, const Slice& sl
     return faint ? look::mix(colour, tone(0.08), 0.8) : colour;
 }
 
-void TimelinePainter::paintRow(QPainter& painter, const Band& band, const Row& row, int top)
+void TimelinePainter::paintRow(QPainter& painter, const Band& band, const Row& row, int top, int height)
 {
     const Repaired& state = band.scene->model().state;
-    const int height = m_layout.rowHeight() - 1;
     const Nanos end = m_layout.begin() + m_layout.length() - band.offset;
     const QFontMetrics metrics = painter.fontMetrics();
     const int baseline = top + (height + metrics.ascent() - metrics.descent()) / 2;
@@ -137,7 +136,8 @@ void TimelinePainter::paintRow(QPainter& painter, const Band& band, const Row& r
         if (!fill.isValid())
             continue;
         painter.fillRect(left, top, std::max(1, right - left), height, fill);
-        if (const int room = right - left - 5; room > 4 * letter) {
+        if (const int room = right - left - 5;
+            right - left > m_layout.nameWidth && height > TimelineLayout::thinRowHeight) {
             // Where room is short, the namespace is the first thing to go.
             const QString& whole = styleOf(band, slice).text;
             const qsizetype scope = whole.size() * letter < room ? -1 : whole.left(whole.indexOf('<')).lastIndexOf(':');
@@ -194,11 +194,10 @@ void TimelinePainter::paintLabel(QPainter& painter, const Band& band)
 
 void TimelinePainter::paintBand(QPainter& painter, const Band& band)
 {
-    int top = m_layout.topOf(band) + TimelineLayout::markerHeight;
-    for (const Row* row : band.rows) {
-        if (top < m_height && top + m_layout.rowHeight() > TimelineLayout::headerHeight)
-            paintRow(painter, band, *row, top);
-        top += m_layout.rowHeight();
+    for (std::size_t row = 0; row < band.rows.size(); ++row) {
+        const int top = m_layout.topOf(band) + band.rowTops[row];
+        if (top < m_height && top + band.heightOfRow(row) > TimelineLayout::headerHeight)
+            paintRow(painter, band, *band.rows[row], top, band.heightOfRow(row) - 1);
     }
     paintMarkers(painter, band);
     paintLabel(painter, band);
@@ -284,9 +283,12 @@ void TimelinePainter::paintRanges(QPainter& painter)
         paintRange(*kept, look::accent(), 0, 0, 0);
     for (const auto& bookmark : m_overlay.bookmarks)
         paintRange(bookmark, look::edgeColour(EdgeKind::StreamWait, m_palette), 22, 0, m_height);
-    if (m_overlay.area)
-        paintRange(*m_overlay.area, tone(0.5), 45, m_overlay.areaRows.first - m_layout.scroll,
-                   m_overlay.areaRows.second - m_layout.scroll);
+    if (const std::vector<Band>& bands = m_layout.bands();
+        m_overlay.area && m_overlay.areaBands.second < bands.size()) {
+        const Band& last = bands[m_overlay.areaBands.second];
+        paintRange(*m_overlay.area, tone(0.5), 45, m_layout.topOf(bands[m_overlay.areaBands.first]),
+                   m_layout.topOf(last) + last.height);
+    }
 }
 
 void TimelinePainter::paintCollectives(QPainter& painter)

@@ -7,8 +7,8 @@ namespace tracemend {
 
 /// What the timeline shows on top of its tracks.
 struct TimelineOverlay {
-    std::optional<std::pair<Nanos, Nanos>> area; ///< Dragged out by the user,
-    std::pair<int, int> areaRows;                ///< between these heights, before scrolling.
+    std::optional<std::pair<Nanos, Nanos>> area;   ///< Dragged out by the user,
+    std::pair<std::size_t, std::size_t> areaBands; ///< from one band to another.
     std::vector<std::pair<Nanos, Nanos>> bookmarks;
     std::vector<OpDependency> links; ///< Of the selected op.
     std::vector<bool> selected;      ///< By op, where several are.
@@ -40,7 +40,7 @@ private:
     /// Invalid for a slice that is not drawn.
     QColor fillOf(const Band& band, const Row& row, const Slice& slice, bool& faint);
     void paintBand(QPainter& painter, const Band& band);
-    void paintRow(QPainter& painter, const Band& band, const Row& row, int top);
+    void paintRow(QPainter& painter, const Band& band, const Row& row, int top, int height);
     void paintMarkers(QPainter& painter, const Band& band);
     void paintLabel(QPainter& painter, const Band& band);
     void paintHeader(QPainter& painter);

@@ -51,9 +51,9 @@ void TimelineView::rebuild()
 {
     m_layout.labelWidth = fontMetrics().horizontalAdvance("▾ thread 0000000") + 14;
     m_layout.width = viewport()->width();
+    m_layout.height = viewport()->height();
+    m_layout.nameWidth = 4 * fontMetrics().averageCharWidth() + 5;
     m_layout.rebuild(m_workspace, fontMetrics().height());
-    verticalScrollBar()->setRange(
-        0, std::max(0, TimelineLayout::headerHeight + m_layout.contentHeight() - viewport()->height()));
     verticalScrollBar()->setPageStep(viewport()->height());
     verticalScrollBar()->setSingleStep(m_layout.rowHeight());
     if (m_layout.hasTimes() && std::exchange(m_fresh, false)) {
@@ -65,8 +65,22 @@ void TimelineView::rebuild()
             begin != noTime && shared > 0 && shared < m_layout.length() / 4)
             showTime(begin, begin + shared);
     }
-    m_layout.setView(m_layout.begin(), m_layout.length());
+    setView(m_layout.begin(), m_layout.length());
+}
+
+void TimelineView::setView(Nanos begin, Nanos length)
+{
+    m_layout.setView(begin, length);
+    m_layout.placeRows();
+    verticalScrollBar()->setRange(
+        0, std::max(0, TimelineLayout::headerHeight + m_layout.contentHeight() - viewport()->height()));
     viewport()->update();
+}
+
+void TimelineView::jumpTo(Nanos begin, Nanos length)
+{
+    m_layout.forgetTallRows();
+    setView(begin, length);
 }
 
 void TimelineView::toggle(TimelineLayout::Keys& keys, std::pair<int, LaneIndex> key)
@@ -79,8 +93,7 @@ void TimelineView::toggle(TimelineLayout::Keys& keys, std::pair<int, LaneIndex> 
 void TimelineView::showTime(Nanos begin, Nanos end)
 {
     const Nanos margin = (end - begin) / 12;
-    m_layout.setView(begin - margin, end - begin + 2 * margin);
-    viewport()->update();
+    jumpTo(begin - margin, end - begin + 2 * margin);
 }
 
 void TimelineView::showAll()
@@ -133,6 +146,7 @@ void TimelineView::setShowsCriticalPath(bool shown)
 void TimelineView::setShowsPython(bool shown)
 {
     m_layout.showsFrames = shown;
+    m_layout.forgetTallRows();
     rebuild();
 }
 
@@ -198,9 +212,9 @@ void TimelineView::reveal()
     if (length > m_layout.length())
         showTime(begin, end);
     else if (static_cast<double>(length) < 20 * m_layout.nanosPerPixel())
-        m_layout.setView(begin - 7 * length, 15 * length);
+        jumpTo(begin - 7 * length, 15 * length);
     else if (begin < m_layout.begin() || end > m_layout.begin() + m_layout.length())
-        m_layout.setView(begin + length / 2 - m_layout.length() / 2, m_layout.length());
+        jumpTo(begin + length / 2 - m_layout.length() / 2, m_layout.length());
     const QRectF box = m_layout.rectOf(m_workspace.rank(), op);
     if (!box.isNull() && box.bottom() + 10 > viewport()->height())
         verticalScrollBar()->setValue(m_layout.scroll + static_cast<int>(box.bottom()) + 10 - viewport()->height());
@@ -231,14 +245,12 @@ void TimelineView::zoom(double factor, double x)
     const Nanos pivot = m_layout.timeAt(x);
     const auto scaled = [factor](Nanos length) { return static_cast<Nanos>(static_cast<double>(length) * factor); };
     if (scaled(m_layout.length()) >= 200)
-        m_layout.setView(pivot - scaled(pivot - m_layout.begin()), scaled(m_layout.length()));
-    viewport()->update();
+        setView(pivot - scaled(pivot - m_layout.begin()), scaled(m_layout.length()));
 }
 
 void TimelineView::pan(double pixels)
 {
-    m_layout.setView(m_layout.begin() + static_cast<Nanos>(pixels * m_layout.nanosPerPixel()), m_layout.length());
-    viewport()->update();
+    setView(m_layout.begin() + static_cast<Nanos>(pixels * m_layout.nanosPerPixel()), m_layout.length());
 }
 
 void TimelineView::keyPressEvent(QKeyEvent* event)
@@ -339,20 +351,18 @@ void TimelineView::mouseMoveEvent(QMouseEvent* event)
     } else if (m_drag == Drag::Overview) {
         const double share = std::clamp(
             static_cast<double>(point.x() - m_layout.labelWidth) / (m_layout.width - m_layout.labelWidth), 0.0, 1.0);
-        m_layout.setView(
-            m_layout.wholeBegin() +
-                static_cast<Nanos>(share * static_cast<double>(m_layout.wholeEnd() - m_layout.wholeBegin())) -
-                m_layout.length() / 2,
-            m_layout.length());
-        viewport()->update();
+        setView(m_layout.wholeBegin() +
+                    static_cast<Nanos>(share * static_cast<double>(m_layout.wholeEnd() - m_layout.wholeBegin())) -
+                    m_layout.length() / 2,
+                m_layout.length());
     } else if (m_drag == Drag::Area) {
         m_overlay.area = {m_layout.timeAt(std::max(m_layout.labelWidth, std::min(m_pressed.x(), point.x()))),
                           m_layout.timeAt(std::max(m_pressed.x(), point.x()))};
         // A drag in the ruler takes every track.
-        m_overlay.areaRows = m_pressed.y() < TimelineLayout::headerHeight
-                                 ? std::pair(0, TimelineLayout::headerHeight + m_layout.contentHeight())
-                                 : std::pair(std::min(m_pressed.y(), point.y()) + m_layout.scroll,
-                                             std::max(m_pressed.y(), point.y()) + m_layout.scroll);
+        m_overlay.areaBands = m_pressed.y() < TimelineLayout::headerHeight
+                                  ? std::pair(std::size_t{0}, m_layout.bands().size() - 1)
+                                  : std::pair(m_layout.bandNear(std::min(m_pressed.y(), point.y())),
+                                              m_layout.bandNear(std::max(m_pressed.y(), point.y())));
         viewport()->update();
     }
 }
@@ -394,10 +404,10 @@ void TimelineView::click(QPoint point, Qt::KeyboardModifiers modifiers)
 void TimelineView::selectArea()
 {
     std::vector<LaneIndex> lanes;
-    for (const TimelineLayout::Band& band : m_layout.bands()) {
-        const int top = m_layout.topOf(band) + m_layout.scroll;
-        if (band.lane != none && band.key().first == m_workspace.rank() && top <= m_overlay.areaRows.second &&
-            top + band.height > m_overlay.areaRows.first)
+    const auto [first, last] = m_overlay.areaBands;
+    for (std::size_t at = first; at <= last && at < m_layout.bands().size(); ++at) {
+        if (const TimelineLayout::Band& band = m_layout.bands()[at];
+            band.lane != none && band.key().first == m_workspace.rank())
             lanes.push_back(band.lane);
     }
     m_areaWorker.start([this, scene = m_workspace.scene(), lanes, area = *m_overlay.area](Progress&) {

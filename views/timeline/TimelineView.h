@@ -42,6 +42,9 @@ private:
     enum class Drag : std::uint8_t { None, Pending, Area, Pan, Overview };
 
     void rebuild();
+    void setView(Nanos begin, Nanos length);
+    /// Like setView(), where the view does not follow from the one before: the rows may become thin again.
+    void jumpTo(Nanos begin, Nanos length);
     void toggle(TimelineLayout::Keys& keys, std::pair<int, LaneIndex> key);
     void onSelection(bool reveals);
     void findLinks();
