@@ -253,10 +253,12 @@ void MainWindow::showDocument()
         names << look::text(input.name);
     setWindowTitle(names.mid(0, 2).join(" + ") + "[*] – Tracemend");
     const std::size_t notes = summary.notes.size() + document.inputs->notes.size();
-    m_counts->setText(
-        look::text("Linked: " + grouped(summary.linkedHostOps) + " of " + counted(summary.hostOps, "operator") + ", " +
-                   grouped(summary.linkedDeviceOps) + " of " + counted(summary.deviceOps, "device op") +
-                   (notes ? ". " + counted(notes, "note") + " in the summary" : "") + ". Press ? for the keys."));
+    std::string counts = "Linked: " + grouped(summary.linkedHostOps) + " of " + counted(summary.hostOps, "operator");
+    if (summary.deviceOps > 0)
+        counts += ", " + grouped(summary.linkedDeviceOps) + " of " + counted(summary.deviceOps, "device op");
+    if (notes > 0)
+        counts += ". " + counted(notes, "note") + " in the summary";
+    m_counts->setText(look::text(counts) + tr(". Press ? for the keys."));
 }
 
 void MainWindow::showFailure(const QString& message)

@@ -149,6 +149,10 @@ void MainWindow::buildEditMenus()
 void MainWindow::buildViewMenu()
 {
     QMenu* menu = menuBar()->addMenu(tr("&View"));
+    addCommand(menu, "zoomIn", tr("Zoom In"), {Qt::Key_W}, [this] { m_timeline->stepZoom(true); });
+    addCommand(menu, "zoomOut", tr("Zoom Out"), {Qt::Key_S}, [this] { m_timeline->stepZoom(false); });
+    addCommand(menu, "panLeft", tr("Pan Left"), {Qt::Key_A}, [this] { m_timeline->stepPan(false); });
+    addCommand(menu, "panRight", tr("Pan Right"), {Qt::Key_D}, [this] { m_timeline->stepPan(true); });
     addCommand(menu, "focus", tr("&Focus the Selection"), {Qt::Key_F}, [this] { m_timeline->focusSelection(); });
     addCommand(menu, "showAll", tr("Show &All"), {QKeySequence("Ctrl+0")}, [this] { m_timeline->showAll(); });
     addCommand(menu, "mark", tr("&Mark the Selection"), {Qt::Key_M}, [this] { m_timeline->markSelection(); });

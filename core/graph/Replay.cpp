@@ -24,7 +24,8 @@ public:
     Replayer(const ReplayInput& input, const std::optional<EarlierReplay>& earlier)
         : m_input(input), m_graph(input.graph), m_earlier(earlier), m_alike(m_graph.pageCount())
     {
-        m_result.iterations.resize(input.iterations.list.size());
+        m_result.whole.blocked = m_graph.cyclic();
+        m_result.iterations.assign(input.iterations.list.size(), m_result.whole);
     }
 
     Replay run(std::optional<Finishes> finishes)

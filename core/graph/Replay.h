@@ -10,6 +10,7 @@ struct Timing {
     Nanos compute = 0; ///< While any device op runs; with no device, any aten operator.
     Nanos communication = 0;
     Nanos exposedCommunication = 0; ///< With no compute at the same time.
+    bool blocked = false;           ///< By a cycle, so that there are no figures.
 
     /// Replayed over measured, less 1. 0 where nothing was measured.
     double error() const

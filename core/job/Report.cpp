@@ -142,6 +142,8 @@ std::string booksText(const Books::Counts& counts)
 
 std::string timingText(const Timing& timing)
 {
+    if (timing.blocked)
+        return "not replayed, since the graph has a cycle";
     if (timing.measured == 0)
         return timing.replayed == 0 ? "no times" : "replayed " + durationText(timing.replayed);
     return fmt::format("measured {}, replayed {} ({:+.1f}%)", durationText(timing.measured),

@@ -2,6 +2,7 @@
 
 #include "app/cli/Commands.h"
 #include "core/io/EtStream.h"
+#include "core/job/Report.h"
 #include "core/sample/SyntheticRun.h"
 #include "core/trace/EtMessages.h"
 #include "tests/Spawn.h"
@@ -147,6 +148,7 @@ private Q_SLOTS:
         user.click("cycleSampleButton");
         user.click("exportButton");
         QVERIFY(!user.find<QAbstractButton>("exportNow")->isEnabled());
+        QCOMPARE(timingText(user.scene().model().replay.whole), "not replayed, since the graph has a cycle");
         user.clickRow("exportProblems", 0);
         QCOMPARE(user.workspace().problem()->kind, ProblemKind::Cycle);
 
@@ -324,6 +326,28 @@ private Q_SLOTS:
         QVERIFY(user.scene().model().scope.kept(user.op("forward", 3)));
         QVERIFY(!user.scene().model().scope.kept(user.op("forward", 1)));
         user.workspace().discardUnsaved();
+    }
+
+    void zoomKeysReachTheTimelineFromAnywhereButTheGraphAndTextFields()
+    {
+        Driver user;
+        user.click("sampleButton");
+        user.clickOp(user.op("forward", 1));
+        const auto zoomsFrom = [&](const char* name) {
+            const Nanos before = user.timeline().tracks().length();
+            user.activate();
+            user.find<QWidget>(name)->setFocus();
+            QTest::keyClick(user.find<QWidget>(name), Qt::Key_W);
+            return user.timeline().tracks().length() < before;
+        };
+        for (const char* name : {"timeline", "keepTypical", "problems", "iterations"})
+            QVERIFY2(zoomsFrom(name), name);
+        const auto* dag = user.find<DagCanvas>("dag");
+        const double boxWidth = dag->rectOf(0).width();
+        QVERIFY(!zoomsFrom("dag"));
+        QVERIFY(dag->rectOf(0).width() > boxWidth);
+        QVERIFY(!zoomsFrom("search"));
+        QCOMPARE(user.find<QLineEdit>("search")->text(), "w");
     }
 
     void deepThreadsLeaveRoomForTheStreams()

@@ -364,6 +364,12 @@ void DagCanvas::resizeEvent(QResizeEvent* /*event*/)
 
 bool DagCanvas::event(QEvent* event)
 {
+    // Elsewhere in the window, these keys zoom the timeline.
+    if (const auto* key = event->type() == QEvent::ShortcutOverride ? static_cast<QKeyEvent*>(event) : nullptr;
+        key && key->modifiers() == Qt::NoModifier && (key->key() == Qt::Key_W || key->key() == Qt::Key_S)) {
+        event->accept();
+        return true;
+    }
     if (event->type() != QEvent::ToolTip)
         return QWidget::event(event);
     const auto* help = static_cast<QHelpEvent*>(event);

@@ -228,7 +228,8 @@ void ExportDialog::showVerdict(const Verdict& verdict)
     for (std::size_t at = 0; at < verdict.ranks.size(); ++at) {
         const RankSummary& rank = *verdict.ranks[at];
         rows.push_back({QString::number(rank.rank), tr("operators"), look::text(booksText(rank.books.host))});
-        rows.push_back({"", tr("device ops"), look::text(booksText(rank.books.device))});
+        if (Books::read(rank.books.device) > 0)
+            rows.push_back({"", tr("device ops"), look::text(booksText(rank.books.device))});
         rows.push_back({"", tr("time"), look::text(timingText(rank.timing))});
         std::ranges::copy(verdict.ofRank[at], std::back_inserter(m_problems));
     }
@@ -239,9 +240,9 @@ void ExportDialog::showVerdict(const Verdict& verdict)
     std::vector<std::pair<QString, Mark>> lines;
     for (const Problem& problem : m_problems) {
         const bool applies = placeInWindow(m_workspace, problem) == none && !problem.suggestion.repairs.empty();
-        lines.emplace_back((applies ? tr("Rank %1: %2. Click to %3.") : tr("Rank %1: %2. Suggested: %3."))
-                               .arg(problem.rank)
-                               .arg(look::text(problem.title), look::text(problem.suggestion.text)),
+        const QString where = problem.kind == ProblemKind::RankMismatch ? QString() : tr("Rank %1: ").arg(problem.rank);
+        lines.emplace_back((applies ? tr("%1%2. Click to %3.") : tr("%1%2. Suggested: %3."))
+                               .arg(where, look::text(problem.title), look::text(problem.suggestion.text)),
                            problem.severity == Severity::Error ? Mark::Error : Mark::Warning);
     }
     m_problemModel->setRows(lines.size(), [lines](std::size_t row, int, int role) {

@@ -75,12 +75,11 @@ void IterationStrip::paintCell(QPainter& painter, Index at, Nanos longest) const
         iteration.begin == noTime ? tr("no times") : look::text(durationText(iteration.end - iteration.begin));
     if (cell.width() < 20)
         return;
-    for (const QString& text :
-         {tr("%1: %2  %3\n%4")
-              .arg(at)
-              .arg(length, trait,
-                   look::text(counted(iteration.hostOps, "op") + ", " + counted(entry.deviceOps, "kernel"))),
-          QString("%1 %2\n%3").arg(at).arg(trait, length), QString::number(at)}) {
+    std::string counts = counted(iteration.hostOps, "op");
+    if (!m_workspace.scene()->trace().launches.empty())
+        counts += ", " + counted(entry.deviceOps, "kernel");
+    for (const QString& text : {tr("%1: %2  %3\n%4").arg(at).arg(length, trait, look::text(counts)),
+                                QString("%1 %2\n%3").arg(at).arg(trait, length), QString::number(at)}) {
         if (fontMetrics().size(0, text).width() + 4 < cell.width()) {
             painter.drawText(cell, Qt::AlignCenter, text);
             break;

@@ -89,9 +89,9 @@ void TrimBar::refresh()
     QString state = trim.times ? tr("%1 kept").arg(look::text(durationText(trim.times->second - trim.times->first)))
                                : tr("%1 of %2 kept").arg(kept).arg(iterations.list.size());
     if (!trim.keepsAll())
-        state +=
-            tr("; %1 cut; %2 past the end")
-                .arg(look::text(counted(scene.cutEdges, "edge")), look::text(counted(scene.spillingOps, "kernel")));
+        state += tr("; %1 cut").arg(look::text(counted(scene.cutEdges, "edge")));
+    if (!trim.keepsAll() && !scene.trace().launches.empty())
+        state += tr("; %1 past the end").arg(look::text(counted(scene.spillingOps, "kernel")));
     m_state->setText(state);
     m_typical->setText(iterations.typical == none ? tr("Keep Typical")
                                                   : tr("Keep Typical (%1)").arg(iterations.typical));

@@ -31,6 +31,16 @@ QString tickText(Nanos time, Nanos step)
                                   : " µs");
 }
 
+/// A call or a frame shares the fate of the operator around it. With none that is kept or left out whole, its time
+/// tells.
+Fate fateOf(const RankScene& scene, const Slice& slice, bool isOp)
+{
+    const Fate fate = slice.op == none ? Fate::Kept : scene.model().scope.fates[slice.op];
+    if (isOp || !scene.keptTimes || (slice.op != none && fate != Fate::Clipped && !scene.op(slice.op).isRoot()))
+        return fate;
+    return slice.end < scene.keptTimes->first || slice.start >= scene.keptTimes->second ? Fate::Trimmed : fate;
+}
+
 void drawArrow(QPainter& painter, QPointF from, QPointF to, const QPen& pen)
 {
     const double bend = std::clamp(std::abs(to.x() - from.x()) / 2, 14.0, 80.0);
@@ -94,7 +104,7 @@ QColor TimelinePainter::fillOf(const Band& band, const Row& row, const Slice& sl
     const bool own = band.key().first == m_workspace.rank();
     QColor colour = styleOf(band, slice).colour;
     const bool isOp = row.kind() == Row::Kind::Ops;
-    const Fate fate = slice.op == none ? Fate::Kept : scene.model().scope.fates[slice.op];
+    const Fate fate = fateOf(scene, slice, isOp);
     if (!isOp || fate == Fate::NoRecord)
         colour = row.kind() == Row::Kind::Frames ? QColor(0xD9, 0xD2, 0xB6) : QColor(0xC3, 0xC7, 0xCD);
     else if (scene.marks[slice.op] == Mark::Unlinked || scene.marks[slice.op] == Mark::InCycle)

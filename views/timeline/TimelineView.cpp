@@ -253,16 +253,21 @@ void TimelineView::pan(double pixels)
     setView(m_layout.begin() + static_cast<Nanos>(pixels * m_layout.nanosPerPixel()), m_layout.length());
 }
 
+void TimelineView::stepZoom(bool in)
+{
+    const bool pointing = viewport()->underMouse() && m_pointer.x() > m_layout.labelWidth;
+    zoom(in ? 1 / 1.3 : 1.3, pointing ? m_pointer.x() : (m_layout.labelWidth + m_layout.width) / 2.0);
+}
+
+void TimelineView::stepPan(bool forwards)
+{
+    pan((forwards ? 0.1 : -0.1) * m_layout.width);
+}
+
 void TimelineView::keyPressEvent(QKeyEvent* event)
 {
     const int key = event->modifiers() & (Qt::ControlModifier | Qt::AltModifier) ? 0 : event->key();
-    const bool pointing = viewport()->underMouse() && m_pointer.x() > m_layout.labelWidth;
-    const double pivot = pointing ? m_pointer.x() : (m_layout.labelWidth + m_layout.width) / 2.0;
-    if (key == Qt::Key_W || key == Qt::Key_S)
-        zoom(key == Qt::Key_W ? 1 / 1.3 : 1.3, pivot);
-    else if (key == Qt::Key_A || key == Qt::Key_D)
-        pan((key == Qt::Key_A ? -0.1 : 0.1) * m_layout.width);
-    else if (key == Qt::Key_BracketLeft || key == Qt::Key_BracketRight)
+    if (key == Qt::Key_BracketLeft || key == Qt::Key_BracketRight)
         followLink(key == Qt::Key_BracketRight);
     else if (key == Qt::Key_Comma || key == Qt::Key_Left || key == Qt::Key_Period || key == Qt::Key_Right)
         stepInRow(key == Qt::Key_Comma || key == Qt::Key_Left ? -1 : 1);

@@ -17,6 +17,9 @@ public:
     const TimelineLayout& tracks() const { return m_layout; }
     void showTime(Nanos begin, Nanos end);
     void showAll();
+    /// About the pointer, if it is over the tracks.
+    void stepZoom(bool in);
+    void stepPan(bool forwards);
     void focusSelection();
     void markSelection();
     void setSearch(const QString& text);
