@@ -151,7 +151,9 @@ QIcon markIcon(Mark mark)
     painter.setRenderHint(QPainter::Antialiasing);
     drawMark(painter, mark, {24, 24}, 18);
     painter.end();
-    return {pixmap};
+    QIcon icon(pixmap);
+    icon.addPixmap(pixmap, QIcon::Selected); // or the style would tint it
+    return icon;
 }
 
 QString markText(Mark mark)

@@ -158,12 +158,16 @@ void DagCanvas::drawBox(QPainter& painter, std::size_t index) const
     if (mark == Mark::Unlinked || mark == Mark::InCycle)
         fill = look::mix(look::markColour(mark), Qt::white, 0.5);
     painter.setBrush(leftOut ? look::mix(fill, look::tone(palette(), 0.08), 0.8) : fill);
-    painter.setPen(
-        QPen(look::tone(palette(), selected ? 1 : 0.4), selected ? 2.5 : 1, isOp ? Qt::SolidLine : Qt::DashLine));
+    painter.setPen(QPen(look::tone(palette(), 0.4), 1, isOp ? Qt::SolidLine : Qt::DashLine));
     const double radius = box.shape == Shape::Stub || (isOp && m_scene->op(box.op).onDevice()) ? 11 : 3;
     if (box.shape == Shape::Collapsed)
         painter.drawRoundedRect(frame.translated(3, 3), radius, radius);
     painter.drawRoundedRect(frame, radius, radius);
+    if (selected) { // with a gap, or a white outline would be lost against the pale box
+        QPainterPath outline;
+        outline.addRoundedRect(frame.adjusted(-3, -3, 3, 3), radius + 3, radius + 3);
+        painter.strokePath(outline, QPen(look::tone(palette(), 1), 2.5));
+    }
     painter.setPen(isOp && !leftOut ? look::sliceInk() : look::tone(palette(), 0.65));
     painter.setFont(font());
     painter.drawText(frame.adjusted(0, 3, 0, 0), Qt::AlignHCenter | Qt::AlignTop, look::text(box.title));

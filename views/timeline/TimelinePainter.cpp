@@ -365,9 +365,12 @@ void TimelinePainter::paintSelection(QPainter& painter)
     if (const QRectF box =
             m_workspace.selection()->size() == 1 ? m_layout.rectOf(rank, m_workspace.current()) : QRectF();
         !box.isNull()) {
-        painter.setPen(QPen(tone(1), 2.5));
+        // Slices are pale in both themes, so a white outline needs a dark edge.
         painter.setBrush(Qt::NoBrush);
-        painter.drawRect(box.adjusted(-1, -1, 1, 1));
+        for (const QPen& pen : {QPen(tone(0), 5.5), QPen(tone(1), 2.5)}) {
+            painter.setPen(pen);
+            painter.drawRect(box.adjusted(-2, -2, 2, 2));
+        }
     }
 }
 
