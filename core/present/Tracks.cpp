@@ -76,12 +76,32 @@ std::vector<bool> changedLanes(const Repaired& state, const Repaired& earlier)
     return changed;
 }
 
-std::vector<Row> stackOps(const Model& model, LaneIndex lane, std::vector<Index> eventOnly)
+/// For each lane that is asked for, the host ops that are not drawn in the order of the calls. In an ET that is all of
+/// them: its gaps have no caller, so only its ids are in the order of time.
+std::vector<std::vector<Index>> listLooseOps(const Repaired& state, const std::vector<bool>& lanes)
 {
-    const std::size_t secondRun = eventOnly.size();
-    std::vector<Index> ops = std::move(eventOnly);
-    ops.reserve(secondRun + model.calls->byLane[lane].size() + model.schedule->byLane[lane].size());
-    for (const CallOrder::Entry& entry : model.calls->byLane[lane]) {
+    const Trace& trace = state.trace;
+    std::vector<std::vector<Index>> loose(lanes.size());
+    const auto add = [&](OpIndex op) {
+        if (isDrawn(state.ops[op]) && lanes[state.ops[op].lane])
+            loose[state.ops[op].lane].push_back(op);
+    };
+    for (OpIndex op = trace.eventOnlyBegin; op < trace.deviceBegin; ++op)
+        add(op);
+    if (trace.kind == TraceKind::Et && std::ranges::count(lanes, true) > 0)
+        std::ranges::for_each(trace.byId, add);
+    return loose;
+}
+
+std::vector<Row> stackOps(const Model& model, LaneIndex lane, std::vector<Index> loose)
+{
+    const std::size_t secondRun = loose.size();
+    std::vector<Index> ops = std::move(loose);
+    std::span<const CallOrder::Entry> calls;
+    if (model.trace->kind != TraceKind::Et)
+        calls = model.calls->byLane[lane];
+    ops.reserve(secondRun + calls.size() + model.schedule->byLane[lane].size());
+    for (const CallOrder::Entry& entry : calls) {
         if (isDrawn(model.state.ops[entry.op]))
             ops.push_back(entry.op);
     }
@@ -142,13 +162,9 @@ Tracks layOutTracks(const Model& model, const Model* earlierModel, const Tracks*
     const Repaired& state = model.state;
     const std::vector<bool> changed =
         earlier ? changedLanes(state, earlierModel->state) : std::vector<bool>(trace.lanes.size(), true);
-    std::vector<std::vector<Index>> eventOnly(trace.lanes.size());
+    std::vector<std::vector<Index>> loose = listLooseOps(state, changed);
     std::vector<std::vector<Index>> calls(trace.lanes.size());
     std::vector<std::vector<Index>> frames(trace.lanes.size());
-    for (OpIndex op = trace.eventOnlyBegin; op < trace.deviceBegin; ++op) {
-        if (isDrawn(state.ops[op]) && changed[state.ops[op].lane])
-            eventOnly[state.ops[op].lane].push_back(op);
-    }
     for (Index call = 0; call < trace.calls.size() && !earlier; ++call) {
         if (trace.calls[call].start != noTime)
             calls[trace.calls[call].lane].push_back(call);
@@ -164,7 +180,7 @@ Tracks layOutTracks(const Model& model, const Model* earlierModel, const Tracks*
             !changed[lane]
                 ? earlier->byLane[lane]
                 : std::make_shared<Track>(
-                      Track{stackOps(model, static_cast<LaneIndex>(lane), std::move(eventOnly[lane])),
+                      Track{stackOps(model, static_cast<LaneIndex>(lane), std::move(loose[lane])),
                             before ? before->calls : stack<Row::Kind::Calls>(state, std::move(calls[lane]), true),
                             before ? before->frames : stack<Row::Kind::Frames>(state, std::move(frames[lane]), true)});
     });
