@@ -143,6 +143,9 @@ class Benchmark:
             slowness = own.seconds / size / (usage.seconds / size_of(pair))
             ratio_row(f"{name} of 50 copies ({size / 1e6:.0f} MB), time a byte against the pair", 2, slowness)
             memory_row("… peak memory", 0.3, own.peak_bytes, size)
+            used = figures_of("window-bench", source, "repair")
+            time_row("… in the window: the slowest kind of repair or undo", 100, max(used["repair_ms"].values()))
+            memory_row("… in the window: peak memory", 0.3, used["peak_bytes"], size)
             source.unlink()
 
     def window(self, copies: int, memory: float) -> None:
