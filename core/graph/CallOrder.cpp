@@ -5,8 +5,8 @@ namespace {
 
 class Orderer {
 public:
-    explicit Orderer(const Repaired& state)
-        : m_ops(state.ops), m_trace(state.trace), m_firstChild(m_trace.eventOnlyBegin, none),
+    Orderer(const Repaired& state, const Progress& progress)
+        : m_ops(state.ops), m_trace(state.trace), m_progress(progress), m_firstChild(m_trace.eventOnlyBegin, none),
           m_nextSibling(m_trace.eventOnlyBegin, none), m_seen(m_trace.eventOnlyBegin)
     {
     }
@@ -16,6 +16,7 @@ public:
         std::vector<OpIndex> tops;
         std::vector<Index> sizes(m_trace.lanes.size());
         for (auto at = m_trace.byId.rbegin(); at != m_trace.byId.rend(); ++at) {
+            m_progress.check();
             const Op& op = m_ops[*at];
             if (op.lane == none)
                 continue;
@@ -49,6 +50,7 @@ private:
         entries.push_back({top, 0});
         m_pending.assign(1, m_firstChild[top]);
         while (!m_pending.empty()) {
+            m_progress.check();
             const OpIndex op = m_pending.back();
             if (op == none) {
                 m_pending.pop_back();
@@ -77,6 +79,7 @@ private:
 
     const Column<Op>& m_ops;
     const Trace& m_trace;
+    const Progress& m_progress;
     std::vector<OpIndex> m_firstChild;
     std::vector<OpIndex> m_nextSibling;
     std::vector<bool> m_seen;
@@ -86,9 +89,9 @@ private:
 
 } // namespace
 
-CallOrder orderCalls(const Repaired& state)
+CallOrder orderCalls(const Repaired& state, const Progress& progress)
 {
-    return Orderer(state).run();
+    return Orderer(state, progress).run();
 }
 
 } // namespace tracemend

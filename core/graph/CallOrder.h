@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/base/Progress.h"
 #include "core/repair/Repaired.h"
 
 namespace tracemend {
@@ -16,6 +17,6 @@ struct CallOrder {
 };
 
 /// O(n), whatever the depth. In a loop of parents, the op with the lowest id stands as if it had no parent.
-CallOrder orderCalls(const Repaired& state);
+CallOrder orderCalls(const Repaired& state, const Progress& progress);
 
 } // namespace tracemend

@@ -94,7 +94,7 @@ bool scheduledAlike(const Repaired& a, const Repaired& b)
     });
 }
 
-DeviceSchedule scheduleDevice(const Repaired& state, const DeviceSchedule* earlier)
+DeviceSchedule scheduleDevice(const Repaired& state, const DeviceSchedule* earlier, const Progress& progress)
 {
     const Trace& trace = state.trace;
     DeviceSchedule schedule;
@@ -115,6 +115,7 @@ DeviceSchedule scheduleDevice(const Repaired& state, const DeviceSchedule* earli
         }
     } else {
         for (OpIndex op = trace.deviceBegin; op < state.ops.size(); ++op) {
+            progress.check();
             if (!state.ops[op].shadowed)
                 schedule.byLane[state.ops[op].lane].push_back(slotOf(state, op));
         }
@@ -124,6 +125,7 @@ DeviceSchedule scheduleDevice(const Repaired& state, const DeviceSchedule* earli
     for (LaneIndex lane = 0; lane < schedule.byLane.size(); ++lane) {
         if (schedule.byLane[lane].empty())
             continue;
+        progress.check();
         schedule.streams.push_back(lane);
         schedule.byLane[lane].shrink_to_fit();
         settle(state, schedule.byLane[lane]);

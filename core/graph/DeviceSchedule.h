@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/base/Progress.h"
 #include "core/repair/Repaired.h"
 
 namespace tracemend {
@@ -44,6 +45,6 @@ struct DeviceSchedule {
 bool scheduledAlike(const Repaired& a, const Repaired& b);
 
 /// O(n) given the schedule from before a repair, else O(n log n).
-DeviceSchedule scheduleDevice(const Repaired& state, const DeviceSchedule* earlier);
+DeviceSchedule scheduleDevice(const Repaired& state, const DeviceSchedule* earlier, const Progress& progress);
 
 } // namespace tracemend

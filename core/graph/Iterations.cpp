@@ -27,7 +27,10 @@ Value median(std::vector<Value> values)
 
 class Splitter {
 public:
-    explicit Splitter(const Repaired& state) : m_state(state), m_ops(state.ops), m_trace(state.trace) {}
+    Splitter(const Repaired& state, const Progress& progress)
+        : m_state(state), m_ops(state.ops), m_trace(state.trace), m_progress(progress)
+    {
+    }
 
     Iterations run()
     {
@@ -53,6 +56,7 @@ private:
         Nanos clock = noTime;
         const std::vector<OpIndex>& byId = m_trace.byId;
         for (std::size_t at = 0; at < byId.size(); ++at) {
+            m_progress.check();
             m_ops.prefetch(byId[std::min(at + lookAhead, byId.size() - 1)]);
             const OpIndex index = byId[at];
             const Op& op = m_ops[index];
@@ -214,6 +218,7 @@ private:
     const Repaired& m_state;
     const Column<Op>& m_ops;
     const Trace& m_trace;
+    const Progress& m_progress;
     std::vector<Mark> m_marks;
     bool m_closes = false;
     std::vector<bool> m_unshared; ///< Only one trace recorded some of the iteration.
@@ -230,9 +235,9 @@ Index Iterations::at(Nanos time) const
     return annotation.empty() && !list.empty() ? 0 : none;
 }
 
-Iterations findIterations(const Repaired& state)
+Iterations findIterations(const Repaired& state, const Progress& progress)
 {
-    return Splitter(state).run();
+    return Splitter(state, progress).run();
 }
 
 std::vector<AnnotationCount> listAnnotations(const Repaired& state)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/base/Progress.h"
 #include "core/repair/Repaired.h"
 
 namespace tracemend {
@@ -28,7 +29,7 @@ struct Iterations {
 
 /// Splits the host ops at each match of the trim's annotation, or of the best default. O(n).
 /// Throws Failure if an annotation that the user chose matches nothing.
-Iterations findIterations(const Repaired& state);
+Iterations findIterations(const Repaired& state, const Progress& progress);
 
 struct AnnotationCount {
     std::string prefix;

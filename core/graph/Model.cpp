@@ -69,12 +69,12 @@ Model buildModel(std::shared_ptr<const Trace> trace, Repairs repairs, const Mode
     const bool stored = state.trace.kind == TraceKind::Et;
     parallelFor(3, [&](std::size_t stage) {
         if (stage == 0 && !model.schedule)
-            model.schedule =
-                std::make_shared<DeviceSchedule>(scheduleDevice(state, earlier ? earlier->schedule.get() : nullptr));
+            model.schedule = std::make_shared<DeviceSchedule>(
+                scheduleDevice(state, earlier ? earlier->schedule.get() : nullptr, progress));
         else if (stage == 1 && !model.iterations)
-            model.iterations = std::make_shared<Iterations>(findIterations(state));
+            model.iterations = std::make_shared<Iterations>(findIterations(state, progress));
         else if (stage == 2 && !model.calls)
-            model.calls = std::make_shared<CallOrder>(orderCalls(state));
+            model.calls = std::make_shared<CallOrder>(orderCalls(state, progress));
     });
     progress.check();
     Waits waits;
@@ -98,7 +98,7 @@ Model buildModel(std::shared_ptr<const Trace> trace, Repairs repairs, const Mode
     progress.check();
     model.cycles = findCycles(model.graph);
     model.replay = replayGraph(model.replayInput(), std::move(built.finishes),
-                               earlier ? earlier->asEarlierReplay() : std::optional<EarlierReplay>());
+                               earlier ? earlier->asEarlierReplay() : std::optional<EarlierReplay>(), progress);
     return model;
 }
 

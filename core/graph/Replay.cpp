@@ -21,8 +21,8 @@ void flatten(std::vector<Interval>& intervals)
 
 class Replayer {
 public:
-    Replayer(const ReplayInput& input, const std::optional<EarlierReplay>& earlier)
-        : m_input(input), m_graph(input.graph), m_earlier(earlier), m_alike(m_graph.pageCount())
+    Replayer(const ReplayInput& input, const std::optional<EarlierReplay>& earlier, const Progress& progress)
+        : m_input(input), m_graph(input.graph), m_earlier(earlier), m_progress(progress), m_alike(m_graph.pageCount())
     {
         m_result.whole.blocked = m_graph.cyclic();
         m_result.iterations.assign(input.iterations.list.size(), m_result.whole);
@@ -62,6 +62,7 @@ private:
     {
         m_result.passages.resize(m_graph.pageCount());
         for (NodeIndex index = finishes.last(); index != none;) {
+            m_progress.check();
             const Index page = index >> Graph::pageBits;
             Passage& passage = m_result.passages[page];
             if (m_alike[page] && m_earlier->replay.passages[page].entry == index) {
@@ -90,6 +91,7 @@ private:
             }
         }
         parallelFor(due.size(), [&](std::size_t at) {
+            m_progress.check();
             const Index first = m_graph.nodesBefore(due[at]);
             const Index end = first + static_cast<Index>(m_graph.nodesOfPage(due[at]).size());
             m_result.tallies[due[at]] = std::make_shared<const Tally>(tallier.tally(m_graph.nodesAt(first, end)));
@@ -140,6 +142,7 @@ private:
     const ReplayInput& m_input;
     const Graph& m_graph;
     const std::optional<EarlierReplay>& m_earlier;
+    const Progress& m_progress;
     std::vector<bool> m_alike; ///< By page: whether its figures are those of the earlier replay.
     Replay m_result;
 };
@@ -153,9 +156,9 @@ bool Replay::isCritical(NodeIndex node) const
 }
 
 Replay replayGraph(const ReplayInput& input, std::optional<Finishes> finishes,
-                   const std::optional<EarlierReplay>& earlier)
+                   const std::optional<EarlierReplay>& earlier, const Progress& progress)
 {
-    return Replayer(input, earlier).run(std::move(finishes));
+    return Replayer(input, earlier, progress).run(std::move(finishes));
 }
 
 } // namespace tracemend

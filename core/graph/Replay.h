@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/base/Progress.h"
 #include "core/graph/Tally.h"
 
 namespace tracemend {
@@ -45,6 +46,6 @@ struct EarlierReplay {
 /// A graph with a cycle gives zeros. `finishes` are the graph's, if they are at hand, and `earlier` is any replay of
 /// the same trace; both only make it quicker. O(n) in the pages that run otherwise.
 Replay replayGraph(const ReplayInput& input, std::optional<Finishes> finishes,
-                   const std::optional<EarlierReplay>& earlier);
+                   const std::optional<EarlierReplay>& earlier, const Progress& progress);
 
 } // namespace tracemend

@@ -51,6 +51,7 @@ private:
     {
         std::map<CommType, std::deque<OpIndex>> calls; // that no Gloo operator has answered yet
         for (const OpIndex op : m_trace.byId) {
+            m_progress.check();
             const NameTraits seen = traits(op);
             if (m_ops[op].foreign || m_ops[op].shadowed || m_ops[op].onDevice())
                 continue;

@@ -15,18 +15,19 @@ bool isUsable(std::uint64_t correlation)
 class DeviceLinker {
 public:
     DeviceLinker(DeviceEvents& device, const EventTree& tree, std::vector<OpIndex> opOf, const Overlap& overlap,
-                 Trace& trace)
-        : m_device(device), m_tree(tree), m_opOf(std::move(opOf)), m_overlap(overlap), m_trace(trace)
+                 Trace& trace, const Progress& progress)
+        : m_device(device), m_tree(tree), m_opOf(std::move(opOf)), m_overlap(overlap), m_trace(trace),
+          m_progress(progress)
     {
     }
 
-    void run(const Progress& progress)
+    void run()
     {
         using Self = DeviceLinker;
         for (const auto step : {&Self::recoverFromFlows, &Self::indexCalls, &Self::findLaunches, &Self::addThreadRoots,
                                 &Self::addEventOnlyOperators, &Self::addCalls, &Self::addDeviceOps,
                                 &Self::linkByExternalId, &Self::addSyncs}) {
-            progress.check();
+            m_progress.check();
             (this->*step)();
         }
     }
@@ -38,7 +39,7 @@ private:
             const Event& call = m_device.calls[row];
             return isUsable(call.key) && call.start != noTime ? call.key : noId;
         });
-        m_callers = findCallers(m_device, m_tree);
+        m_callers = findCallers(m_device, m_tree, m_progress);
     }
 
     /// A flow gives back the correlation of an event that lost its arguments, and stands in for a call that is gone.
@@ -170,6 +171,7 @@ private:
     void addCalls()
     {
         for (Index row = 0; row < m_device.calls.size(); m_device.calls.releaseBefore(++row)) {
+            m_progress.check();
             const Event& event = m_device.calls[row];
             Call call{event.start, event.duration, event.place, event.key, event.name, event.lane};
             call.op = m_callers[row] == none ? none : m_opOf[m_callers[row]];
@@ -187,6 +189,7 @@ private:
     {
         m_trace.deviceBegin = m_trace.ops.size();
         for (Index row = 0; row < m_device.deviceOps.size(); ++row) {
+            m_progress.check();
             Op op = opOfEvent(m_device.deviceOps[row]);
             op.kind = OpKind::Device;
             if (const Index index = m_trace.launches[row].call; index != none) {
@@ -274,6 +277,7 @@ private:
     std::vector<bool> m_ownOp;
     const Overlap& m_overlap;
     Trace& m_trace;
+    const Progress& m_progress;
     Index m_firstFlowCall = 0;
     IdIndex m_calls;
     std::vector<Index> m_callers;
@@ -285,7 +289,7 @@ private:
 void linkDeviceOps(DeviceEvents& device, const EventTree& tree, std::vector<OpIndex> opOf, const Overlap& overlap,
                    Trace& trace, const Progress& progress)
 {
-    DeviceLinker(device, tree, std::move(opOf), overlap, trace).run(progress);
+    DeviceLinker(device, tree, std::move(opOf), overlap, trace, progress).run();
 }
 
 } // namespace tracemend

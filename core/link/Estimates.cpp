@@ -33,9 +33,13 @@ Nanos launchTime(const Trace& trace, OpIndex op)
 
 } // namespace
 
-void estimateTimes(Trace& trace)
+void estimateTimes(Trace& trace, const Progress& progress)
 {
-    std::vector<std::vector<OpIndex>> streams(trace.lanes.size());
+    struct Launched {
+        Nanos time;
+        OpIndex op;
+    };
+    std::vector<std::vector<Launched>> streams(trace.lanes.size());
     std::vector<bool> affected(trace.lanes.size());
     for (OpIndex op = trace.deviceBegin; op < trace.ops.size(); ++op) {
         if (trace.ops[op].badTime || !trace.ops[op].timed())
@@ -44,28 +48,30 @@ void estimateTimes(Trace& trace)
     if (std::ranges::count(affected, true) == 0)
         return;
     for (OpIndex op = trace.deviceBegin; op < trace.ops.size(); ++op) {
-        if (affected[trace.ops[op].lane] && launchTime(trace, op) != noTime)
-            streams[trace.ops[op].lane].push_back(op);
+        progress.check();
+        if (const Nanos time = affected[trace.ops[op].lane] ? launchTime(trace, op) : noTime; time != noTime)
+            streams[trace.ops[op].lane].push_back({time, op});
     }
     const auto usual = usualDurations(trace);
-    for (std::vector<OpIndex>& stream : streams) {
-        std::ranges::stable_sort(stream, {}, [&](OpIndex op) { return launchTime(trace, op); });
+    for (std::vector<Launched>& stream : streams) {
+        progress.check();
+        std::ranges::stable_sort(stream, {}, &Launched::time);
         std::vector<Nanos> nextStart(stream.size() + 1, maxTime);
         for (std::size_t at = stream.size(); at-- > 0;)
-            nextStart[at] = trace.ops[stream[at]].timed() ? trace.ops[stream[at]].start : nextStart[at + 1];
+            nextStart[at] = trace.ops[stream[at].op].timed() ? trace.ops[stream[at].op].start : nextStart[at + 1];
         Nanos free = 0;
         for (std::size_t at = 0; at < stream.size(); ++at) {
-            if (const Op& seen = trace.ops[stream[at]]; seen.badTime || !seen.timed()) {
-                Op& op = trace.ops.edit(stream[at]);
+            if (const Op& seen = trace.ops[stream[at].op]; seen.badTime || !seen.timed()) {
+                Op& op = trace.ops.edit(stream[at].op);
                 const Nanos limit = nextStart[at + 1];
                 if (const auto found = usual.find(op.name); found != usual.end() && op.duration == 0)
                     op.duration = found->second;
                 if (!op.timed())
-                    op.start = std::max(free, std::min(launchTime(trace, stream[at]), limit - op.duration));
+                    op.start = std::max(free, std::min(stream[at].time, limit - op.duration));
                 op.duration = std::clamp<Nanos>(limit - op.start, 0, op.duration);
                 op.badTime = op.estimated = true;
             }
-            free = std::max(free, trace.ops[stream[at]].end());
+            free = std::max(free, trace.ops[stream[at].op].end());
         }
     }
 }

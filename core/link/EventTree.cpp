@@ -5,9 +5,12 @@
 namespace tracemend {
 namespace {
 
-void sortByStart(const Column<Event>& events, std::vector<Index>& rows)
+void sortByStart(const Column<Event>& events, std::vector<Index>& rows, const Progress& progress)
 {
-    const auto earlier = [&](Index a, Index b) { return events[a].start < events[b].start; };
+    const auto earlier = [&](Index a, Index b) {
+        progress.check();
+        return events[a].start < events[b].start;
+    };
     if (!std::ranges::is_sorted(rows, earlier))
         std::ranges::stable_sort(rows, earlier);
 }
@@ -40,16 +43,18 @@ std::vector<std::vector<Index>> rowsByLane(const Column<Event>& events, std::siz
 
 } // namespace
 
-EventTree nestEvents(const DeviceEvents& events, bool hasHostTrace)
+EventTree nestEvents(const DeviceEvents& events, bool hasHostTrace, const Progress& progress)
 {
+    progress.check();
     const Column<Event>& operators = events.operators;
     EventTree tree{rowsByLane(operators, events.lanes.size()), std::vector<Index>(operators.size(), none)};
     parallelFor(tree.byLane.size(), [&](std::size_t lane) {
         std::vector<Index>& rows = tree.byLane[lane];
-        sortByStart(operators, rows);
+        sortByStart(operators, rows, progress);
         orderTies(operators, rows, hasHostTrace);
         std::vector<Index> open;
         for (const Index row : rows) {
+            progress.check();
             const Event& event = operators[row];
             // Start and duration are rounded apart, so a child may seem to outlast its parent by a microsecond.
             while (!open.empty() && (operators[open.back()].end() <= event.start ||
@@ -62,17 +67,19 @@ EventTree nestEvents(const DeviceEvents& events, bool hasHostTrace)
     return tree;
 }
 
-std::vector<Index> findCallers(const DeviceEvents& events, const EventTree& tree)
+std::vector<Index> findCallers(const DeviceEvents& events, const EventTree& tree, const Progress& progress)
 {
+    progress.check();
     const Column<Event>& operators = events.operators;
     std::vector<Index> callers(events.calls.size(), none);
     std::vector<std::vector<Index>> calls = rowsByLane(events.calls, events.lanes.size());
     parallelFor(calls.size(), [&](std::size_t lane) {
-        sortByStart(events.calls, calls[lane]);
+        sortByStart(events.calls, calls[lane], progress);
         const std::vector<Index>& rows = tree.byLane[lane];
         std::vector<Index> open;
         std::size_t next = 0;
         for (const Index row : calls[lane]) {
+            progress.check();
             const Event& call = events.calls[row];
             const auto closeBefore = [&](Nanos time) {
                 while (!open.empty() && operators[open.back()].end() < time)

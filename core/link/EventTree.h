@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/base/Progress.h"
 #include "core/trace/DeviceEvents.h"
 
 namespace tracemend {
@@ -12,9 +13,9 @@ struct EventTree {
 
 /// Nests operators by their times. O(n) where the file has each thread in order, else O(n log n).
 /// Of operators that start together the longer comes first, unless the order must be that of a host trace.
-EventTree nestEvents(const DeviceEvents& events, bool hasHostTrace);
+EventTree nestEvents(const DeviceEvents& events, bool hasHostTrace, const Progress& progress);
 
 /// Finds the innermost operator around each call, as a row of `events.operators`, or `none`.
-std::vector<Index> findCallers(const DeviceEvents& events, const EventTree& tree);
+std::vector<Index> findCallers(const DeviceEvents& events, const EventTree& tree, const Progress& progress);
 
 } // namespace tracemend

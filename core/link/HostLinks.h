@@ -35,6 +35,7 @@ struct LinkInput {
     const EventTree& tree;
     const Names& names;
     const NameMatch& match;
+    const Progress& progress;
 };
 
 /// Links by record function id if nearly every id finds its name, and not at all otherwise. Where forked writers

@@ -37,15 +37,20 @@ public:
     {
         readLanes();
         m_ids = IdIndex::of(m_records, [this](Index row) { return m_host.ops[row].id; });
+        progress.check();
         buildHostTree(m_host, m_ids, {}, HostLinks(m_records, 0), true, m_trace);
+        progress.check();
         followTree();
         placeOnLanes(m_host, {}, m_trace);
+        progress.check();
         arrange();
+        progress.check();
         adoptDependencies();
+        progress.check();
         adoptCalls();
         adoptComms();
         m_host = {};
-        estimateTimes(m_trace);
+        estimateTimes(m_trace, progress);
         if (!m_own.is_object())
             findCommunication(m_trace, {}, progress);
     }

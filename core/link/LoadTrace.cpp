@@ -96,7 +96,7 @@ std::vector<OpIndex> linkHostRecords(HostRecords host, const DeviceEvents& devic
     trace.madeBegin = host.ops.size();
     restoreBackslashes(host, trace.names);
     const NameMatch match(trace.names);
-    const LinkInput input{host, device, tree, trace.names, match};
+    const LinkInput input{host, device, tree, trace.names, match, progress};
     HostLinks links(host.ops.size(), device.operators.size());
     std::vector<Index> writers;
     {
@@ -196,7 +196,7 @@ void readAndLink(Trace& trace, Progress& progress)
     arrangeLanes(device, trace.names);
     std::vector<OpIndex> withMetadata;
     {
-        const EventTree tree = nestEvents(device, trace.hostFile.has_value());
+        const EventTree tree = nestEvents(device, trace.hostFile.has_value(), progress);
         progress.check();
         noteDeviceFindings(device, trace);
         trace.lanes = device.lanes;
@@ -214,7 +214,7 @@ void readAndLink(Trace& trace, Progress& progress)
     device = {};
     progress.check();
     markCapturedLaunches(trace);
-    estimateTimes(trace);
+    estimateTimes(trace, progress);
     findCommunication(trace, withMetadata, progress);
 }
 

@@ -88,6 +88,7 @@ void linkByRecordId(const LinkInput& input, HostLinks& links, LinkFindings& find
     std::size_t agreeing = 0;
     bool twins = false;
     for (Index event = 0; event < events.size(); ++event) {
+        input.progress.check();
         findings.idsPresent = findings.idsPresent || hasId(events[event]);
         const auto candidates = hasId(events[event]) ? byRecordId.find(events[event].key) : std::span<const Index>();
         if (candidates.empty() || candidates.size() > mostTwins)

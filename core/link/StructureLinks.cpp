@@ -18,6 +18,7 @@ public:
           m_links(links), m_findings(findings), m_unknown(input.names.find("unknown"))
     {
         for (const OpIndex op : byId) {
+            input.progress.check();
             const Op& record = m_ops[op];
             if (record.kind == OpKind::Operator && !record.foreign && (!record.shadowed || links.eventOf[op] != none))
                 (input.names.traits(record.name).gloo ? m_hostTransfers : m_threads[m_keys[op].thread]).push_back(op);
@@ -26,6 +27,7 @@ public:
         m_position.assign(m_events.size(), none);
         for (std::size_t lane = 0; lane < m_lanes.size(); ++lane) {
             for (const Index event : input.tree.byLane[lane]) {
+                input.progress.check();
                 Rows& rows = input.names.traits(m_events[event].name).gloo ? m_timedTransfers : m_lanes[lane];
                 m_position[event] = static_cast<Index>(rows.size());
                 rows.push_back(event);
@@ -98,6 +100,7 @@ private:
         });
         const IdIndex timed = IdIndex::of(m_events.size(), [&](Index event) { return key(m_events[event].sequence); });
         host.forEachId([&](std::uint64_t sequence, std::span<const OpIndex> ops) {
+            m_input.progress.check();
             constexpr std::size_t mostWithOneNumber = 16; // without gradients, the number stands still
             const auto events = timed.find(sequence);
             if (ops.size() > mostWithOneNumber || events.size() > mostWithOneNumber)
@@ -197,6 +200,7 @@ private:
 
     void alignThreads(const std::vector<Index>& anchors)
     {
+        m_input.progress.check();
         const auto pairs = pairThreads(anchors);
         std::vector<std::vector<Pairing>> fixed(pairs.size());
         for (std::size_t at = 0; at < pairs.size(); ++at) {
@@ -238,6 +242,7 @@ private:
     /// What lies before the first anchor is aligned backwards from it, since the traces need not start together.
     void alignStretch(std::span<const OpIndex> ops, std::span<const Index> events, bool backwards, Stretch& stretch)
     {
+        m_input.progress.check();
         if (ops.empty() || events.empty())
             return;
         stretch.ops.clear();
@@ -260,6 +265,7 @@ private:
             stretch.eventTokens.push_back(
                 m_events[event].name == m_unknown ? none : m_input.match.token(m_events[event].name));
         alignSequences(stretch.opTokens, stretch.eventTokens, [&](Index left, Index right) {
+            m_input.progress.check();
             const OpIndex op = stretch.ops[left];
             const Index event = stretch.events[right];
             if (contradicted(op, event))
@@ -289,6 +295,7 @@ private:
     {
         for (const auto& thread : m_threads) {
             for (const OpIndex op : thread.second) {
+                m_input.progress.check();
                 if (m_links.evidence[op] == Evidence::Structure && contradicted(op, m_links.eventOf[op]))
                     m_links.unlink(op);
             }

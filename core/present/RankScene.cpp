@@ -102,8 +102,8 @@ ScenePtr makeScene(AnalysisPtr analysis, const ScenePtr& earlier, Progress& prog
     const Model& model = scene->model();
     parallelFor(2, [&](std::size_t task) {
         if (task == 0) {
-            scene->tracks =
-                layOutTracks(model, earlier ? &earlier->model() : nullptr, earlier ? &earlier->tracks : nullptr);
+            scene->tracks = layOutTracks(model, earlier ? &earlier->model() : nullptr,
+                                         earlier ? &earlier->tracks : nullptr, progress);
             return;
         }
         if (model.state.trim.keepsAll())

@@ -24,9 +24,11 @@ inline Slice sliceOf(const Repaired& state, Index item)
 /// Puts each slice in the first row below those that are still open: nested by time, and never hidden.
 /// `items` are usually two runs that are each in order, of which the second begins at `secondRun`.
 template <Row::Kind kind>
-std::vector<Row> stack(const Repaired& state, std::vector<Index> items, bool nests, std::size_t secondRun = 0)
+std::vector<Row> stack(const Repaired& state, std::vector<Index> items, bool nests, const Progress& progress,
+                       std::size_t secondRun = 0)
 {
     const auto earlier = [&](Index a, Index b) {
+        progress.check();
         const Slice left = sliceOf<kind>(state, a);
         const Slice right = sliceOf<kind>(state, b);
         return left.start != right.start ? left.start < right.start : kind == Row::Kind::Frames && left.end > right.end;
@@ -40,6 +42,7 @@ std::vector<Row> stack(const Repaired& state, std::vector<Index> items, bool nes
     std::vector<Row> rows;
     std::vector<Nanos> busyUntil;
     for (const Index item : items) {
+        progress.check();
         const Slice slice = sliceOf<kind>(state, item);
         std::size_t row = nests ? busyUntil.size() : 0;
         while (nests && row > 0 && busyUntil[row - 1] <= slice.start)
@@ -93,7 +96,7 @@ std::vector<std::vector<Index>> listLooseOps(const Repaired& state, const std::v
     return loose;
 }
 
-std::vector<Row> stackOps(const Model& model, LaneIndex lane, std::vector<Index> loose)
+std::vector<Row> stackOps(const Model& model, LaneIndex lane, std::vector<Index> loose, const Progress& progress)
 {
     const std::size_t secondRun = loose.size();
     std::vector<Index> ops = std::move(loose);
@@ -109,7 +112,7 @@ std::vector<Row> stackOps(const Model& model, LaneIndex lane, std::vector<Index>
         if (isDrawn(model.state.ops[slot.op]))
             ops.push_back(slot.op);
     }
-    return stack<Row::Kind::Ops>(model.state, std::move(ops), !model.trace->lanes[lane].isStream, secondRun);
+    return stack<Row::Kind::Ops>(model.state, std::move(ops), !model.trace->lanes[lane].isStream, progress, secondRun);
 }
 
 } // namespace
@@ -156,7 +159,7 @@ void Row::append(Index item, Nanos start)
     m_items.push_back(item);
 }
 
-Tracks layOutTracks(const Model& model, const Model* earlierModel, const Tracks* earlier)
+Tracks layOutTracks(const Model& model, const Model* earlierModel, const Tracks* earlier, const Progress& progress)
 {
     const Trace& trace = *model.trace;
     const Repaired& state = model.state;
@@ -179,10 +182,11 @@ Tracks layOutTracks(const Model& model, const Model* earlierModel, const Tracks*
         tracks.byLane[lane] =
             !changed[lane]
                 ? earlier->byLane[lane]
-                : std::make_shared<Track>(
-                      Track{stackOps(model, static_cast<LaneIndex>(lane), std::move(loose[lane])),
-                            before ? before->calls : stack<Row::Kind::Calls>(state, std::move(calls[lane]), true),
-                            before ? before->frames : stack<Row::Kind::Frames>(state, std::move(frames[lane]), true)});
+                : std::make_shared<Track>(Track{
+                      stackOps(model, static_cast<LaneIndex>(lane), std::move(loose[lane]), progress),
+                      before ? before->calls : stack<Row::Kind::Calls>(state, std::move(calls[lane]), true, progress),
+                      before ? before->frames
+                             : stack<Row::Kind::Frames>(state, std::move(frames[lane]), true, progress)});
     });
     for (const auto& track : tracks.byLane) {
         for (const std::vector<Row>* rows : {&track->ops, &track->calls}) {

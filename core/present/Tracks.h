@@ -50,6 +50,6 @@ struct Tracks {
     Nanos end = noTime;
 };
 
-Tracks layOutTracks(const Model& model, const Model* earlierModel, const Tracks* earlier);
+Tracks layOutTracks(const Model& model, const Model* earlierModel, const Tracks* earlier, const Progress& progress);
 
 } // namespace tracemend

@@ -8,7 +8,7 @@ target_compile_definitions(tracemend_core_test_support INTERFACE
 target_compile_options(tracemend_core_test_support INTERFACE -O0)
 
 add_custom_target(core-tests)
-foreach(name LinkTest DiagnoseTest GraphTest RepairTest ResumeTest RanksTest ExportTest CorpusTest)
+foreach(name LinkTest DiagnoseTest GraphTest RepairTest ResumeTest CancelTest RanksTest ExportTest CorpusTest)
     add_executable(${name} ${name}.cpp)
     set_target_properties(${name} PROPERTIES AUTOMOC ON)
     target_link_libraries(${name} PRIVATE tracemend_core_test_support)

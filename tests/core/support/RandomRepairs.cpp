@@ -23,7 +23,7 @@ std::unique_ptr<Swept> sweep(const Document& document, const Swept* earlier, Ind
                    earlier ? &earlier->model.graph : nullptr, progress, pageFill);
     model.graph = std::move(built.graph);
     model.replay = replayGraph(model.replayInput(), std::move(built.finishes),
-                               earlier ? earlier->model.asEarlierReplay() : std::optional<EarlierReplay>());
+                               earlier ? earlier->model.asEarlierReplay() : std::optional<EarlierReplay>(), progress);
     swept->census =
         earlier ? updateCensus(model.state, earlier->model.state, earlier->census) : takeCensus(model.state);
     return swept;
