@@ -4,7 +4,7 @@
 
 namespace tracemend {
 
-IdIndex::IdIndex(const std::vector<std::uint64_t>& ids)
+IdIndex::IdIndex(const std::vector<std::uint64_t>& ids, const Progress& progress)
 {
     std::uint64_t highest = 0;
     std::size_t count = 0;
@@ -21,6 +21,7 @@ IdIndex::IdIndex(const std::vector<std::uint64_t>& ids)
         ++m_shift;
 
     const auto bucketOf = [this](std::uint64_t id) { return (id - m_lowest) >> m_shift; };
+    progress.check();
     m_bucketStarts.assign(bucketOf(highest) + 2, 0);
     for (const std::uint64_t id : ids) {
         if (id != noId)
@@ -29,6 +30,7 @@ IdIndex::IdIndex(const std::vector<std::uint64_t>& ids)
     std::partial_sum(m_bucketStarts.begin(), m_bucketStarts.end(), m_bucketStarts.begin());
     m_rows.resize(count);
     for (auto row = static_cast<Index>(ids.size()); row-- > 0;) {
+        progress.check();
         if (ids[row] != noId)
             m_rows[--m_bucketStarts[bucketOf(ids[row])]] = row;
     }
@@ -38,6 +40,7 @@ IdIndex::IdIndex(const std::vector<std::uint64_t>& ids)
         if (m_bucketStarts[bucket + 1] - m_bucketStarts[bucket] > 1)
             std::sort(m_rows.begin() + m_bucketStarts[bucket], m_rows.begin() + m_bucketStarts[bucket + 1], before);
     }
+    progress.check();
     m_ids.reserve(count);
     for (const Index row : m_rows)
         m_ids.push_back(ids[row]);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/base/Progress.h"
 #include "core/base/Types.h"
 
 #include <span>
@@ -13,15 +14,17 @@ class IdIndex {
 public:
     IdIndex() = default;
     /// `ids[row]` is the id of each row. Rows with noId are left out.
-    explicit IdIndex(const std::vector<std::uint64_t>& ids);
+    explicit IdIndex(const std::vector<std::uint64_t>& ids, const Progress& progress = {});
 
     template <typename IdOf>
-    static IdIndex of(Index rows, IdOf idOf)
+    static IdIndex of(Index rows, IdOf idOf, const Progress& progress = {})
     {
         std::vector<std::uint64_t> ids(rows);
-        for (Index row = 0; row < rows; ++row)
+        for (Index row = 0; row < rows; ++row) {
+            progress.check();
             ids[row] = idOf(row);
-        return IdIndex(ids);
+        }
+        return IdIndex(ids, progress);
     }
 
     /// The rows with this id, ascending.

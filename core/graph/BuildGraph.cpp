@@ -323,8 +323,8 @@ BuiltGraph buildGraph(const Repaired& state, SweepInput input, const Graph* earl
     const auto log = std::make_shared<SweepLog>(SweepLog{std::move(input)});
     Graph graph = Builder(state.trace, *log, pageFill).run(earlier, progress);
     progress.check();
-    std::optional finishes = Finishes::absorbShifts(graph, 10 * log->input.frame.shortTime,
-                                                    earlier && earlier->log ? earlier->log->runs : PageRuns());
+    std::optional finishes = Finishes::absorbShifts(
+        graph, 10 * log->input.frame.shortTime, earlier && earlier->log ? earlier->log->runs : PageRuns(), progress);
     log->runs = finishes->runs();
 
     std::vector<Dependency> stored = log->lateEdges;

@@ -124,10 +124,11 @@ Finishes Finishes::find(const Graph& graph, const PageRuns& earlier)
     return finishes;
 }
 
-Finishes Finishes::absorbShifts(Graph& graph, Nanos smallShift, const PageRuns& earlier)
+Finishes Finishes::absorbShifts(Graph& graph, Nanos smallShift, const PageRuns& earlier, const Progress& progress)
 {
     Finishes finishes(graph);
     finishes.runPages(graph, earlier, [&](NodeIndex index, const Node& node, Nanos start) {
+        progress.check();
         if (node.role != NodeRole::Gap)
             return node.duration;
         const Nanos measured = node.duration + node.absorbed;

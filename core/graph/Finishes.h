@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/base/Progress.h"
 #include "core/graph/Graph.h"
 
 namespace tracemend {
@@ -37,7 +38,7 @@ public:
     /// this makes each gap end where it did, as long as the shift is small. A larger one is real, and stays in the
     /// replay. Returns what find() would afterwards. The graph must not be reordered, and `earlier` must come
     /// from this function too.
-    static Finishes absorbShifts(Graph& graph, Nanos smallShift, const PageRuns& earlier);
+    static Finishes absorbShifts(Graph& graph, Nanos smallShift, const PageRuns& earlier, const Progress& progress);
 
     /// Makes known the times of a page's nodes, and the ends of their inputs.
     void need(const Graph& graph, Index page);

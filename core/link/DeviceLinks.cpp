@@ -35,10 +35,13 @@ public:
 private:
     void indexCalls()
     {
-        m_calls = IdIndex::of(m_device.calls.size(), [this](Index row) {
-            const Event& call = m_device.calls[row];
-            return isUsable(call.key) && call.start != noTime ? call.key : noId;
-        });
+        m_calls = IdIndex::of(
+            m_device.calls.size(),
+            [this](Index row) {
+                const Event& call = m_device.calls[row];
+                return isUsable(call.key) && call.start != noTime ? call.key : noId;
+            },
+            m_progress);
         m_callers = findCallers(m_device, m_tree, m_progress);
     }
 
@@ -62,9 +65,10 @@ private:
         m_firstFlowCall = m_device.calls.size();
         if (std::ranges::none_of(m_device.flows, [](const Event& flow) { return flow.phase == 's'; }))
             return;
-        const IdIndex known = IdIndex::of(m_firstFlowCall, [this](Index row) {
-            return m_device.calls[row].start == noTime ? noId : m_device.calls[row].key;
-        });
+        const IdIndex known = IdIndex::of(
+            m_firstFlowCall,
+            [this](Index row) { return m_device.calls[row].start == noTime ? noId : m_device.calls[row].key; },
+            m_progress);
         for (Event flow : m_device.flows) {
             if (flow.phase == 's' && known.find(flow.key).empty()) {
                 flow.name = m_trace.names.intern("[start of flow]");

@@ -36,7 +36,8 @@ public:
     void run(Progress& progress)
     {
         readLanes();
-        m_ids = IdIndex::of(m_records, [this](Index row) { return m_host.ops[row].id; });
+        m_ids = IdIndex::of(
+            m_records, [this](Index row) { return m_host.ops[row].id; }, progress);
         progress.check();
         buildHostTree(m_host, m_ids, {}, HostLinks(m_records, 0), true, m_trace);
         progress.check();

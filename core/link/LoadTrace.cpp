@@ -105,7 +105,8 @@ std::vector<OpIndex> linkHostRecords(HostRecords host, const DeviceEvents& devic
             if (task == 0)
                 linkByRecordId(input, links, trace.findings);
             else
-                ids = IdIndex::of(host.ops.size(), [&](OpIndex op) { return host.ops[op].id; });
+                ids = IdIndex::of(
+                    host.ops.size(), [&](OpIndex op) { return host.ops[op].id; }, progress);
         });
         progress.check();
         bool repeats = false;

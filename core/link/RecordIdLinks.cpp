@@ -78,9 +78,12 @@ void linkByRecordId(const LinkInput& input, HostLinks& links, LinkFindings& find
 {
     const HostRecords& host = input.host;
     const Column<Event>& events = input.device.operators;
-    const IdIndex byRecordId = IdIndex::of(host.ops.size(), [&](OpIndex op) {
-        return host.ops[op].isRoot() || host.keys[op].recordId == 0 ? noId : host.keys[op].recordId;
-    });
+    const IdIndex byRecordId = IdIndex::of(
+        host.ops.size(),
+        [&](OpIndex op) {
+            return host.ops[op].isRoot() || host.keys[op].recordId == 0 ? noId : host.keys[op].recordId;
+        },
+        input.progress);
 
     constexpr std::size_t mostTwins = 4096;
     std::vector<Index> candidateEvent(host.ops.size(), none);

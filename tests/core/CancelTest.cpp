@@ -1,3 +1,4 @@
+#include "core/base/IdIndex.h"
 #include "core/link/Estimates.h"
 #include "core/link/EventTree.h"
 #include "core/present/Tracks.h"
@@ -35,6 +36,8 @@ class CancelTest : public QObject {
 private slots:
     void linkingStops()
     {
+        const auto ownRow = [](Index row) { return row; };
+        QVERIFY(stops([&](const Progress& progress) { IdIndex::of(3, ownRow, progress); }));
         const DeviceEvents events;
         QVERIFY(stops([&](const Progress& progress) { nestEvents(events, true, progress); }));
         QVERIFY(stops([&](const Progress& progress) { findCallers(events, {}, progress); }));
@@ -56,6 +59,8 @@ private slots:
         QVERIFY(stops([&](const Progress& progress) { scheduleDevice(model.state, nullptr, progress); }));
         QVERIFY(stops([&](const Progress& progress) { findIterations(model.state, progress); }));
         QVERIFY(stops([&](const Progress& progress) { orderCalls(model.state, progress); }));
+        Graph graph = model.graph;
+        QVERIFY(stops([&](const Progress& progress) { Finishes::absorbShifts(graph, 0, {}, progress); }));
         QVERIFY(stops([&](const Progress& progress) { replayGraph(model.replayInput(), {}, {}, progress); }));
         QVERIFY(stops([&](const Progress& progress) { layOutTracks(model, nullptr, nullptr, progress); }));
     }
