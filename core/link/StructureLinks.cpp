@@ -95,10 +95,12 @@ private:
         const auto key = [](std::int32_t sequence) {
             return sequence < 0 ? noId : static_cast<std::uint64_t>(sequence);
         };
-        const IdIndex host = IdIndex::of(m_ops.size(), [&](OpIndex op) {
-            return m_ops[op].foreign || m_ops[op].shadowed ? noId : key(m_keys[op].sequence);
-        });
-        const IdIndex timed = IdIndex::of(m_events.size(), [&](Index event) { return key(m_events[event].sequence); });
+        const IdIndex host = IdIndex::of(
+            m_ops.size(),
+            [&](OpIndex op) { return m_ops[op].foreign || m_ops[op].shadowed ? noId : key(m_keys[op].sequence); },
+            m_input.progress);
+        const IdIndex timed = IdIndex::of(
+            m_events.size(), [&](Index event) { return key(m_events[event].sequence); }, m_input.progress);
         host.forEachId([&](std::uint64_t sequence, std::span<const OpIndex> ops) {
             m_input.progress.check();
             constexpr std::size_t mostWithOneNumber = 16; // without gradients, the number stands still
