@@ -19,9 +19,12 @@
 #include <QMessageBox>
 #include <QPlainTextEdit>
 #include <QPushButton>
+#include <QScopeGuard>
+#include <QSemaphore>
 #include <QSignalSpy>
 #include <QSpinBox>
 #include <QTemporaryDir>
+#include <QThread>
 
 #include <csignal>
 #include <sstream>
@@ -66,6 +69,19 @@ void exportTo(Driver& user, const QString& prefix)
     user.click("exportNow");
 }
 
+/// A job that runs until it is cancelled.
+Worker::Job endlessJob(QSemaphore& started, std::atomic<bool>& stopped)
+{
+    return [&](Progress& progress) -> Worker::Finish {
+        const auto onExit = qScopeGuard([&] { stopped = true; });
+        started.release();
+        for (;;) {
+            progress.check();
+            QThread::yieldCurrentThread();
+        }
+    };
+}
+
 } // namespace
 
 class WindowTest : public QObject {
@@ -83,6 +99,36 @@ private Q_SLOTS:
         for (const char* variable : {"XDG_DATA_HOME", "XDG_CACHE_HOME"})
             qputenv(variable, m_folder->path().toUtf8());
         qunsetenv("TRACEMEND_LAYOUT_HELPER");
+    }
+
+    void onlyTheLatestJobDeliversItsResult()
+    {
+        QSemaphore started;
+        std::atomic<bool> stopped = false;
+        QStringList delivered;
+        Worker worker;
+        worker.start([&](Progress&) { return [&] { delivered << "finished, then replaced"; }; });
+        worker.start(endlessJob(started, stopped));
+        started.acquire();
+        worker.start([&](Progress&) {
+            const bool ranAlone = stopped;
+            return [&, ranAlone] { delivered << (ranAlone ? "latest" : "latest, beside the one before"); };
+        });
+        Driver::settle();
+        QCOMPARE(delivered, QStringList{"latest"});
+    }
+
+    void workerStopsItsJobBeforeItIsDestroyed()
+    {
+        QSemaphore started;
+        std::atomic<bool> stopped = false;
+        {
+            Worker worker;
+            worker.start(endlessJob(started, stopped));
+            started.acquire();
+        }
+        QVERIFY(stopped.load());
+        QVERIFY(Worker::allIdle());
     }
 
     void unlinkedKernelIsRepairedTrimmedAndExported()

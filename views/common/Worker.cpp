@@ -9,14 +9,16 @@ int busyWorkers = 0; // touched on the UI thread alone
 
 } // namespace
 
-Worker::Worker() : m_thread([this](const std::stop_token& stop) { run(stop); })
+Worker::Worker()
 {
-    connect(this, &Worker::jobEnded, this, &Worker::deliver, Qt::QueuedConnection);
+    // With one thread, a cancelled job has let go of its memory and its files before the next one begins.
+    m_pool.setMaxThreadCount(1);
 }
 
 Worker::~Worker()
 {
     cancel();
+    m_pool.waitForDone();
 }
 
 bool Worker::allIdle()
@@ -34,9 +36,11 @@ void Worker::start(Job job)
 {
     cancel();
     setProgress(std::make_shared<Progress>());
-    const std::lock_guard lock(m_mutex);
-    m_next = {std::move(job), m_progress, {}};
-    m_wake.notify_one();
+    m_pool.start([this, job = std::move(job), progress = m_progress]() mutable {
+        Finish finish = run(std::exchange(job, nullptr), *progress);
+        QMetaObject::invokeMethod(
+            this, [this, progress, finish = std::move(finish)] { deliver(progress, finish); }, Qt::QueuedConnection);
+    });
 }
 
 void Worker::cancel()
@@ -46,43 +50,32 @@ void Worker::cancel()
     setProgress(nullptr);
 }
 
-void Worker::run(const std::stop_token& stop)
+Worker::Finish Worker::run(const Job& job, Progress& progress)
 {
-    for (;;) {
-        std::unique_lock lock(m_mutex);
-        if (!m_wake.wait(lock, stop, [this] { return m_next.job != nullptr; }))
-            return;
-        Task task = std::exchange(m_next, {});
-        lock.unlock();
-        const auto fail = [&](const QString& message) { task.finish = [this, message] { Q_EMIT failed(message); }; };
-        try {
-            task.progress->check();
-            task.finish = task.job(*task.progress);
-        } catch (const Cancelled&) {
-            continue;
-        } catch (const std::bad_alloc&) {
-            fail(tr("Out of memory: a rank needs about a quarter of its files' size."));
-        } catch (const std::exception& error) {
-            fail(QString::fromUtf8(error.what()));
-        }
-        task.job = nullptr;
-        lock.lock();
-        std::swap(m_done, task);
-        Q_EMIT jobEnded(QPrivateSignal());
-        lock.unlock();
+    const auto failWith = [this](const QString& message) { return [this, message] { Q_EMIT failed(message); }; };
+    try {
+        progress.check();
+        Finish finish = job(progress);
+        // A result that is no longer wanted is freed here, and not on the UI thread.
+        progress.check();
+        return finish;
+    } catch (const Cancelled&) {
+        return nullptr;
+    } catch (const std::bad_alloc&) {
+        return failWith(tr("Out of memory: a rank needs about a quarter of its files' size."));
+    } catch (const std::exception& error) {
+        return failWith(QString::fromUtf8(error.what()));
     }
 }
 
-void Worker::deliver()
+void Worker::deliver(const std::shared_ptr<Progress>& progress, const Finish& finish)
 {
-    std::unique_lock lock(m_mutex);
-    const Task task = std::exchange(m_done, {});
-    lock.unlock();
-    if (!task.progress || task.progress != m_progress)
+    const bool isLatestJob = progress == m_progress;
+    if (!isLatestJob)
         return;
     setProgress(nullptr);
-    if (task.finish)
-        task.finish();
+    if (finish)
+        finish();
 }
 
 } // namespace tracemend

@@ -3,14 +3,14 @@
 #include "core/base/Progress.h"
 
 #include <QObject>
+#include <QThreadPool>
 
-#include <condition_variable>
 #include <functional>
-#include <thread>
+#include <memory>
 
 namespace tracemend {
 
-/// One background thread whose latest job wins: starting a job cancels the one before, and drops its result.
+/// Runs jobs in the background, one at a time. Starting a job cancels the one before, and drops its result.
 class Worker : public QObject {
     Q_OBJECT
 public:
@@ -19,6 +19,7 @@ public:
     using Job = std::function<Finish(Progress&)>;
 
     Worker();
+    /// Cancels the job that is under way, and waits until it has stopped.
     ~Worker() override;
 
     /// A job that throws is reported by failed().
@@ -32,26 +33,14 @@ public:
 
 Q_SIGNALS:
     void failed(const QString& message);
-    /// From the worker's thread.
-    void jobEnded(QPrivateSignal);
 
 private:
-    struct Task {
-        Job job;
-        std::shared_ptr<Progress> progress;
-        Finish finish;
-    };
-
-    void run(const std::stop_token& stop);
-    void deliver();
+    Finish run(const Job& job, Progress& progress);
+    void deliver(const std::shared_ptr<Progress>& progress, const Finish& finish);
     void setProgress(std::shared_ptr<Progress> progress);
 
     std::shared_ptr<Progress> m_progress;
-    std::mutex m_mutex;
-    std::condition_variable_any m_wake;
-    Task m_next;
-    Task m_done;
-    std::jthread m_thread;
+    QThreadPool m_pool;
 };
 
 } // namespace tracemend
