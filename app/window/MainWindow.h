@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/sample/Samples.h"
-#include "views/workspace/RepairActions.h"
+#include "views/actions/RepairActions.h"
 
 #include <QMainWindow>
 

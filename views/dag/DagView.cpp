@@ -1,7 +1,7 @@
 #include "views/dag/DagView.h"
 
+#include "views/actions/RepairActions.h"
 #include "views/common/Look.h"
-#include "views/workspace/RepairActions.h"
 
 #include <QBoxLayout>
 #include <QComboBox>

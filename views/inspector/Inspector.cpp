@@ -1,8 +1,8 @@
 #include "views/inspector/Inspector.h"
 
 #include "core/diagnose/Dump.h"
+#include "views/actions/RepairActions.h"
 #include "views/common/Look.h"
-#include "views/workspace/RepairActions.h"
 
 #include <QApplication>
 #include <QBoxLayout>

@@ -1,7 +1,7 @@
 #include "views/timeline/TimelineView.h"
 
 #include "core/graph/Neighbours.h"
-#include "views/workspace/RepairActions.h"
+#include "views/actions/RepairActions.h"
 
 #include <QAction>
 #include <QKeyEvent>

@@ -1,4 +1,4 @@
-#include "views/workspace/RepairActions.h"
+#include "views/actions/RepairActions.h"
 
 #include "core/graph/Neighbours.h"
 #include "views/common/Look.h"
