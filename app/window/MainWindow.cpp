@@ -56,6 +56,7 @@ MainWindow::~MainWindow()
 {
     // The views refer to the workspace, so they must go before it does.
     m_workspace.disconnect();
+    m_workspace.selection().disconnect();
     while (auto* child = findChild<QWidget*>(QString(), Qt::FindDirectChildrenOnly))
         delete child;
 }
@@ -119,8 +120,10 @@ QWidget* MainWindow::makeBanner()
         banner->setStyleSheet(text.isEmpty() ? "" : "background: #0072B2; color: white; border-radius: 3px");
     };
     connect(timer, &QTimer::timeout, this, [say] { say({}); });
-    connect(&m_workspace, &Workspace::pickChanged, this, [this, say] {
-        say(m_workspace.pickPrompt().isEmpty() ? QString() : m_workspace.pickPrompt() + tr(". Esc cancels."));
+    connect(&m_workspace.selection(), &Selection::pickChanged, this, [this, say] {
+        say(m_workspace.selection().pickPrompt().isEmpty()
+                ? QString()
+                : m_workspace.selection().pickPrompt() + tr(". Esc cancels."));
     });
     connect(&m_workspace, &Workspace::noticed, this, [say, timer](const QString& text) {
         say(text);
@@ -199,7 +202,8 @@ void MainWindow::followWorkspace()
 {
     connect(&m_workspace, &Workspace::changed, this, &MainWindow::showDocument);
     connect(&m_workspace, &Workspace::failed, this, &MainWindow::showFailure);
-    connect(&m_workspace, &Workspace::problemChanged, this, [this] { m_tabs->setCurrentWidget(m_problems); });
+    connect(&m_workspace.selection(), &Selection::problemChanged, this,
+            [this] { m_tabs->setCurrentWidget(m_problems); });
     connect(&m_workspace, &Workspace::opened, this, [this] {
         if (!m_opening.isEmpty())
             WelcomePage::remember(std::exchange(m_opening, {}));

@@ -119,22 +119,23 @@ void MainWindow::buildEditMenus()
     addCommand(menu, "find", tr("&Search"), {Qt::Key_Slash, QKeySequence::Find},
                [this] { m_search->setFocus(Qt::ShortcutFocusReason); });
     addCommand(menu, "clear", tr("&Clear the Selection"), {Qt::Key_Escape}, [this] {
-        if (!m_workspace.pickPrompt().isEmpty())
-            return m_workspace.cancelPick();
+        if (!m_workspace.selection().pickPrompt().isEmpty())
+            return m_workspace.selection().cancelPick();
         if (!m_search->hasFocus())
-            return m_workspace.select({});
+            return m_workspace.selection().select({});
         m_search->clear();
         m_timeline->setFocus();
     });
 
     menu = menuBar()->addMenu(tr("&Repair"));
     addCommand(menu, "nextProblem", tr("Next Problem"), {Qt::Key_N, Qt::Key_F8},
-               [this] { m_workspace.stepProblem(1); });
+               [this] { m_workspace.selection().stepProblem(1); });
     addCommand(menu, "previousProblem", tr("Previous Problem"), {Qt::Key_P, QKeySequence("Shift+F8")},
-               [this] { m_workspace.stepProblem(-1); });
-    addCommand(menu, "nextMember", tr("Next Op of the Problem"), {Qt::Key_J}, [this] { m_workspace.stepMember(1); });
+               [this] { m_workspace.selection().stepProblem(-1); });
+    addCommand(menu, "nextMember", tr("Next Op of the Problem"), {Qt::Key_J},
+               [this] { m_workspace.selection().stepMember(1); });
     addCommand(menu, "previousMember", tr("Previous Op of the Problem"), {Qt::Key_K},
-               [this] { m_workspace.stepMember(-1); });
+               [this] { m_workspace.selection().stepMember(-1); });
     addCommand(menu, "suggestion", tr("A&pply the Suggestion"), {QKeySequence("Ctrl+Return")},
                [this] { m_problems->applySuggestion(); });
     addCommand(menu, "fixAll", tr("Apply All Su&ggestions"), {QKeySequence("Ctrl+Shift+Return")},

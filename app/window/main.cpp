@@ -30,7 +30,7 @@ void takeScreenshot(MainWindow& window, const QString& fileName, std::size_t pro
         if (problem == 0 || problem > std::max<std::size_t>(count, 1))
             fail(QString("--problem counts from 1, and the list has %1").arg(count));
         else if (!std::exchange(selected, true))
-            window.workspace().selectProblem(problem - 1);
+            window.workspace().selection().selectProblem(problem - 1);
         else if (window.grab().save(fileName))
             QCoreApplication::exit(0);
         else

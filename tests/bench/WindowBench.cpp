@@ -55,7 +55,7 @@ public:
     {
         std::vector<double> selections;
         for (OpIndex sixth = 1; sixth <= 5; ++sixth)
-            selections.push_back(untilIdle([&] { m_workspace.select({deviceOpAt(sixth)}, true); }));
+            selections.push_back(untilIdle([&] { m_workspace.selection().select({deviceOpAt(sixth)}, true); }));
         m_figures["select_ms"] = percentile(selections, 1);
         auto* search = m_user.find<QLineEdit>("search");
         m_figures["search_ms"] = untilIdle([&] { search->setText("conv"); });
@@ -71,7 +71,7 @@ public:
         for (const OpIndex sixth : {1, 3, 5}) {
             const OpIndex kernel = deviceOpAt(sixth);
             const OpIndex host = trace.ops[kernel].parent;
-            m_workspace.select({kernel}, true);
+            m_workspace.selection().select({kernel}, true);
             Driver::settle();
             const std::pair<const char*, Repair> repairs[] = {
                 {"unlink", makeRepair(trace, RepairKind::Unlink, {kernel})},
@@ -109,8 +109,8 @@ public:
 
     void settleFirstProblem()
     {
-        m_figures["problem_ms"] = untilIdle([&] { m_workspace.selectProblem(0); });
-        m_figures["problem"] = m_workspace.problem()->title;
+        m_figures["problem_ms"] = untilIdle([&] { m_workspace.selection().selectProblem(0); });
+        m_figures["problem"] = m_workspace.selection().problem()->title;
         m_figures["problem_frame_p99_ms"] = slowFrame();
         m_figures["suggestion_ms"] = untilChanged([&] { m_user.find<QAbstractButton>("applySuggestion")->click(); });
         m_figures["undo_ms"] = untilChanged([&] { m_workspace.undoStack().undo(); });

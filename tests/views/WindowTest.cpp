@@ -139,7 +139,7 @@ private Q_SLOTS:
         QCOMPARE(user.workspace().problems().size(), 3U);
 
         user.clickRow("problems", user.problemRow("dropped the launch"));
-        const OpIndex kernel = user.workspace().current();
+        const OpIndex kernel = user.workspace().selection().current();
         QCOMPARE(user.scene().model().state.name(kernel), "elementwise_kernel<relu>");
         QVERIFY(user.find<QLabel>("lookups")->text().contains("no runtime or driver call"));
         QVERIFY(
@@ -196,7 +196,7 @@ private Q_SLOTS:
         QVERIFY(!user.find<QAbstractButton>("exportNow")->isEnabled());
         QCOMPARE(timingText(user.scene().model().replay.whole), "not replayed, since the graph has a cycle");
         user.clickRow("exportProblems", 0);
-        QCOMPARE(user.workspace().problem()->kind, ProblemKind::Cycle);
+        QCOMPARE(user.workspace().selection().problem()->kind, ProblemKind::Cycle);
 
         const Subgraph& loop = user.find<DagCanvas>("dag")->subgraph();
         const auto cut = std::ranges::find(loop.arrows, true, &Subgraph::Arrow::suggestedCut);
@@ -208,7 +208,7 @@ private Q_SLOTS:
         user.click("dumps");
         user.click("copyAll");
         QCOMPARE(static_cast<std::size_t>(QApplication::clipboard()->text().count("\nrf_id: ")),
-                 user.workspace().problem()->count);
+                 user.workspace().selection().problem()->count);
         user.find<QAbstractButton>("copyAll")->window()->close();
 
         user.press(Qt::Key_Return, Qt::ControlModifier);
@@ -228,7 +228,7 @@ private Q_SLOTS:
         user.press(Qt::Key_Z, Qt::ControlModifier);
         user.press(Qt::Key_Home);
         user.clickOp(user.op("forward", 1));
-        QCOMPARE(user.workspace().current(), user.op("forward", 1));
+        QCOMPARE(user.workspace().selection().current(), user.op("forward", 1));
         user.find<QAction>("addDependency")->trigger();
         user.clickOp(user.op("forward", 2));
         auto* question = user.window.findChild<QMessageBox*>();
@@ -326,7 +326,7 @@ private Q_SLOTS:
         watchModels(user);
         user.click("sampleButton");
         user.clickRow("problems", user.problemRow("no valid time"));
-        const OpIndex kernel = user.workspace().current();
+        const OpIndex kernel = user.workspace().selection().current();
         user.press(Qt::Key_T);
         user.find<QLineEdit>("duration")->setText("70.5");
         QTest::keyClick(user.find<QLineEdit>("duration"), Qt::Key_Return);
@@ -352,11 +352,11 @@ private Q_SLOTS:
         QCOMPARE(user.find<QTreeView>("operators")->model()->rowCount(), 5);
         QTest::keyClick(user.find<QLineEdit>("search"), Qt::Key_Return);
         Driver::settle();
-        QCOMPARE(user.workspace().current(), user.op("aten::mse_loss"));
+        QCOMPARE(user.workspace().selection().current(), user.op("aten::mse_loss"));
         user.press(Qt::Key_BracketRight);
-        QCOMPARE(user.workspace().current(), user.op("reduce_kernel<mean>"));
+        QCOMPARE(user.workspace().selection().current(), user.op("reduce_kernel<mean>"));
         user.press(Qt::Key_Comma);
-        QCOMPARE(user.workspace().current(), user.op("elementwise_kernel<relu>", 2));
+        QCOMPARE(user.workspace().selection().current(), user.op("elementwise_kernel<relu>", 2));
         user.press(Qt::Key_F);
         QVERIFY(user.timeline().tracks().length() < whole / 20);
         user.press(Qt::Key_Home);
@@ -416,7 +416,7 @@ private Q_SLOTS:
         QCOMPARE(heightOf("aten::add"), TimelineLayout::thinRowHeight);
 
         user.clickOp(user.op("aten::add"));
-        QCOMPARE(user.workspace().current(), user.op("aten::add"));
+        QCOMPARE(user.workspace().selection().current(), user.op("aten::add"));
         user.press(Qt::Key_F);
         QCOMPARE(heightOf("aten::add"), tracks.rowHeight());
         for (int step = 0; step < 40; ++step)

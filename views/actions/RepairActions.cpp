@@ -47,7 +47,7 @@ RepairActions::RepairActions(Workspace& workspace, QWidget* window) : m_workspac
     add("dropWithCalls", tr("Drop with &Everything Under It"), Qt::SHIFT | Qt::Key_Delete, onHost,
         [this] { dropWithCalls(); });
     connect(&workspace, &Workspace::changed, this, &RepairActions::updateEnabled);
-    connect(&workspace, &Workspace::selectionChanged, this, &RepairActions::updateEnabled);
+    connect(&workspace.selection(), &Selection::changed, this, &RepairActions::updateEnabled);
     connect(&workspace, &Workspace::closesCycle, this, &RepairActions::askAboutCycle);
     connect(&m_worker, &Worker::failed, &workspace, &Workspace::failed);
     connect(&workspace, &Workspace::replaced, &m_worker, &Worker::cancel);
@@ -67,7 +67,7 @@ void RepairActions::add(const char* name, const QString& text, const QKeySequenc
 void RepairActions::updateEnabled()
 {
     const ScenePtr& scene = m_workspace.scene();
-    const std::vector<OpIndex>& selection = *m_workspace.selection();
+    const std::vector<OpIndex>& selection = *m_workspace.selection().ops();
     constexpr std::size_t mostTested = 10'000;
     for (const auto& entry : m_actions) {
         if (!entry.first)
@@ -108,7 +108,7 @@ std::vector<OpIndex> RepairActions::targetsOf(RepairKind kind) const
         kind == RepairKind::Link || kind == RepairKind::LinkByNeighbours || kind == RepairKind::Unlink;
     const bool needsHost = kind == RepairKind::Match || kind == RepairKind::Reparent;
     std::vector<OpIndex> targets;
-    std::ranges::copy_if(*m_workspace.selection(), std::back_inserter(targets), [&](OpIndex index) {
+    std::ranges::copy_if(*m_workspace.selection().ops(), std::back_inserter(targets), [&](OpIndex index) {
         const Op& op = m_workspace.scene()->op(index);
         return op.kind != OpKind::EventOnly && (op.onDevice() ? !needsHost : !needsDevice);
     });
@@ -127,7 +127,7 @@ void RepairActions::pickOther(RepairKind kind)
     const QString prompt = kind == RepairKind::Link    ? tr("Click the operator that launched it")
                            : kind == RepairKind::Match ? tr("Click its event: a grey slice that has no host record")
                                                        : tr("Click the new parent");
-    m_workspace.pick(prompt, [this, kind](OpIndex other) {
+    m_workspace.selection().pick(prompt, [this, kind](OpIndex other) {
         const RankScene& scene = *m_workspace.scene();
         std::vector<OpIndex> targets = targetsOf(kind);
         if (targets.empty())
@@ -142,7 +142,7 @@ void RepairActions::pickOther(RepairKind kind)
 
 void RepairActions::addDependency()
 {
-    m_workspace.pick(tr("Click the node that it must wait for"), [this](OpIndex other) {
+    m_workspace.selection().pick(tr("Click the node that it must wait for"), [this](OpIndex other) {
         const RankScene& scene = *m_workspace.scene();
         if (scene.untrimmed->nodeOf[other] == none)
             return addDependency();
@@ -171,7 +171,7 @@ void RepairActions::removeDependency()
 {
     const RankScene& scene = *m_workspace.scene();
     const Graph& graph = *scene.untrimmed;
-    const OpIndex op = m_workspace.current();
+    const OpIndex op = m_workspace.selection().current();
     auto* menu = new QMenu(m_window);
     menu->setAttribute(Qt::WA_DeleteOnClose);
     for (const NodeEdge& edge :

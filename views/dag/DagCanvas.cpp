@@ -43,7 +43,7 @@ DagCanvas::DagCanvas(Workspace& workspace) : m_workspace(workspace)
     setAccessibleName(tr("Dependency graph"));
     setFocusPolicy(Qt::StrongFocus);
     setMinimumSize(240, 100);
-    connect(&workspace, &Workspace::selectionChanged, this, qOverload<>(&QWidget::update));
+    connect(&workspace.selection(), &Selection::changed, this, qOverload<>(&QWidget::update));
 }
 
 std::vector<Point> DagCanvas::sizesOf(const Subgraph& subgraph, const QFont& font)
@@ -90,7 +90,7 @@ void DagCanvas::fit()
     m_scale = std::clamp(std::min(room.width() / all.width(), room.height() / all.height()), 0.7, 1.0);
     m_offset = room.center() - all.center() * m_scale;
     // What does not fit is shown around the selection, or else around the first op that is exported.
-    if (const Index box = m_subgraph.find(m_workspace.current()); !m_subgraph.boxes.empty()) {
+    if (const Index box = m_subgraph.find(m_workspace.selection().current()); !m_subgraph.boxes.empty()) {
         const auto kept = std::ranges::find_if(m_subgraph.boxes, [this](const Subgraph::Box& each) {
             return each.op != none && m_scene->model().scope.kept(each.op);
         });
@@ -105,12 +105,12 @@ void DagCanvas::fit()
 
 void DagCanvas::present(ScenePtr scene, Subgraph subgraph, SubgraphLayout layout, bool fits)
 {
-    const Index before = m_subgraph.find(m_workspace.current());
+    const Index before = m_subgraph.find(m_workspace.selection().current());
     const QPointF anchor = before == none ? QPointF(-1, -1) : rectOf(before).center();
     m_scene = std::move(scene);
     m_subgraph = std::move(subgraph);
     m_layout = std::move(layout);
-    const Index after = m_subgraph.find(m_workspace.current());
+    const Index after = m_subgraph.find(m_workspace.selection().current());
     if (!fits && after != none && QRectF(rect()).contains(anchor))
         m_offset += anchor - rectOf(after).center();
     else
@@ -151,7 +151,7 @@ void DagCanvas::drawBox(QPainter& painter, std::size_t index) const
     const bool isOp = box.shape == Shape::Op || box.shape == Shape::Collapsed;
     const Mark mark = isOp ? m_scene->marks[box.op] : Mark::None;
     const bool leftOut = isOp && !m_scene->model().scope.kept(box.op) && mark != Mark::Unlinked;
-    const bool selected = isOp && box.op == m_workspace.current();
+    const bool selected = isOp && box.op == m_workspace.selection().current();
     QColor fill =
         !isOp ? look::tone(palette(), 0.06)
               : look::sliceColour(m_scene->trace().names, m_scene->op(box.op).name, m_scene->op(box.op).onDevice());
@@ -303,7 +303,7 @@ void DagCanvas::mouseReleaseEvent(QMouseEvent* event)
 {
     if (const Index box = boxAt(event->position()); m_dragged < 4 && box != none && event->button() == Qt::LeftButton) {
         Q_EMIT clicked();
-        m_workspace.select({m_subgraph.boxes[box].op}, true);
+        m_workspace.selection().select({m_subgraph.boxes[box].op}, true);
     }
 }
 
@@ -317,7 +317,7 @@ void DagCanvas::mouseDoubleClickEvent(QMouseEvent* event)
 void DagCanvas::keyPressEvent(QKeyEvent* event)
 {
     const int key = event->key();
-    const Index current = m_subgraph.find(m_workspace.current());
+    const Index current = m_subgraph.find(m_workspace.selection().current());
     if (key == Qt::Key_W || key == Qt::Key_S) {
         zoom(key == Qt::Key_W ? 1.2 : 1 / 1.2, QRectF(rect()).center());
     } else if (key == Qt::Key_Home) {
@@ -339,7 +339,7 @@ void DagCanvas::keyPressEvent(QKeyEvent* event)
                 best = std::min(best, {apart.manhattanLength(), m_subgraph.boxes[box].op});
         }
         if (best.second != none)
-            m_workspace.select({best.second}, true);
+            m_workspace.selection().select({best.second}, true);
     } else {
         QWidget::keyPressEvent(event);
     }
@@ -349,8 +349,8 @@ void DagCanvas::contextMenuEvent(QContextMenuEvent* event)
 {
     const bool pointed = event->reason() == QContextMenuEvent::Mouse;
     const Index box = pointed ? boxAt(event->pos()) : none;
-    if (box != none && m_subgraph.boxes[box].op != m_workspace.current())
-        m_workspace.select({m_subgraph.boxes[box].op});
+    if (box != none && m_subgraph.boxes[box].op != m_workspace.selection().current())
+        m_workspace.selection().select({m_subgraph.boxes[box].op});
     Index arrow = none;
     for (Index at = 0; pointed && box == none && at < m_subgraph.arrows.size(); ++at) {
         if (QPainterPathStroker(QPen(Qt::black, 12))

@@ -30,13 +30,13 @@ DagView::DagView(Workspace& workspace, RepairActions& repairs)
         if (m_workspace.scene() != m_shown || m_workspace.preview() != m_request.preview)
             refresh();
     });
-    connect(&workspace, &Workspace::selectionChanged, this, &DagView::refresh);
+    connect(&workspace.selection(), &Selection::changed, this, &DagView::refresh);
     // A click in the call tree must not take the user out of it.
     connect(m_canvas, &DagCanvas::clicked, this, [this] {
         const QSignalBlocker quiet(m_mode);
         m_mode->setCurrentIndex(m_shownMode == Mode::CallTree ? 1 : 0);
     });
-    connect(&workspace, &Workspace::problemChanged, this, [this] { m_mode->setCurrentIndex(0); });
+    connect(&workspace.selection(), &Selection::problemChanged, this, [this] { m_mode->setCurrentIndex(0); });
     connect(m_canvas, &DagCanvas::activated, this, &DagView::activate);
     connect(m_canvas, &DagCanvas::menuRequested, this, &DagView::showMenu);
     connect(&m_worker, &Worker::failed, &workspace, &Workspace::failed);
@@ -89,12 +89,12 @@ void DagView::refresh()
     if (!m_shown)
         return;
     constexpr std::ptrdiff_t mostFocus = 40;
-    const std::vector<OpIndex>& selection = *m_workspace.selection();
+    const std::vector<OpIndex>& selection = *m_workspace.selection().ops();
     m_request.focus.assign(selection.begin(), selection.begin() + std::min(std::ssize(selection), mostFocus));
     m_request.depth = m_depth->value();
     m_request.preview = m_workspace.preview();
     m_request.mode = m_mode->currentIndex() == 1 || selection.empty() ? Mode::CallTree : Mode::Neighbourhood;
-    const Problem* problem = m_workspace.problem();
+    const Problem* problem = m_workspace.selection().problem();
     const std::vector<Index> cycles =
         problem && problem->rank == m_workspace.rank() && m_request.mode == Mode::Neighbourhood ? problem->cycles
                                                                                                 : std::vector<Index>();
@@ -124,7 +124,7 @@ void DagView::activate(Index box)
     if (activated.shape == Subgraph::Shape::Collapsed)
         m_request.expanded.insert(op);
     else if (m_request.expanded.erase(op) == 0 && m_request.expanded.erase(parent) > 0)
-        m_workspace.select({parent});
+        m_workspace.selection().select({parent});
     refresh();
 }
 

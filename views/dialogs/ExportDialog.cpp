@@ -83,7 +83,7 @@ ExportDialog::ExportDialog(Workspace& workspace, QWidget* parent)
         const std::size_t listed = placeInWindow(m_workspace, chosen);
         if (listed == none)
             return m_workspace.apply(chosen.suggestion.repairs);
-        m_workspace.selectProblem(listed);
+        m_workspace.selection().selectProblem(listed);
         close();
     };
     connect(m_problemView, &QTreeView::clicked, this, goTo);

@@ -84,8 +84,9 @@ Inspector::Inspector(Workspace& workspace, RepairActions& repairs)
     QTreeView* totals = makeTable(m_totals, "totals");
     fields->header()->hide();
     for (QTreeView* view : {edges, totals})
-        connect(view, &QTreeView::activated, this,
-                [this](const QModelIndex& index) { m_workspace.select({index.data(Qt::UserRole).toUInt()}, true); });
+        connect(view, &QTreeView::activated, this, [this](const QModelIndex& index) {
+            m_workspace.selection().select({index.data(Qt::UserRole).toUInt()}, true);
+        });
     m_pages->setDocumentMode(true);
     m_pages->addTab(makeAdvicePage(), tr("Why not linked"));
     m_pages->addTab(fields, tr("Fields"));
@@ -101,7 +102,7 @@ Inspector::Inspector(Workspace& workspace, RepairActions& repairs)
     layout->setSpacing(2);
     layout->addLayout(bar);
     layout->addWidget(m_pages);
-    connect(&workspace, &Workspace::selectionChanged, this, &Inspector::refresh);
+    connect(&workspace.selection(), &Selection::changed, this, &Inspector::refresh);
     connect(&workspace, &Workspace::changed, this, [this] {
         if (m_workspace.scene() != m_shown)
             refresh();
@@ -119,9 +120,10 @@ QWidget* Inspector::makeAdvicePage()
     auto* pick = new QPushButton(tr("Pick Another…"));
     pick->setObjectName("pickOther");
     connect(pick, &QPushButton::clicked, this, [this] {
-        if (m_workspace.current() != none)
-            m_repairs.pickOther(m_workspace.scene()->op(m_workspace.current()).onDevice() ? RepairKind::Link
-                                                                                          : RepairKind::Match);
+        if (m_workspace.selection().current() != none)
+            m_repairs.pickOther(m_workspace.scene()->op(m_workspace.selection().current()).onDevice()
+                                    ? RepairKind::Link
+                                    : RepairKind::Match);
     });
     connect(m_take, &QPushButton::clicked, this, &Inspector::takeCandidate);
     connect(m_candidateView, &QTreeView::activated, this, &Inspector::takeCandidate);
@@ -153,7 +155,7 @@ void Inspector::refresh()
 {
     m_shown = m_workspace.scene();
     m_take->setEnabled(false);
-    const OpList& selection = m_workspace.selection();
+    const OpList& selection = m_workspace.selection().ops();
     if (selection->empty()) {
         m_worker.cancel();
         m_title->setText(tr("Nothing is selected"));
@@ -206,7 +208,7 @@ void Inspector::showOp(const ScenePtr& scene, OpIndex op, const Json& dump, cons
     m_candidateView->setCurrentIndex(m_candidates->index(0, 0));
     m_take->setText(tr("Link to Candidate 1"));
     m_take->setEnabled(!rows.empty());
-    m_workspace.setCandidates(advice.candidates);
+    m_workspace.selection().setCandidates(advice.candidates);
     if (advice.failedLookups.empty())
         showPages({Fields, Edges});
     else
@@ -232,10 +234,10 @@ void Inspector::showTotals(const ScenePtr& scene, std::size_t count, const std::
 void Inspector::takeCandidate()
 {
     const auto row = static_cast<std::size_t>(m_candidateView->currentIndex().row());
-    if (row >= m_workspace.candidates().size())
+    if (row >= m_workspace.selection().candidates().size())
         return;
-    const OpIndex op = m_workspace.current();
-    const OpIndex candidate = m_workspace.candidates()[row].op;
+    const OpIndex op = m_workspace.selection().current();
+    const OpIndex candidate = m_workspace.selection().candidates()[row].op;
     m_workspace.apply({acceptCandidate(m_workspace.scene()->trace(), op, candidate)});
 }
 

@@ -127,7 +127,7 @@ void IterationStrip::choose(Index iteration, bool extends)
     const Nanos begin = iterations()[chosen()->first].iteration.begin;
     const Nanos end = iterations()[chosen()->second].iteration.end;
     if (begin != noTime && end != noTime)
-        Q_EMIT m_workspace.timeRequested(begin, end);
+        m_workspace.selection().revealTime(begin, end);
     Q_EMIT chosenChanged();
     update();
 }

@@ -44,7 +44,7 @@ TrimBar::TrimBar(Workspace& workspace)
     connect(m_typical, &QPushButton::clicked, this, [this] {
         const Iterations& iterations = *m_workspace.scene()->model().iterations;
         if (const Iteration& typical = iterations.list[iterations.typical]; typical.begin != noTime)
-            Q_EMIT m_workspace.timeRequested(typical.begin, typical.end);
+            m_workspace.selection().revealTime(typical.begin, typical.end);
         m_workspace.keepIterations(std::pair(iterations.typical, iterations.typical));
     });
     connect(m_annotation, &QComboBox::activated, this, [this] {

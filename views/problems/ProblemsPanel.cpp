@@ -37,17 +37,17 @@ ProblemsPanel::ProblemsPanel(Workspace& workspace)
 
     const auto choose = [this](const QModelIndex& index) {
         if (!m_updating && index.isValid())
-            m_workspace.selectProblem(static_cast<std::size_t>(index.row()));
+            m_workspace.selection().selectProblem(static_cast<std::size_t>(index.row()));
     };
     connect(m_view, &QTreeView::clicked, this, choose);
     connect(m_view->selectionModel(), &QItemSelectionModel::selectionChanged, this,
             [choose](const QItemSelection& chosen) { choose(chosen.indexes().value(0)); });
     connect(m_apply, &QPushButton::clicked, this, &ProblemsPanel::applySuggestion);
-    connect(m_next, &QPushButton::clicked, this, [this] { m_workspace.stepMember(1); });
+    connect(m_next, &QPushButton::clicked, this, [this] { m_workspace.selection().stepMember(1); });
     connect(m_members, &QPushButton::clicked, this, &ProblemsPanel::membersRequested);
     connect(m_report, &QPushButton::clicked, this, &ProblemsPanel::showReport);
     connect(&workspace, &Workspace::changed, this, &ProblemsPanel::list);
-    connect(&workspace, &Workspace::problemChanged, this, &ProblemsPanel::describeSelected);
+    connect(&workspace.selection(), &Selection::problemChanged, this, &ProblemsPanel::describeSelected);
 }
 
 void ProblemsPanel::list()
@@ -73,7 +73,7 @@ void ProblemsPanel::list()
 void ProblemsPanel::describeSelected()
 {
     const QScopedValueRollback updating(m_updating, true);
-    const Problem* problem = m_workspace.problem();
+    const Problem* problem = m_workspace.selection().problem();
     for (QPushButton* button : {m_next, m_members})
         button->setVisible(problem && problem->ops.size() > 1);
     m_report->setVisible(problem != nullptr);
@@ -87,7 +87,7 @@ void ProblemsPanel::describeSelected()
                              : tr("No problems. The trace is ready to export."));
         return;
     }
-    m_view->setCurrentIndex(m_model->reach(m_workspace.problemIndex()));
+    m_view->setCurrentIndex(m_model->reach(m_workspace.selection().problemIndex()));
     const bool hasButton = !problem->suggestion.repairs.empty() || problem->suggestion.text.empty();
     m_cause->setText(look::text(problem->cause) +
                      (hasButton ? QString() : tr(" Suggested: %1.").arg(look::text(problem->suggestion.text))) +
@@ -98,13 +98,13 @@ void ProblemsPanel::describeSelected()
 
 void ProblemsPanel::applySuggestion()
 {
-    if (const Problem* problem = m_workspace.problem())
+    if (const Problem* problem = m_workspace.selection().problem())
         m_workspace.apply(problem->suggestion.repairs);
 }
 
 void ProblemsPanel::showReport()
 {
-    const Problem* problem = m_workspace.problem();
+    const Problem* problem = m_workspace.selection().problem();
     if (!problem || problem->rank != m_workspace.rank())
         return;
     auto* dialog =

@@ -48,10 +48,10 @@ OperatorPanel::OperatorPanel(Workspace& workspace)
     connect(m_view->selectionModel(), &QItemSelectionModel::selectionChanged, this,
             [this](const QItemSelection& chosen) {
                 if (!chosen.isEmpty())
-                    m_workspace.select({(*m_rows)[static_cast<std::size_t>(chosen[0].top())]}, true);
+                    m_workspace.selection().select({(*m_rows)[static_cast<std::size_t>(chosen[0].top())]}, true);
             });
     connect(&workspace, &Workspace::replaced, m_model, &PagedModel::clear);
-    connect(&workspace, &Workspace::problemChanged, this, &OperatorPanel::refresh);
+    connect(&workspace.selection(), &Selection::problemChanged, this, &OperatorPanel::refresh);
     connect(&workspace, &Workspace::changed, this, [this] {
         if (m_workspace.scene() != m_shown)
             refresh();
@@ -90,7 +90,7 @@ void OperatorPanel::refresh()
         m_model->clear(); // a hidden table must not keep an old graph alive
         return;
     }
-    const Problem* problem = m_workspace.problem();
+    const Problem* problem = m_workspace.selection().problem();
     m_query.among = m_scope->currentIndex() == 1 && problem && problem->rank == m_workspace.rank()
                         ? OpList(m_workspace.document(), &problem->ops)
                         : nullptr;

@@ -336,7 +336,7 @@ void TimelinePainter::paintSelection(QPainter& painter)
 {
     const int rank = m_workspace.rank();
     int number = 0;
-    for (const Candidate& candidate : m_workspace.candidates()) {
+    for (const Candidate& candidate : m_workspace.selection().candidates()) {
         const QRectF box = m_layout.rectOf(rank, candidate.op);
         const QRectF badge(box.left() - 8, box.top() - 9, 15, 15);
         ++number;
@@ -362,8 +362,9 @@ void TimelinePainter::paintSelection(QPainter& painter)
                       QPen(look::edgeColour(link.kind, m_palette), 1.8,
                            link.origin == EdgeOrigin::Inferred ? Qt::DashLine : Qt::SolidLine));
     }
-    if (const QRectF box =
-            m_workspace.selection()->size() == 1 ? m_layout.rectOf(rank, m_workspace.current()) : QRectF();
+    if (const QRectF box = m_workspace.selection().ops()->size() == 1
+                               ? m_layout.rectOf(rank, m_workspace.selection().current())
+                               : QRectF();
         !box.isNull()) {
         // Slices are pale in both themes, so a white outline needs a dark edge.
         painter.setBrush(Qt::NoBrush);

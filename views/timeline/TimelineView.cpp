@@ -36,12 +36,13 @@ TimelineView::TimelineView(Workspace& workspace, RepairActions& repairs) : m_wor
         rebuild();
         findLinks();
     });
-    connect(&workspace, &Workspace::selectionChanged, this, &TimelineView::onSelection);
-    connect(&workspace, &Workspace::timeRequested, this, &TimelineView::showTime);
-    connect(&workspace, &Workspace::pickChanged, this,
-            [this] { viewport()->setCursor(m_workspace.pickPrompt().isEmpty() ? Qt::ArrowCursor : Qt::CrossCursor); });
-    connect(&workspace, &Workspace::candidatesChanged, this, [this] {
-        if (std::exchange(m_revealsCandidates, false) && !m_workspace.candidates().empty())
+    connect(&workspace.selection(), &Selection::changed, this, &TimelineView::onSelection);
+    connect(&workspace.selection(), &Selection::timeRequested, this, &TimelineView::showTime);
+    connect(&workspace.selection(), &Selection::pickChanged, this, [this] {
+        viewport()->setCursor(m_workspace.selection().pickPrompt().isEmpty() ? Qt::ArrowCursor : Qt::CrossCursor);
+    });
+    connect(&workspace.selection(), &Selection::candidatesChanged, this, [this] {
+        if (std::exchange(m_revealsCandidates, false) && !m_workspace.selection().candidates().empty())
             reveal();
         viewport()->update();
     });
@@ -105,17 +106,18 @@ void TimelineView::focusSelection()
 {
     if (m_overlay.area)
         return showTime(m_overlay.area->first, m_overlay.area->second);
-    if (m_workspace.current() == none || !m_layout.hasTimes())
+    if (m_workspace.selection().current() == none || !m_layout.hasTimes())
         return;
-    const Nanos start = m_workspace.scene()->timeOf(m_workspace.current());
-    const Nanos length = std::max(m_workspace.scene()->op(m_workspace.current()).duration, 2 * microsecond);
+    const Nanos start = m_workspace.scene()->timeOf(m_workspace.selection().current());
+    const Nanos length = std::max(m_workspace.scene()->op(m_workspace.selection().current()).duration, 2 * microsecond);
     showTime(start - length / 2, start + length + length / 2);
 }
 
 void TimelineView::markSelection()
 {
     std::optional<std::pair<Nanos, Nanos>> range = m_overlay.area;
-    if (const OpIndex op = m_workspace.current(); !range && op != none && m_workspace.scene()->op(op).timed())
+    if (const OpIndex op = m_workspace.selection().current();
+        !range && op != none && m_workspace.scene()->op(op).timed())
         range = {m_workspace.scene()->op(op).start, m_workspace.scene()->op(op).end()};
     if (!range)
         m_overlay.bookmarks.clear();
@@ -158,12 +160,12 @@ void TimelineView::trimToArea()
     }
     const std::pair times(std::max<Nanos>(m_overlay.area->first, 0), m_overlay.area->second);
     m_workspace.apply({makeTrim({m_workspace.scene()->model().state.trim.annotation, std::nullopt, times})});
-    m_workspace.select({});
+    m_workspace.selection().select({});
 }
 
 void TimelineView::onSelection(bool reveals)
 {
-    const std::vector<OpIndex>& selection = *m_workspace.selection();
+    const std::vector<OpIndex>& selection = *m_workspace.selection().ops();
     m_overlay.selected.assign(selection.size() > 1 ? m_workspace.scene()->marks.size() : 0, false);
     for (std::size_t at = 0; at < selection.size() && selection.size() > 1; ++at)
         m_overlay.selected[selection[at]] = true;
@@ -178,9 +180,9 @@ void TimelineView::onSelection(bool reveals)
 
 void TimelineView::findLinks()
 {
-    if (m_workspace.selection()->size() != 1)
+    if (m_workspace.selection().ops()->size() != 1)
         return m_linkWorker.cancel();
-    m_linkWorker.start([this, scene = m_workspace.scene(), op = m_workspace.current()](Progress&) {
+    m_linkWorker.start([this, scene = m_workspace.scene(), op = m_workspace.selection().current()](Progress&) {
         std::vector<OpDependency> links = edgesAround(*scene->untrimmed, op);
         // Order within a track is plain to see, and of two launch edges the launcher's is the one to show.
         std::erase_if(links, [&](const OpDependency& link) {
@@ -198,15 +200,15 @@ void TimelineView::findLinks()
 
 void TimelineView::reveal()
 {
-    const OpIndex op = m_workspace.current();
+    const OpIndex op = m_workspace.selection().current();
     if (op == none || !m_layout.hasTimes())
         return;
     const RankScene& scene = *m_workspace.scene();
     Nanos begin = scene.timeOf(op);
     Nanos end = begin + scene.op(op).duration;
-    for (std::size_t at = 0; at < std::min<std::size_t>(m_workspace.candidates().size(), 3); ++at) {
-        begin = std::min(begin, scene.timeOf(m_workspace.candidates()[at].op));
-        end = std::max(end, scene.timeOf(m_workspace.candidates()[at].op));
+    for (std::size_t at = 0; at < std::min<std::size_t>(m_workspace.selection().candidates().size(), 3); ++at) {
+        begin = std::min(begin, scene.timeOf(m_workspace.selection().candidates()[at].op));
+        end = std::max(end, scene.timeOf(m_workspace.selection().candidates()[at].op));
     }
     const Nanos length = std::max(end - begin, 10 * microsecond);
     if (length > m_layout.length())
@@ -281,26 +283,26 @@ void TimelineView::keyPressEvent(QKeyEvent* event)
 
 void TimelineView::followLink(bool forwards)
 {
-    const auto link =
-        std::ranges::find(m_overlay.links, m_workspace.current(), forwards ? &OpDependency::from : &OpDependency::to);
+    const auto link = std::ranges::find(m_overlay.links, m_workspace.selection().current(),
+                                        forwards ? &OpDependency::from : &OpDependency::to);
     if (link != m_overlay.links.end())
-        m_workspace.select({forwards ? link->to : link->from}, true);
+        m_workspace.selection().select({forwards ? link->to : link->from}, true);
 }
 
 void TimelineView::stepInRow(int step)
 {
-    const OpIndex op = m_workspace.current();
+    const OpIndex op = m_workspace.selection().current();
     const TimelineLayout::Band* band = op == none ? nullptr : m_layout.bandOf(m_workspace.rank(), op);
     if (!band)
         return stepToRow(1);
     const auto [row, at] = TimelineLayout::find(*band, op);
     if (const Index next = at + static_cast<Index>(step); row && next < row->size())
-        m_workspace.select({row->slice(band->scene->model().state, next).op}, true);
+        m_workspace.selection().select({row->slice(band->scene->model().state, next).op}, true);
 }
 
 void TimelineView::stepToRow(int step)
 {
-    const OpIndex op = m_workspace.current();
+    const OpIndex op = m_workspace.selection().current();
     const TimelineLayout::Band* band = op == none ? nullptr : m_layout.bandOf(m_workspace.rank(), op);
     std::vector<const Row*> rows;
     for (const TimelineLayout::Band& each : m_layout.bands()) {
@@ -315,7 +317,7 @@ void TimelineView::stepToRow(int step)
     const Repaired& state = m_workspace.scene()->model().state;
     const Row& row = *rows[static_cast<std::size_t>(next)];
     const Index at = row.firstReaching(state, here == rows.end() ? m_layout.begin() : state.ops[op].start + 1);
-    m_workspace.select({row.slice(state, std::min(at, row.size() - 1)).op}, true);
+    m_workspace.selection().select({row.slice(state, std::min(at, row.size() - 1)).op}, true);
 }
 
 void TimelineView::wheelEvent(QWheelEvent* event)
@@ -395,12 +397,12 @@ void TimelineView::click(QPoint point, Qt::KeyboardModifiers modifiers)
     if (hit.band && point.x() < m_layout.labelWidth) {
         toggle(m_layout.collapsed, hit.band->key());
     } else if (!hit.slice || hit.slice->op == none) {
-        m_workspace.select({});
+        m_workspace.selection().select({});
     } else if (modifiers & Qt::ControlModifier && hit.band->key().first == m_workspace.rank()) {
-        std::vector<OpIndex> ops = *m_workspace.selection();
+        std::vector<OpIndex> ops = *m_workspace.selection().ops();
         if (std::erase(ops, hit.slice->op) == 0)
             ops.push_back(hit.slice->op);
-        m_workspace.select(std::move(ops));
+        m_workspace.selection().select(std::move(ops));
     } else {
         m_workspace.selectInRank(hit.band->key().first, hit.slice->op);
     }
@@ -418,7 +420,7 @@ void TimelineView::selectArea()
     m_areaWorker.start([this, scene = m_workspace.scene(), lanes, area = *m_overlay.area](Progress&) {
         return [this, area,
                 ops = std::make_shared<std::vector<OpIndex>>(opsInArea(*scene, lanes, area.first, area.second))] {
-            m_workspace.select(std::move(*ops));
+            m_workspace.selection().select(std::move(*ops));
             m_overlay.area = area;
         };
     });
@@ -429,8 +431,8 @@ void TimelineView::contextMenuEvent(QContextMenuEvent* event)
     const TimelineLayout::Hit hit =
         event->reason() == QContextMenuEvent::Mouse ? m_layout.hitAt(event->pos()) : TimelineLayout::Hit();
     const OpIndex op = hit.slice && hit.band->key().first == m_workspace.rank() ? hit.slice->op : none;
-    if (op != none && std::ranges::count(*m_workspace.selection(), op) == 0)
-        m_workspace.select({op});
+    if (op != none && std::ranges::count(*m_workspace.selection().ops(), op) == 0)
+        m_workspace.selection().select({op});
     QList<QAction*> first;
     const auto add = [&](const QString& text, const std::function<void()>& run) {
         first.push_back(new QAction(text));
@@ -438,9 +440,9 @@ void TimelineView::contextMenuEvent(QContextMenuEvent* event)
     };
     if (m_overlay.area)
         add(tr("&Keep Only This Range"), [this] { trimToArea(); });
-    if (const TimelineLayout::Band* band = hit.band || m_workspace.current() == none
+    if (const TimelineLayout::Band* band = hit.band || m_workspace.selection().current() == none
                                                ? hit.band
-                                               : m_layout.bandOf(m_workspace.rank(), m_workspace.current()))
+                                               : m_layout.bandOf(m_workspace.rank(), m_workspace.selection().current()))
         add(band->pinned ? tr("Un&pin Track") : tr("&Pin Track"),
             [this, key = band->key()] { toggle(m_layout.pinned, key); });
     m_repairs.popUp(event->globalPos(), first);

@@ -9,6 +9,7 @@ Workspace::Workspace()
 {
     connect(&m_worker, &Worker::failed, this, &Workspace::onFailure);
     connect(&m_history, &History::changed, this, &Workspace::followHistory);
+    connect(&m_selection, &Selection::rankRequested, this, &Workspace::setRank);
 }
 
 Workspace::~Workspace() = default;
@@ -46,7 +47,8 @@ void Workspace::adopt(DocumentPtr document)
     m_compared.clear();
     m_preview = false;
     m_scene.reset();
-    m_problem = none;
+    m_selection.forgetProblem();
+    m_selection.stopWaitingForRank();
     m_wantedRank = document->ranks.front().input->rank;
     m_autosave = std::make_unique<Autosave>(document->ranks.front().summary->inputs);
     install(std::move(document));
@@ -69,7 +71,7 @@ void Workspace::cancel()
     m_worker.cancel();
     m_opening = false;
     m_wantedRank = m_rank;
-    m_whenRankShown = nullptr;
+    m_selection.stopWaitingForRank();
     std::erase_if(m_compared, [this](int rank) { return !m_document->scene(rank); });
     if (m_document && m_document->repairs != repairs())
         refresh(); // the views must not stay behind the history
@@ -81,7 +83,7 @@ void Workspace::onFailure(const QString& message)
     const bool repairFailed = !std::exchange(m_opening, false) && m_document && m_document->repairs != repairs();
     m_wantedRank = m_rank;
     m_compared.clear();
-    m_whenRankShown = nullptr;
+    m_selection.stopWaitingForRank();
     if (repairFailed && m_history.onTrial())
         m_history.takeBack();
     else if (repairFailed)
@@ -124,38 +126,22 @@ void Workspace::installOrAsk(DocumentPtr document, const QString& warning)
 
 void Workspace::install(DocumentPtr document)
 {
-    const Problem* selected = problem(); // lives as long as `old`
     DocumentPtr old = std::exchange(m_document, std::move(document));
     const bool isNew = !m_scene || m_rank != m_wantedRank;
     m_rank = m_wantedRank;
     ScenePtr before = std::exchange(m_scene, m_document->scene(m_rank));
     listProblems();
-    const auto same = [&](bool exactly) {
-        return std::ranges::find_if(m_problems, [&](const Problem* other) {
-            return selected && other->kind == selected->kind && other->rank == selected->rank &&
-                   (exactly ? other->title == selected->title : other->cause == selected->cause);
-        });
-    };
-    const auto found = same(true) != m_problems.end() ? same(true) : same(false);
-    m_problem = found == m_problems.end() || (*found)->rank != m_rank
-                    ? none
-                    : static_cast<std::size_t>(found - m_problems.begin());
+    m_selection.setShown(m_rank, m_scene, m_problems);
     if (isNew) {
-        m_selection = std::make_shared<const std::vector<OpIndex>>();
-        m_candidates.clear();
-        cancelPick();
+        m_selection.forgetOps();
         Q_EMIT replaced();
     }
     if (m_document->anyStale())
         refresh();
     Q_EMIT changed();
-    // After a trim, the views should show what is kept, and not stay with an op outside it.
-    if (const Model& model = m_scene->model(); current() != none && !m_picked && !model.state.trim.keepsAll() &&
-                                               model.state.trim != before->model().state.trim &&
-                                               !model.scope.kept(current()))
-        select({});
-    if (const auto then = std::exchange(m_whenRankShown, nullptr))
-        then();
+    if (!isNew)
+        m_selection.followTrim(*before);
+    m_selection.finishWaitingForRank();
     m_disposer.start([old = std::move(old), before = std::move(before)](Progress&) mutable {
         before.reset();
         old.reset();
@@ -302,83 +288,14 @@ void Workspace::discardUnsaved()
         m_autosave->discard();
 }
 
-void Workspace::select(std::vector<OpIndex> ops, bool reveal)
-{
-    if (m_picked) {
-        if (ops.size() == 1) {
-            const auto picked = m_picked;
-            cancelPick();
-            picked(ops[0]);
-        }
-        return;
-    }
-    m_selection = std::make_shared<const std::vector<OpIndex>>(std::move(ops));
-    m_candidates.clear();
-    Q_EMIT selectionChanged(reveal);
-}
-
 void Workspace::selectInRank(int rank, OpIndex op)
 {
-    if (rank == m_rank)
-        return select({op});
-    if (m_compared.erase(rank) > 0)
+    const bool tradesPlaces = rank != m_rank && m_compared.contains(rank);
+    if (tradesPlaces) {
+        m_compared.erase(rank);
         m_compared.insert(m_rank);
-    m_whenRankShown = [this, rank, op] {
-        if (rank == m_rank)
-            select({op}, true);
-    };
-    setRank(rank);
-}
-
-void Workspace::selectProblem(std::size_t index)
-{
-    if (index >= m_problems.size())
-        return;
-    cancelPick();
-    m_problem = index;
-    Q_EMIT problemChanged();
-    if (problem()->rank != m_rank) {
-        m_whenRankShown = [this] { selectProblem(m_problem); };
-        setRank(problem()->rank);
-    } else if (!problem()->cycles.empty() && !m_scene->model().cycles[problem()->cycles[0]].shortestLoop.empty()) {
-        select({m_scene->model().cycles[problem()->cycles[0]].shortestLoop.back().to}, true);
-    } else {
-        select(problem()->ops.empty() ? std::vector<OpIndex>() : std::vector{problem()->ops[0]}, true);
     }
-}
-
-void Workspace::stepProblem(int step)
-{
-    const std::size_t count = m_problems.size();
-    if (count > 0)
-        selectProblem(!problem() ? 0 : (m_problem + (step > 0 ? 1 : count - 1)) % count);
-}
-
-void Workspace::stepMember(int step)
-{
-    if (!problem() || problem()->ops.empty() || problem()->rank != m_rank)
-        return;
-    const std::vector<OpIndex>& ops = problem()->ops;
-    const auto at = std::ranges::find(ops, current()) - ops.begin();
-    select({ops[at == std::ssize(ops) ? 0 : static_cast<std::size_t>(at + std::ssize(ops) + step) % ops.size()]}, true);
-}
-
-void Workspace::pick(const QString& prompt, std::function<void(OpIndex)> picked)
-{
-    m_pickPrompt = prompt;
-    m_picked = std::move(picked);
-    Q_EMIT pickChanged();
-}
-
-void Workspace::cancelPick()
-{
-    pick({}, nullptr);
-}
-
-void Workspace::setCandidates(std::vector<Candidate> candidates)
-{
-    m_candidates = std::move(candidates);
-    Q_EMIT candidatesChanged();
+    m_selection.selectInRank(rank, op);
 }
 
 void Workspace::setPreview(bool preview)

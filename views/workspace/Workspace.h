@@ -1,11 +1,10 @@
 #pragma once
 
-#include "core/diagnose/Candidates.h"
 #include "core/present/Document.h"
-#include "core/present/OpTable.h"
 #include "views/common/Worker.h"
 #include "views/workspace/Autosave.h"
 #include "views/workspace/History.h"
+#include "views/workspace/Selection.h"
 
 namespace tracemend {
 
@@ -50,29 +49,13 @@ public:
     void loadRepairs(const Path& path);
     void discardUnsaved();
 
-    const OpList& selection() const { return m_selection; }
-    /// The first selected op, or `none`.
-    OpIndex current() const { return m_selection->empty() ? none : m_selection->front(); }
-    /// `reveal` brings the views to it. While an op is being picked, this picks it instead.
-    void select(std::vector<OpIndex> ops, bool reveal = false);
+    Selection& selection() { return m_selection; }
+    const Selection& selection() const { return m_selection; }
+    /// Makes the op's rank the current one. If that rank was being compared, the two ranks trade places.
     void selectInRank(int rank, OpIndex op);
     /// Of all ranks, errors first.
     const std::vector<const Problem*>& problems() const { return m_problems; }
-    /// Null if none is selected.
-    const Problem* problem() const { return m_problem < m_problems.size() ? m_problems[m_problem] : nullptr; }
-    std::size_t problemIndex() const { return m_problem; }
-    void selectProblem(std::size_t index);
-    void stepProblem(int step);
-    /// Moves through the ops of the selected problem.
-    void stepMember(int step);
 
-    /// Makes the next op that the user selects, in any view, the answer.
-    void pick(const QString& prompt, std::function<void(OpIndex)> picked);
-    void cancelPick();
-    const QString& pickPrompt() const { return m_pickPrompt; }
-
-    const std::vector<Candidate>& candidates() const { return m_candidates; }
-    void setCandidates(std::vector<Candidate> candidates);
     bool preview() const { return m_preview; }
     void setPreview(bool preview);
 
@@ -82,11 +65,6 @@ Q_SIGNALS:
     void opened();
     void changed();
     void historyChanged();
-    void selectionChanged(bool reveal);
-    void problemChanged();
-    void candidatesChanged();
-    void pickChanged();
-    void timeRequested(tracemend::Nanos begin, tracemend::Nanos end);
     void closesCycle(const QString& warning, const tracemend::History::Steps& takenBack);
     void failed(const QString& message);
     void noticed(const QString& message);
@@ -113,13 +91,8 @@ private:
     std::unique_ptr<Autosave> m_autosave;
     bool m_opening = false;
 
-    OpList m_selection = std::make_shared<const std::vector<OpIndex>>();
     std::vector<const Problem*> m_problems;
-    std::size_t m_problem = none;
-    std::function<void()> m_whenRankShown;
-    QString m_pickPrompt;
-    std::function<void(OpIndex)> m_picked;
-    std::vector<Candidate> m_candidates;
+    Selection m_selection;
     bool m_preview = false;
 
     Worker m_disposer; ///< Frees old documents, which takes long enough to be felt.
