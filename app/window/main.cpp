@@ -81,7 +81,7 @@ int main(int argc, char** argv)
             try {
                 workspace.loadRepairs(path);
             } catch (const Failure& failure) {
-                Q_EMIT workspace.failed(look::text(failure.what()));
+                workspace.reportFailure(look::text(failure.what()));
             }
         };
         QObject::connect(&workspace, &Workspace::opened, &window, load, Qt::SingleShotConnection);

@@ -49,7 +49,7 @@ RepairActions::RepairActions(Workspace& workspace, QWidget* window) : m_workspac
     connect(&workspace, &Workspace::changed, this, &RepairActions::updateEnabled);
     connect(&workspace.selection(), &Selection::changed, this, &RepairActions::updateEnabled);
     connect(&workspace, &Workspace::closesCycle, this, &RepairActions::askAboutCycle);
-    connect(&m_worker, &Worker::failed, &workspace, &Workspace::failed);
+    connect(&m_worker, &Worker::failed, &workspace, &Workspace::reportFailure);
     connect(&workspace, &Workspace::replaced, &m_worker, &Worker::cancel);
     updateEnabled();
 }

@@ -39,7 +39,7 @@ DagView::DagView(Workspace& workspace, RepairActions& repairs)
     connect(&workspace.selection(), &Selection::problemChanged, this, [this] { m_mode->setCurrentIndex(0); });
     connect(m_canvas, &DagCanvas::activated, this, &DagView::activate);
     connect(m_canvas, &DagCanvas::menuRequested, this, &DagView::showMenu);
-    connect(&m_worker, &Worker::failed, &workspace, &Workspace::failed);
+    connect(&m_worker, &Worker::failed, &workspace, &Workspace::reportFailure);
 }
 
 QWidget* DagView::makeToolBar()
@@ -153,7 +153,7 @@ void DagView::saveAs()
         if (!name.isEmpty())
             m_canvas->save(name);
     } catch (const Failure& failure) {
-        Q_EMIT m_workspace.failed(look::text(failure.what()));
+        m_workspace.reportFailure(look::text(failure.what()));
     }
 }
 

@@ -56,7 +56,7 @@ OperatorPanel::OperatorPanel(Workspace& workspace)
         if (m_workspace.scene() != m_shown)
             refresh();
     });
-    connect(&m_writer, &Worker::failed, &workspace, &Workspace::failed);
+    connect(&m_writer, &Worker::failed, &workspace, &Workspace::reportFailure);
 }
 
 void OperatorPanel::showEvent(QShowEvent* /*event*/)
@@ -123,7 +123,7 @@ void OperatorPanel::saveCsv(const QString& fileName)
             OutputFile file(look::pathOf(fileName), inputs->paths());
             writeCsv(*scene, *rows, file, progress);
             file.commit();
-            return [this, fileName] { Q_EMIT m_workspace.noticed(tr("Wrote %1.").arg(fileName)); };
+            return [this, fileName] { m_workspace.notify(tr("Wrote %1.").arg(fileName)); };
         });
 }
 

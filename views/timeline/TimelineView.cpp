@@ -155,7 +155,7 @@ void TimelineView::setShowsPython(bool shown)
 void TimelineView::trimToArea()
 {
     if (!m_overlay.area) {
-        Q_EMIT m_workspace.noticed(tr("Drag over a stretch of the timeline first."));
+        m_workspace.notify(tr("Drag over a stretch of the timeline first."));
         return;
     }
     const std::pair times(std::max<Nanos>(m_overlay.area->first, 0), m_overlay.area->second);

@@ -304,4 +304,14 @@ void Workspace::setPreview(bool preview)
         Q_EMIT changed();
 }
 
+void Workspace::reportFailure(const QString& message)
+{
+    Q_EMIT failed(message);
+}
+
+void Workspace::notify(const QString& message)
+{
+    Q_EMIT noticed(message);
+}
+
 } // namespace tracemend

@@ -59,6 +59,10 @@ public:
     bool preview() const { return m_preview; }
     void setPreview(bool preview);
 
+    /// How a view tells the user something. They send failed() and noticed(), which the window shows.
+    void reportFailure(const QString& message);
+    void notify(const QString& message);
+
 Q_SIGNALS:
     /// Another document or another rank: views start afresh. changed() follows.
     void replaced();
