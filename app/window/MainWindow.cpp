@@ -179,7 +179,7 @@ void MainWindow::buildStatusBar()
     auto* cancel = new QPushButton(tr("Cancel"));
     cancel->setObjectName("cancel");
     cancel->setFixedHeight(bar->height() + 2);
-    connect(cancel, &QPushButton::clicked, &m_workspace, &Workspace::cancel);
+    connect(cancel, &QPushButton::clicked, &m_workspace.activity(), &Activity::cancel);
     statusBar()->addWidget(m_counts, 1);
     for (QWidget* widget : std::initializer_list<QWidget*>{bar, cancel}) {
         statusBar()->addPermanentWidget(widget);
@@ -187,7 +187,7 @@ void MainWindow::buildStatusBar()
     }
     auto* ticker = new QTimer(this);
     connect(ticker, &QTimer::timeout, this, [this, bar, cancel] {
-        const Progress* progress = m_workspace.progress();
+        const Progress* progress = m_workspace.activity().progress();
         bar->setVisible(progress != nullptr);
         cancel->setVisible(progress != nullptr);
         if (progress) {

@@ -286,6 +286,52 @@ private Q_SLOTS:
         QCOMPARE(questions.size(), 1);
     }
 
+    void viewsKeepRefreshingWhenSuggestionsReplaceALoad()
+    {
+        SyntheticRun().op("aten::mm").write(look::pathOf(path("other")));
+        Driver user;
+        user.click("sampleButton");
+
+        // A load ends in the event loop, so it is still under way at the next line.
+        user.window.openPaths({path("other")});
+        user.find<QAction>("fixAll")->trigger();
+        Driver::settle();
+        QVERIFY(!user.workspace().repairs().empty());
+        QCOMPARE(user.problemRow("before recording"), -1);
+
+        user.press(Qt::Key_Z, Qt::ControlModifier);
+        QVERIFY(user.problemRow("before recording") >= 0);
+    }
+
+    void editDuringALoadIsShownIfTheLoadOpensNothing_data()
+    {
+        QTest::addColumn<QString>("input");
+        QTest::addColumn<bool>("cancels");
+        QTest::newRow("failed") << "missing" << false;
+        QTest::newRow("ambiguous") << "two" << false;
+        QTest::newRow("cancelled") << "two/a.json" << true;
+    }
+
+    void editDuringALoadIsShownIfTheLoadOpensNothing()
+    {
+        QFETCH(QString, input);
+        QFETCH(bool, cancels);
+        const std::string device = jsonText(SyntheticRun().op("aten::mm").deviceTrace());
+        writeFile(look::pathOf(path("two/a.json")), device);
+        writeFile(look::pathOf(path("two/b.json")), device);
+        Driver user;
+        user.click("sampleButton");
+        user.clickRow("problems", user.problemRow("before recording"));
+
+        user.window.openPaths({m_folder->filePath(input)});
+        user.find<QAction>("suggestion")->trigger();
+        if (cancels)
+            user.find<QAbstractButton>("cancel")->click();
+        Driver::settle();
+        QCOMPARE(user.workspace().repairs().size(), 1U);
+        QCOMPARE(user.problemRow("before recording"), -1);
+    }
+
     void aLongReportIsSearchedAndSavedWhole()
     {
         Driver user;

@@ -1,13 +1,13 @@
 #include "views/workspace/Workspace.h"
 
-#include "core/base/Memory.h"
 #include "views/common/Look.h"
 
 namespace tracemend {
 
 Workspace::Workspace()
 {
-    connect(&m_worker, &Worker::failed, this, &Workspace::onFailure);
+    connect(&m_activity, &Activity::failed, this, &Workspace::onFailure);
+    connect(&m_activity, &Activity::cancelled, this, &Workspace::onCancel);
     connect(&m_history, &History::changed, this, &Workspace::followHistory);
     connect(&m_selection, &Selection::rankRequested, this, &Workspace::setRank);
 }
@@ -21,8 +21,7 @@ void Workspace::open(const std::vector<Path>& paths)
 
 void Workspace::open(std::function<Inputs()> findInputs)
 {
-    m_opening = true;
-    m_worker.start([this, findInputs = std::move(findInputs)](Progress& progress) -> Worker::Finish {
+    auto load = [this, findInputs = std::move(findInputs)](Progress& progress) -> Worker::Finish {
         progress.beginStage("Looking at the files");
         try {
             const Document empty = newDocument(findInputs());
@@ -31,16 +30,16 @@ void Workspace::open(std::function<Inputs()> findInputs)
             return [this, document] { adopt(document); };
         } catch (const AmbiguousInputs& doubt) {
             return [this, doubt] {
-                m_opening = false;
+                refresh(); // for what the user changed during the load
                 Q_EMIT ambiguous(look::text(doubt.what()), doubt.files());
             };
         }
-    });
+    };
+    m_activity.start(Activity::Kind::Load, std::move(load));
 }
 
 void Workspace::adopt(DocumentPtr document)
 {
-    m_opening = false;
     m_history.clear();
     m_saved.clear();
     m_otherInputs.clear();
@@ -66,41 +65,50 @@ void Workspace::adopt(DocumentPtr document)
     Q_EMIT opened();
 }
 
-void Workspace::cancel()
+void Workspace::onCancel()
 {
-    m_worker.cancel();
-    m_opening = false;
-    m_wantedRank = m_rank;
-    m_selection.stopWaitingForRank();
-    std::erase_if(m_compared, [this](int rank) { return !m_document->scene(rank); });
-    if (m_document && m_document->repairs != repairs())
-        refresh(); // the views must not stay behind the history
+    returnToShownRanks();
+    if (viewsAreBehind())
+        refresh();
     Q_EMIT changed();
 }
 
-void Workspace::onFailure(const QString& message)
+void Workspace::onFailure(Activity::Kind kind, const QString& message)
 {
-    const bool repairFailed = !std::exchange(m_opening, false) && m_document && m_document->repairs != repairs();
-    m_wantedRank = m_rank;
-    m_compared.clear();
-    m_selection.stopWaitingForRank();
+    returnToShownRanks();
+    m_compared.clear(); // one of them may be what failed
+    const bool repairFailed = kind == Activity::Kind::Refresh && viewsAreBehind();
     if (repairFailed && m_history.onTrial())
         m_history.takeBack();
     else if (repairFailed)
         undoStack().undo();
-    m_history.endTrial();
+    else if (viewsAreBehind())
+        refresh();
     Q_EMIT changed();
     Q_EMIT failed(message);
 }
 
+/// Gives up the ranks that were asked for and are not shown yet.
+void Workspace::returnToShownRanks()
+{
+    m_wantedRank = m_rank;
+    std::erase_if(m_compared, [this](int rank) { return !m_document->scene(rank); });
+    m_selection.stopWaitingForRank();
+}
+
+bool Workspace::viewsAreBehind() const
+{
+    return m_document && m_document->repairs != repairs();
+}
+
 void Workspace::refresh()
 {
-    if (m_opening || !m_document)
+    if (m_activity.isLoading() || !m_document)
         return;
     std::vector<int> inUse(m_compared.begin(), m_compared.end());
     inUse.push_back(m_wantedRank);
-    m_worker.start([this, earlier = m_document, repairs = repairs(), expected = RepairsFile{m_otherInputs, {}}, inUse,
-                    shown = m_rank, checks = m_history.onTrial()](Progress& progress) {
+    auto update = [this, earlier = m_document, repairs = repairs(), expected = RepairsFile{m_otherInputs, {}}, inUse,
+                   shown = m_rank, checks = m_history.onTrial()](Progress& progress) {
         auto document = std::make_shared<const Document>(advance(*earlier, repairs, inUse, progress));
         for (const Document::Rank& rank : document->ranks) {
             if (rank.summary &&
@@ -111,7 +119,8 @@ void Workspace::refresh()
         return [this, document, warning = look::text(scene ? warnOfNewCycle(*earlier->scene(shown), *scene) : "")] {
             installOrAsk(document, warning);
         };
-    });
+    };
+    m_activity.start(Activity::Kind::Refresh, std::move(update));
 }
 
 void Workspace::installOrAsk(DocumentPtr document, const QString& warning)
@@ -142,12 +151,7 @@ void Workspace::install(DocumentPtr document)
     if (!isNew)
         m_selection.followTrim(*before);
     m_selection.finishWaitingForRank();
-    m_disposer.start([old = std::move(old), before = std::move(before)](Progress&) mutable {
-        before.reset();
-        old.reset();
-        giveBackMemory();
-        return Worker::Finish();
-    });
+    m_activity.freeInBackground(std::move(old), std::move(before));
 }
 
 void Workspace::listProblems()
@@ -211,7 +215,7 @@ void Workspace::setEnabled(std::size_t repair, bool enabled)
 
 void Workspace::fixAll()
 {
-    m_worker.start([this, document = m_document, known = repairsFile()](Progress& progress) {
+    auto findRepairs = [this, document = m_document, known = repairsFile()](Progress& progress) {
         JobOptions options = document->jobOptions();
         options.autoFix = true;
         return [this, fixed = runJob(*document->inputs, known, options, progress).repairs] {
@@ -221,7 +225,8 @@ void Workspace::fixAll()
             m_history.push({fixed.repairs, tr("Apply all suggestions")});
             refresh();
         };
-    });
+    };
+    m_activity.start(Activity::Kind::ApplySuggestions, std::move(findRepairs));
 }
 
 void Workspace::followHistory()

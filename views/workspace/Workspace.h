@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/present/Document.h"
-#include "views/common/Worker.h"
+#include "views/workspace/Activity.h"
 #include "views/workspace/Autosave.h"
 #include "views/workspace/History.h"
 #include "views/workspace/Selection.h"
@@ -19,9 +19,7 @@ public:
     /// The document that is open stays until the new one has its first rank.
     void open(std::function<Inputs()> findInputs);
     void open(const std::vector<Path>& paths);
-    void cancel();
-    /// Null while nothing is under way.
-    const Progress* progress() const { return m_worker.progress(); }
+    Activity& activity() { return m_activity; }
 
     const DocumentPtr& document() const { return m_document; }
     int rank() const { return m_rank; }
@@ -82,7 +80,10 @@ private:
     void installOrAsk(DocumentPtr document, const QString& warning);
     void install(DocumentPtr document);
     void listProblems();
-    void onFailure(const QString& message);
+    void onCancel();
+    void onFailure(Activity::Kind kind, const QString& message);
+    void returnToShownRanks();
+    bool viewsAreBehind() const;
 
     DocumentPtr m_document;
     ScenePtr m_scene;
@@ -93,14 +94,12 @@ private:
     Repairs m_saved;
     std::map<int, Identities> m_otherInputs; ///< Of the ranks that loaded repairs name.
     std::unique_ptr<Autosave> m_autosave;
-    bool m_opening = false;
 
     std::vector<const Problem*> m_problems;
     Selection m_selection;
     bool m_preview = false;
 
-    Worker m_disposer; ///< Frees old documents, which takes long enough to be felt.
-    Worker m_worker;
+    Activity m_activity; ///< Last, so that its job stops before the other members go.
 };
 
 } // namespace tracemend
