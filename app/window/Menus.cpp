@@ -110,11 +110,20 @@ QList<QAction*> MainWindow::buildFileMenu()
 void MainWindow::buildEditMenus()
 {
     QMenu* menu = menuBar()->addMenu(tr("&Edit"));
-    QAction* undo = m_workspace.undoStack().createUndoAction(this);
-    QAction* redo = m_workspace.undoStack().createRedoAction(this);
-    undo->setShortcut(QKeySequence("Ctrl+Z"));
-    redo->setShortcuts({QKeySequence("Ctrl+Y"), QKeySequence("Ctrl+Shift+Z")});
-    menu->addActions({undo, redo});
+    QAction* undo = addCommand(
+        menu, "undo", tr("&Undo"), {QKeySequence("Ctrl+Z")}, [this] { m_workspace.undo(); }, false);
+    QAction* redo = addCommand(
+        menu, "redo", tr("&Redo"), {QKeySequence("Ctrl+Y"), QKeySequence("Ctrl+Shift+Z")},
+        [this] { m_workspace.redo(); }, false);
+    const auto followHistory = [this, undo, redo] {
+        const History& history = m_workspace.history();
+        undo->setEnabled(history.canUndo());
+        undo->setText(tr("&Undo %1").arg(history.undoText()).trimmed());
+        redo->setEnabled(history.canRedo());
+        redo->setText(tr("&Redo %1").arg(history.redoText()).trimmed());
+    };
+    connect(&m_workspace, &Workspace::historyChanged, this, followHistory);
+    followHistory();
     menu->addSeparator();
     addCommand(menu, "find", tr("&Search"), {Qt::Key_Slash, QKeySequence::Find},
                [this] { m_search->setFocus(Qt::ShortcutFocusReason); });

@@ -83,7 +83,7 @@ public:
                 {"dependency", makeEdgeRepair(trace, RepairKind::RemoveDependency, {{host, kernel}})}};
             for (const auto& entry : repairs) {
                 times[entry.first].push_back(untilChanged([&] { m_workspace.apply({entry.second}); }));
-                times[entry.first].push_back(untilChanged([&] { m_workspace.undoStack().undo(); }));
+                times[entry.first].push_back(untilChanged([&] { m_workspace.undo(); }));
             }
         }
         for (const auto& [name, each] : times)
@@ -113,8 +113,8 @@ public:
         m_figures["problem"] = m_workspace.selection().problem()->title;
         m_figures["problem_frame_p99_ms"] = slowFrame();
         m_figures["suggestion_ms"] = untilChanged([&] { m_user.find<QAbstractButton>("applySuggestion")->click(); });
-        m_figures["undo_ms"] = untilChanged([&] { m_workspace.undoStack().undo(); });
-        untilChanged([&] { m_workspace.undoStack().redo(); });
+        m_figures["undo_ms"] = untilChanged([&] { m_workspace.undo(); });
+        untilChanged([&] { m_workspace.redo(); });
     }
 
     void exportWholeAndTrimmed(const QString& prefix)
@@ -122,7 +122,7 @@ public:
         m_figures["export_whole_ms"] = exportTo(prefix + "-whole");
         m_figures["trim_ms"] = untilChanged([&] { m_user.find<QAbstractButton>("keepTypical")->click(); });
         m_figures["export_trimmed_ms"] = exportTo(prefix + "-trimmed");
-        untilChanged([&] { m_workspace.undoStack().undo(); });
+        untilChanged([&] { m_workspace.undo(); });
     }
 
     Json figures()

@@ -242,7 +242,41 @@ private Q_SLOTS:
         user.press(Qt::Key_Y, Qt::ControlModifier);
         QCOMPARE(user.workspace().repairs().size(), 1U);
         QVERIFY(!user.scene().model().state.trim.keepsAll());
-        QVERIFY(!user.workspace().undoStack().canRedo());
+        QVERIFY(!user.workspace().history().canRedo());
+    }
+
+    void undoDuringTheCheckDropsOnlyThatEdit()
+    {
+        Driver user;
+        user.click("sampleButton");
+        user.click("keepTypical");
+        const Repairs trimOnly = user.workspace().repairs();
+        user.clickRow("problems", user.problemRow("before recording"));
+
+        // The check ends in the event loop, so the suggestion is still pending at the next line.
+        user.find<QAction>("suggestion")->trigger();
+        QVERIFY(user.workspace().history().hasPending());
+        user.find<QAction>("undo")->trigger();
+        Driver::settle();
+        QVERIFY(user.workspace().repairs() == trimOnly);
+        QVERIFY(user.workspace().document()->repairs == trimOnly);
+    }
+
+    void twoQuickEditsAreUndoneOneByOne()
+    {
+        Driver user;
+        user.click("sampleButton");
+        user.clickRow("problems", user.problemRow("before recording"));
+        user.find<QAction>("suggestion")->trigger();
+        user.click("keepTypical");
+        QCOMPARE(user.workspace().document()->repairs.size(), 2U);
+
+        user.press(Qt::Key_Z, Qt::ControlModifier);
+        QVERIFY(user.scene().model().state.trim.keepsAll());
+        QCOMPARE(user.problemRow("before recording"), -1);
+        user.press(Qt::Key_Z, Qt::ControlModifier);
+        QVERIFY(user.problemRow("before recording") >= 0);
+        QVERIFY(!user.find<QAction>("undo")->isEnabled());
     }
 
     void switchThatBringsBackACycleAsksFirst()
@@ -256,7 +290,7 @@ private Q_SLOTS:
         QTest::keyClick(user.find<QTreeView>("history"), Qt::Key_Space);
         Driver::settle();
         QVERIFY(user.workspace().repairs()[0].enabled);
-        QVERIFY(!user.workspace().undoStack().canRedo());
+        QVERIFY(!user.workspace().history().canRedo());
         user.click("closeCycle");
         QVERIFY(!user.workspace().repairs()[0].enabled);
         QVERIFY(user.problemRow("Cycle") >= 0);
@@ -280,7 +314,7 @@ private Q_SLOTS:
         for (int step = 0; step < 2; ++step)
             user.press(Qt::Key_Z, Qt::ControlModifier);
         QCOMPARE(user.problemRow("Cycle"), -1);
-        user.workspace().undoStack().redo();
+        user.workspace().redo();
         Driver::settle();
         QVERIFY(user.problemRow("Cycle") >= 0);
         QCOMPARE(questions.size(), 1);

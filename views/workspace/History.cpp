@@ -3,86 +3,83 @@
 #include <utility>
 
 namespace tracemend {
+namespace {
 
-class History::Change : public QUndoCommand {
+/// Holds the list of repairs from the other side of a step, so both undo and redo are a swap.
+class Change : public QUndoCommand {
 public:
-    Change(History& history, Step step) : QUndoCommand(step.text), m_history(history), m_other(std::move(step.repairs))
+    Change(Repairs& repairs, History::Step step)
+        : QUndoCommand(step.text), m_repairs(repairs), m_other(std::move(step.repairs))
     {
     }
 
-    /// Only while it is undone.
-    Step step() const { return {m_other, text()}; }
-
-    void redo() override { move(1); }
-    void undo() override { move(-1); }
+    void redo() override { m_repairs.swap(m_other); }
+    void undo() override { m_repairs.swap(m_other); }
 
 private:
-    void move(int direction)
-    {
-        m_other.swap(m_history.m_repairs);
-        m_history.m_index += direction;
-        Q_EMIT m_history.changed();
-    }
-
-    History& m_history;
+    Repairs& m_repairs;
     Repairs m_other;
 };
+
+} // namespace
 
 void History::clear()
 {
     m_stack.clear();
-    m_repairs.clear();
-    m_index = 0;
-    endTrial();
+    m_accepted.clear();
+    m_pending.clear();
 }
 
 void History::push(Step step)
 {
-    if (step.repairs == m_repairs)
+    if (step.repairs == repairs())
         return;
-    if (!onTrial())
-        endTrial();
-    m_stack.push(new Change(*this, std::move(step)));
-}
-
-void History::pushOnTrial(Step step)
-{
-    if (step.repairs == m_repairs)
-        return;
-    if (!onTrial())
-        m_trial = {m_index, undoneSteps()};
-    m_stack.push(new Change(*this, std::move(step)));
-}
-
-History::Steps History::undoneSteps() const
-{
-    Steps steps;
-    for (int index = m_index; index < m_stack.count(); ++index)
-        steps.push_back(dynamic_cast<const Change&>(*m_stack.command(index)).step());
-    return steps;
-}
-
-History::Steps History::takeBack()
-{
-    if (!onTrial())
-        return {};
-    Trial trial = *std::exchange(m_trial, std::nullopt);
-    QSignalBlocker quiet(this);
-    const auto count = static_cast<std::size_t>(m_index - trial.index);
-    m_stack.setIndex(trial.index);
-    Steps taken = undoneSteps();
-    taken.resize(count);
-
-    for (Step& step : trial.undone)
-        m_stack.push(new Change(*this, std::move(step)));
-    // Only a push makes the stack forget what is undone. An obsolete command goes as soon as it is undone itself.
-    auto* eraser = new QUndoCommand;
-    m_stack.push(eraser);
-    eraser->setObsolete(true);
-    m_stack.setIndex(trial.index);
-    quiet.unblock();
+    if (hasPending())
+        m_pending.push_back(std::move(step));
+    else
+        m_stack.push(new Change(m_accepted, std::move(step)));
     Q_EMIT changed();
-    return taken;
+}
+
+void History::propose(Step step)
+{
+    if (step.repairs == repairs())
+        return;
+    m_pending.push_back(std::move(step));
+    Q_EMIT changed();
+}
+
+void History::acceptPending()
+{
+    for (Step& step : m_pending)
+        m_stack.push(new Change(m_accepted, std::move(step)));
+    m_pending.clear();
+}
+
+History::Steps History::refusePending()
+{
+    Steps refused = std::exchange(m_pending, {});
+    Q_EMIT changed();
+    return refused;
+}
+
+void History::undo()
+{
+    if (!canUndo())
+        return;
+    if (hasPending())
+        m_pending.pop_back();
+    else
+        m_stack.undo();
+    Q_EMIT changed();
+}
+
+void History::redo()
+{
+    if (!canRedo())
+        return;
+    m_stack.redo();
+    Q_EMIT changed();
 }
 
 } // namespace tracemend

@@ -6,7 +6,8 @@
 
 namespace tracemend {
 
-/// The list of repairs, and the steps that led to it. A step may be on trial until its result is known.
+/// The list of repairs, and the steps that led to it. A step that could close a cycle is pending until it has been
+/// checked. It reaches the undo stack only once it is accepted, so refusing it loses nothing that could be redone.
 class History : public QObject {
     Q_OBJECT
 public:
@@ -16,35 +17,35 @@ public:
     };
     using Steps = std::vector<Step>;
 
-    const Repairs& repairs() const { return m_repairs; }
-    QUndoStack& undoStack() { return m_stack; }
+    /// With the pending steps, so that a quick second edit builds on the first, and autosave has both.
+    const Repairs& repairs() const { return hasPending() ? m_pending.back().repairs : m_accepted; }
     /// Sends no signal.
     void clear();
-    /// Neither does anything if the step changes nothing.
+    /// Neither does anything if the step changes nothing. A step that is pushed behind a pending one waits with it.
     void push(Step step);
-    void pushOnTrial(Step step);
+    void propose(Step step);
 
-    bool onTrial() const { return m_trial && m_index > m_trial->index; }
-    void endTrial() { m_trial.reset(); }
-    /// Removes the steps on trial, and returns them. What could be redone before them can be redone again.
-    Steps takeBack();
+    bool hasPending() const { return !m_pending.empty(); }
+    /// Sends no signal, since the repairs and what can be undone stay as they are.
+    void acceptPending();
+    /// Drops the pending steps, and returns them.
+    Steps refusePending();
+
+    bool canUndo() const { return hasPending() || m_stack.canUndo(); }
+    bool canRedo() const { return !hasPending() && m_stack.canRedo(); }
+    QString undoText() const { return hasPending() ? m_pending.back().text : m_stack.undoText(); }
+    QString redoText() const { return canRedo() ? m_stack.redoText() : QString(); }
+    /// A pending step is dropped, and cannot be redone.
+    void undo();
+    void redo();
 
 Q_SIGNALS:
     void changed();
 
 private:
-    class Change;
-    struct Trial {
-        int index = 0; ///< In the stack, before its first step.
-        Steps undone;
-    };
-
-    Steps undoneSteps() const;
-
-    Repairs m_repairs;
+    Repairs m_accepted;
     QUndoStack m_stack;
-    int m_index = 0; ///< The stack's own is not yet up to date when changed() is sent.
-    std::optional<Trial> m_trial;
+    Steps m_pending;
 };
 
 } // namespace tracemend

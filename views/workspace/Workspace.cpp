@@ -78,10 +78,10 @@ void Workspace::onFailure(Activity::Kind kind, const QString& message)
     returnToShownRanks();
     m_compared.clear(); // one of them may be what failed
     const bool repairFailed = kind == Activity::Kind::Refresh && viewsAreBehind();
-    if (repairFailed && m_history.onTrial())
-        m_history.takeBack();
+    if (repairFailed && m_history.hasPending())
+        m_history.refusePending();
     else if (repairFailed)
-        undoStack().undo();
+        m_history.undo();
     else if (viewsAreBehind())
         refresh();
     Q_EMIT changed();
@@ -98,7 +98,9 @@ void Workspace::returnToShownRanks()
 
 bool Workspace::viewsAreBehind() const
 {
-    return m_document && m_document->repairs != repairs();
+    if (!m_document)
+        return false;
+    return m_history.hasPending() || m_document->repairs != repairs();
 }
 
 void Workspace::refresh()
@@ -108,7 +110,7 @@ void Workspace::refresh()
     std::vector<int> inUse(m_compared.begin(), m_compared.end());
     inUse.push_back(m_wantedRank);
     auto update = [this, earlier = m_document, repairs = repairs(), expected = RepairsFile{m_otherInputs, {}}, inUse,
-                   shown = m_rank, checks = m_history.onTrial()](Progress& progress) {
+                   shown = m_rank, checks = m_history.hasPending()](Progress& progress) {
         auto document = std::make_shared<const Document>(advance(*earlier, repairs, inUse, progress));
         for (const Document::Rank& rank : document->ranks) {
             if (rank.summary &&
@@ -125,11 +127,12 @@ void Workspace::refresh()
 
 void Workspace::installOrAsk(DocumentPtr document, const QString& warning)
 {
-    if (!warning.isEmpty() && m_history.onTrial()) {
-        Q_EMIT closesCycle(warning, m_history.takeBack());
+    if (!warning.isEmpty()) {
+        const History::Steps refused = m_history.refusePending();
+        Q_EMIT closesCycle(warning, refused);
         return;
     }
-    m_history.endTrial();
+    m_history.acceptPending();
     install(std::move(document));
 }
 
@@ -190,7 +193,7 @@ void Workspace::apply(const Repairs& added)
     Repairs all = repairs();
     all.insert(all.end(), added.begin(), added.end());
     const std::string text = added.size() == 1 ? shortened(added[0].label, 50) : counted(added.size(), "repair");
-    m_history.pushOnTrial({std::move(all), look::plainCaption(look::text(text))});
+    m_history.propose({std::move(all), look::plainCaption(look::text(text))});
 }
 
 void Workspace::applyAnyway(const History::Steps& steps)
@@ -210,7 +213,7 @@ void Workspace::setEnabled(std::size_t repair, bool enabled)
 {
     Repairs all = repairs();
     all.at(repair).enabled = enabled;
-    m_history.pushOnTrial({std::move(all), enabled ? tr("Switch a repair on") : tr("Switch a repair off")});
+    m_history.propose({std::move(all), enabled ? tr("Switch a repair on") : tr("Switch a repair off")});
 }
 
 void Workspace::fixAll()

@@ -31,8 +31,10 @@ public:
     void compareRank(int rank, bool shown);
 
     const Repairs& repairs() const { return m_history.repairs(); }
-    QUndoStack& undoStack() { return m_history.undoStack(); }
-    /// What turns out to close a cycle is taken back before any view shows it; see closesCycle().
+    const History& history() const { return m_history; }
+    void undo() { m_history.undo(); }
+    void redo() { m_history.redo(); }
+    /// The repairs are checked first. If they would close a cycle, they are refused and closesCycle() is sent.
     void apply(const Repairs& added);
     void applyAnyway(const History::Steps& steps);
     /// Keeps these iterations, or all, under the annotation in use.
@@ -67,7 +69,7 @@ Q_SIGNALS:
     void opened();
     void changed();
     void historyChanged();
-    void closesCycle(const QString& warning, const tracemend::History::Steps& takenBack);
+    void closesCycle(const QString& warning, const tracemend::History::Steps& refused);
     void failed(const QString& message);
     void noticed(const QString& message);
     void ambiguous(const QString& message, const std::vector<tracemend::InputFile>& files);
