@@ -3,12 +3,13 @@ project(Tracemend VERSION 0.1.0 LANGUAGES CXX
         DESCRIPTION "Inspect, repair and export PyTorch execution traces")
 
 option(TRACEMEND_WINDOW "Build the window, which needs Qt 6 and Graphviz" ON)
-option(TRACEMEND_TESTS "Build the tests, which need the window" ${TRACEMEND_WINDOW})
+option(TRACEMEND_TESTS "Build the tests, which need Qt Test" ${TRACEMEND_WINDOW})
 option(TRACEMEND_FUZZ "Build the libFuzzer targets, which need Clang" OFF)
 set(TRACEMEND_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
 include(GNUInstallDirs)
 include(cmake/CompilerOptions.cmake)
+include(cmake/CompilerCache.cmake)
 include(cmake/Dependencies.cmake)
 
 add_subdirectory(proto)
