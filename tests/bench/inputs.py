@@ -1,5 +1,6 @@
 """The benchmark's inputs: repeats of a real ResNet capture, and synthetic variations of them.
 
+Where that capture is absent, a wholly synthetic pair of about that size takes its place.
 Each function makes its folder once, so a second run with the same work folder skips that.
 """
 
@@ -14,7 +15,11 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Callable
 
-REPEAT = Path(__file__).resolve().parents[3] / "shared/tools/repeat_pair.py"
+import synthetic_pair
+
+ROOT = Path(__file__).resolve().parents[2]
+REPEAT = ROOT / "tests/tools/repeat_pair.py"
+HAS_CAPTURE = (ROOT.parent / "shared/traces/public/resnet-two-runs").is_dir()
 FILES = ("host.json", "device.json")
 Edit = Callable[[bytes], bytes]
 
@@ -28,12 +33,21 @@ def making(folder: Path) -> Iterator[Path]:
     draft.rename(folder)
 
 
+def describe_source() -> str:
+    if HAS_CAPTURE:
+        return "Inputs: copies of the public ResNet capture in ../shared."
+    return "Inputs: a synthetic pair, since the public ResNet capture is not in ../shared. Figures for the two differ."
+
+
 def repeats(work: Path, copies: int) -> Path:
     """A pair in which one kernel, half way through, has lost its time."""
-    folder = work / f"{copies}-copies"
+    folder = work / (f"{copies}-copies" if HAS_CAPTURE else f"{copies}-synthetic-copies")
     if not folder.exists():
         with making(folder) as draft:
-            subprocess.run([sys.executable, "-B", REPEAT, str(copies), draft], check=True)
+            if HAS_CAPTURE:
+                subprocess.run([sys.executable, "-B", REPEAT, str(copies), draft], check=True)
+            else:
+                synthetic_pair.write(draft, copies)
             with (draft / "device.json").open("r+b") as file, mmap.mmap(file.fileno(), 0) as text:
                 start = text.find(b'"ts": ', text.find(b'"cat": "kernel"', len(text) // 2)) + len(b'"ts": ')
                 end = text.find(b",", start)

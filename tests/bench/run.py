@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
 """Measure the release build, and print each figure beside its target as a Markdown table.
 
-It needs the corpus in ../shared, from which it makes its inputs: 5 GB, and 25 GB with --large.
+Its inputs take 5 GB, and 25 GB with --large. It makes them from a public capture in ../shared, or else from a
+synthetic one, and says which.
 """
 
 from __future__ import annotations
@@ -195,6 +196,7 @@ def main() -> None:
     parser.add_argument("--large", action="store_true", help="also measure 600 copies, which are 13 GB")
     parser.add_argument("--work", type=Path, help="keep the inputs in this folder, and use those that are there")
     options = parser.parse_args()
+    print(inputs.describe_source(), end="\n\n", flush=True)
     with tempfile.TemporaryDirectory() as scratch:
         benchmark = Benchmark(options.work or Path(scratch), Path(scratch))
         print("| Measure | Target | Figure | Met |\n|---|---|---|---|")
