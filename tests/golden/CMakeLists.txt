@@ -7,3 +7,4 @@ target_compile_options(GoldenTest PRIVATE -O0)
 
 add_test(NAME golden COMMAND GoldenTest)
 set_tests_properties(golden PROPERTIES LABELS quick)
+add_dependencies(quick-tests GoldenTest)
