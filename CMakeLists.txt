@@ -11,6 +11,7 @@ include(GNUInstallDirs)
 include(cmake/CompilerOptions.cmake)
 include(cmake/CompilerCache.cmake)
 include(cmake/Dependencies.cmake)
+include(cmake/UnityBuild.cmake)
 
 add_subdirectory(proto)
 add_subdirectory(core)

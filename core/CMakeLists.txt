@@ -5,8 +5,7 @@ target_compile_definitions(tracemend_core PUBLIC TRACEMEND_VERSION="${PROJECT_VE
 target_link_libraries(tracemend_core
     PUBLIC fmt::fmt nlohmann_json::nlohmann_json Threads::Threads
     PRIVATE tracemend_proto simdjson::simdjson PkgConfig::isal)
-target_precompile_headers(tracemend_core PRIVATE
-    <algorithm> <filesystem> <functional> <map> <mutex> <set> <span> <fmt/format.h> <nlohmann/json.hpp>)
+compile_by_folder(tracemend_core)
 
 # Without Qt among its libraries, the core cannot find a Qt header either.
 get_target_property(libraries tracemend_core LINK_LIBRARIES)

@@ -1,11 +1,11 @@
 #include "app/cli/Commands.h"
 
+#include "core/base/Json.h"
 #include "core/diagnose/Dump.h"
 #include "core/export/EtText.h"
 #include "core/export/LinkedJsonWriter.h"
 #include "core/job/Report.h"
 #include "core/layout/LayoutProcess.h"
-#include "core/link/LoadTrace.h"
 
 #include <fmt/format.h>
 
@@ -51,8 +51,8 @@ RepairsFile repairsOf(const JobArguments& arguments)
     if (arguments.annotation.empty() && arguments.iterations.empty())
         return file;
     Trim trim;
-    for (const Repair& repair : file.repairs)
-        trim.annotation = repair.enabled && repair.kind == RepairKind::Trim ? repair.trim.annotation : trim.annotation;
+    if (const auto* saved = lastEnabled<action::SetTrim>(file.repairs))
+        trim.annotation = saved->trim.annotation;
     if (!arguments.annotation.empty())
         trim.annotation = validUtf8(arguments.annotation);
     if (!arguments.iterations.empty())
@@ -116,15 +116,15 @@ int dump(const JobArguments& arguments, bool byCorrelation, const std::string& i
     const auto wanted = parseInteger(id);
     if (!wanted || *wanted == noId)
         throw Failure(fmt::format("\"{}\" is not an id", printable(id)));
-    const RepairsFile repairs = repairsOf(arguments);
+    RepairsFile repairs = repairsOf(arguments);
     Json dumps = Json::array();
     for (const RankInput& input : inputsOf(arguments).ranks) {
         if (arguments.rank >= 0 && input.rank != arguments.rank)
             continue;
-        const auto trace = loadTrace(input, console.progress);
-        repairs.checkMadeFor(input.rank, identitiesOf(*trace));
-        const Model model = buildModel(trace, repairsOfRank(repairs.repairs, input.rank), nullptr, console.progress);
-        for (OpIndex op = byCorrelation ? trace->deviceBegin : 0; op < trace->ops.size(); ++op) {
+        const ModelPtr opened = openRank(input, repairs, {.replay = false}, console.progress)->model;
+        const Model& model = *opened;
+        const auto& trace = model.trace;
+        for (OpIndex op = byCorrelation ? trace->deviceBegin : OpIndex(); op < trace->ops.size(); ++op) {
             if ((byCorrelation ? trace->launch(op).correlation : trace->ops[op].id) == *wanted)
                 dumps.push_back(dumpOp(model, op, adviseOn(model, op), edgesAround(model.graph, op)));
         }
@@ -146,13 +146,10 @@ int link(const JobArguments& arguments, Console& console)
     OutputFile file(arguments.prefix, inputs.paths());
     JobResult result;
     result.repairs = repairsOf(arguments);
-    Repairs& repairs = result.repairs.repairs;
-    AnalysisPtr analysis = analyse(loadTrace(input, console.progress), repairs, nullptr, console.progress);
-    if (!arguments.fix.empty())
-        analysis = fixAutomatically(std::move(analysis), repairs, console.progress);
-    result.verdict = judge({analysis->summary}, repairs, Target::Chakra, true);
+    const AnalysisPtr analysis = openRank(input, result.repairs, {.autoFix = !arguments.fix.empty()}, console.progress);
+    result.verdict = judge({analysis->summary}, result.repairs.repairs, Target::Chakra, true);
     if (!result.verdict.anyError()) {
-        writeLinkedJson(analysis->model, file, console.progress);
+        writeLinkedJson(*analysis->model, file, console.progress);
         file.commit();
         result.written.push_back(file.target());
     }

@@ -12,7 +12,7 @@ inline constexpr std::size_t lookAhead = 32;
 
 /// A table that grows without moving, and whose copies share every page that they have not edited. That keeps a
 /// load's peak at its final size, and makes a repaired table an overlay on the one that was read.
-template <typename T>
+template <typename T, typename Key = Index>
 class Column {
 public:
     Column() = default;
@@ -27,19 +27,22 @@ public:
     }
     ~Column() = default;
 
-    Index size() const { return m_size; }
+    Key size() const { return Key(m_size); }
     bool empty() const { return m_size == 0; }
-    const T& operator[](Index index) const { return m_pages[index >> pageBits][index & pageMask]; }
+    const T& operator[](Key index) const { return m_pages[index >> pageBits][index & pageMask]; }
+    /// An index of another table is refused, although it reads as a number.
+    template <typename Kind>
+    const T& operator[](TypedIndex<Kind>) const = delete;
 
     /// Asks for a row that will be read soon, in a loop that jumps about too much for the processor to guess.
-    void prefetch(Index index) const
+    void prefetch(Key index) const
     {
         if (index < m_size)
             __builtin_prefetch(&(*this)[index]);
     }
 
     /// A table must not be edited once it has been copied; the copy may be.
-    T& edit(Index index)
+    T& edit(Key index)
     {
         const Index page = index >> pageBits;
         if (!m_owned[page]) {
@@ -51,7 +54,7 @@ public:
         return m_pages[page][index & pageMask];
     }
 
-    Index append(const T& value)
+    Key append(const T& value)
     {
         if (m_size == maxSize)
             throw Failure("the trace has more than 2 billion records, which is the limit");
@@ -59,8 +62,8 @@ public:
             m_pages.emplace_back(new T[pageSize]);
             m_owned.push_back(1);
         }
-        edit(m_size) = value;
-        return m_size++;
+        edit(size()) = value;
+        return Key(m_size++);
     }
 
     /// Whether `matters(index)` holds for a row that differs in another copy of the table. O(the pages that either has
@@ -71,7 +74,7 @@ public:
         for (Index first = 0; first < m_size; first += pageSize) {
             if (m_pages[first >> pageBits] == other.m_pages[first >> pageBits])
                 continue;
-            for (Index index = first; index < std::min(first + pageSize, m_size); ++index) {
+            for (Key index{first}; index < std::min(first + pageSize, m_size); ++index) {
                 if ((*this)[index] != other[index] && matters(index))
                     return true;
             }
@@ -82,7 +85,7 @@ public:
     template <typename Visit>
     void forEachDifference(const Column& other, Visit visit) const
     {
-        anyDifference(other, [&](Index index) {
+        anyDifference(other, [&](Key index) {
             visit(index);
             return false;
         });

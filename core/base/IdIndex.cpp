@@ -4,7 +4,8 @@
 
 namespace tracemend {
 
-IdIndex::IdIndex(const std::vector<std::uint64_t>& ids, const Progress& progress)
+template <typename Row>
+IdIndex<Row>::IdIndex(const std::vector<std::uint64_t>& ids, const Progress& progress)
 {
     std::uint64_t highest = 0;
     std::size_t count = 0;
@@ -32,7 +33,7 @@ IdIndex::IdIndex(const std::vector<std::uint64_t>& ids, const Progress& progress
     for (auto row = static_cast<Index>(ids.size()); row-- > 0;) {
         progress.check();
         if (ids[row] != noId)
-            m_rows[--m_bucketStarts[bucketOf(ids[row])]] = row;
+            m_rows[--m_bucketStarts[bucketOf(ids[row])]] = Row(row);
     }
 
     const auto before = [&ids](Index a, Index b) { return ids[a] != ids[b] ? ids[a] < ids[b] : a < b; };
@@ -46,7 +47,8 @@ IdIndex::IdIndex(const std::vector<std::uint64_t>& ids, const Progress& progress
         m_ids.push_back(ids[row]);
 }
 
-std::span<const Index> IdIndex::find(std::uint64_t id) const
+template <typename Row>
+std::span<const Row> IdIndex<Row>::find(std::uint64_t id) const
 {
     if (m_ids.empty() || id < m_lowest || id > m_ids.back())
         return {};
@@ -55,5 +57,9 @@ std::span<const Index> IdIndex::find(std::uint64_t id) const
         std::equal_range(m_ids.begin() + m_bucketStarts[bucket], m_ids.begin() + m_bucketStarts[bucket + 1], id);
     return {m_rows.data() + (first - m_ids.begin()), static_cast<std::size_t>(last - first)};
 }
+
+template class IdIndex<Index>;
+template class IdIndex<OpIndex>;
+template class IdIndex<CallIndex>;
 
 } // namespace tracemend

@@ -10,17 +10,18 @@ namespace tracemend {
 
 /// The rows of a table, sorted by an id that may repeat. Ids in traces come from counters, so a bucket sort builds
 /// this in O(n) and a lookup takes O(1); any other ids cost O(n log n) and O(log n).
+template <typename Row = Index>
 class IdIndex {
 public:
     IdIndex() = default;
     /// `ids[row]` is the id of each row. Rows with noId are left out.
-    explicit IdIndex(const std::vector<std::uint64_t>& ids, const Progress& progress = {});
+    explicit IdIndex(const std::vector<std::uint64_t>& ids, const Progress& progress);
 
     template <typename IdOf>
-    static IdIndex of(Index rows, IdOf idOf, const Progress& progress = {})
+    static IdIndex of(Index rows, IdOf idOf, const Progress& progress)
     {
         std::vector<std::uint64_t> ids(rows);
-        for (Index row = 0; row < rows; ++row) {
+        for (Row row{0}; row < rows; ++row) {
             progress.check();
             ids[row] = idOf(row);
         }
@@ -28,9 +29,9 @@ public:
     }
 
     /// The rows with this id, ascending.
-    std::span<const Index> find(std::uint64_t id) const;
+    std::span<const Row> find(std::uint64_t id) const;
     /// All rows, by id and then by row.
-    const std::vector<Index>& rows() const { return m_rows; }
+    const std::vector<Row>& rows() const { return m_rows; }
 
     /// Calls `visit(id, rows)` for each id, ascending.
     template <typename Visit>
@@ -45,7 +46,7 @@ public:
 
 private:
     std::vector<std::uint64_t> m_ids;
-    std::vector<Index> m_rows;
+    std::vector<Row> m_rows;
     std::vector<Index> m_bucketStarts;
     std::uint64_t m_lowest = noId;
     unsigned m_shift = 0;

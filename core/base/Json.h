@@ -1,12 +1,11 @@
 #pragma once
 
+#include "core/base/JsonFwd.h"
 #include "core/base/Text.h"
 
 #include <nlohmann/json.hpp>
 
 namespace tracemend {
-
-using Json = nlohmann::ordered_json;
 
 /// The member of an object, or null: absent members and wrong types are ordinary in traces.
 inline const Json& member(const Json& object, const char* key)

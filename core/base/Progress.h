@@ -30,10 +30,16 @@ public:
     }
     void check() const
     {
-        if (m_cancelled.load(std::memory_order_relaxed))
+        if (m_cancelled.load(std::memory_order_relaxed) && m_checksLeft-- <= 0)
             throw Cancelled();
     }
     void cancel() { m_cancelled = true; }
+    /// Lets that many more checks pass, so that a test can stop a pass at a chosen place.
+    void cancelAfter(std::int64_t checks)
+    {
+        m_checksLeft = checks;
+        cancel();
+    }
 
     const char* stage() const { return m_stage; }
     /// From 0 to 1, or negative where the length is unknown.
@@ -48,6 +54,7 @@ private:
     std::atomic<std::uint64_t> m_done = 0;
     std::atomic<std::uint64_t> m_total = 0;
     std::atomic<bool> m_cancelled = false;
+    mutable std::atomic<std::int64_t> m_checksLeft = 0;
 };
 
 } // namespace tracemend

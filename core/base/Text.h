@@ -8,6 +8,8 @@
 
 namespace tracemend {
 
+inline constexpr std::size_t npos = std::string_view::npos;
+
 inline bool contains(std::string_view text, std::string_view part)
 {
     return text.find(part) != std::string_view::npos;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "core/base/Index.h"
+
 #include <algorithm>
 #include <cstdint>
 #include <limits>
@@ -10,14 +12,6 @@ namespace tracemend {
 /// A time or a duration. Timestamps outgrow a double, so they are integers from the parser to the export.
 using Nanos = std::int64_t;
 
-/// A position in one of a trace's tables. The aliases say which.
-using Index = std::uint32_t;
-using OpIndex = Index;
-using LaneIndex = Index;
-using NodeIndex = Index;
-using NameId = Index;
-
-inline constexpr Index none = std::numeric_limits<Index>::max();
 inline constexpr std::uint64_t noId = std::numeric_limits<std::uint64_t>::max();
 
 inline constexpr Nanos microsecond = 1'000;

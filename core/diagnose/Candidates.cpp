@@ -1,5 +1,7 @@
 #include "core/diagnose/Candidates.h"
 
+#include "core/read/HostFields.h"
+
 #include <fmt/format.h>
 
 namespace tracemend {
@@ -19,7 +21,7 @@ public:
         (candidate.evidence += candidate.evidence.empty() ? "" : "; ") += evidence;
     }
 
-    std::vector<Candidate> best(const Column<Op>& ops, Nanos near)
+    std::vector<Candidate> best(const OpRows& ops, Nanos near)
     {
         constexpr std::size_t most = 6;
         m_candidates.erase(none);
@@ -73,7 +75,7 @@ std::vector<std::string> failedLaunchLookups(const Model& model, OpIndex index)
 std::vector<Candidate> findLaunchers(const Model& model, OpIndex index)
 {
     const Trace& trace = *model.trace;
-    const Column<Op>& ops = model.state.ops;
+    const OpRows& ops = model.state.ops;
     const Op& op = ops[index];
     const Slot* slot = model.schedule->slot(index);
     if (!slot)
@@ -93,7 +95,8 @@ std::vector<Candidate> findLaunchers(const Model& model, OpIndex index)
     if (after != stream.end() && ops[ops[after->op].parent].start <= slot->start)
         ranking.add(ops[after->op].parent, 15, "launched the op after it in the stream");
     constexpr int mostOfOneKind = 200;
-    for (Index at = 0, found = 0; at < trace.calls.size() && found < mostOfOneKind; ++at) {
+    int found = 0;
+    for (CallIndex at{0}; at < trace.calls.size() && found < mostOfOneKind; ++at) {
         const Call& call = trace.calls[at];
         if (!call.hasWork && !call.captured && call.start >= earliest && call.start <= latest &&
             trace.names.traits(call.name).role == CallRole::KernelLaunch && ++found)
@@ -107,7 +110,8 @@ std::vector<Candidate> findLaunchers(const Model& model, OpIndex index)
             launchesLike[ops[other].parent] = true;
         }
     }
-    for (OpIndex host = 0, found = 0; host < trace.madeBegin && found < mostOfOneKind; ++host) {
+    found = 0;
+    for (OpIndex host{0}; host < trace.madeBegin && found < mostOfOneKind; ++host) {
         const Op& other = ops[host];
         if (likeLaunches[other.name] == 0 || !other.timed() || other.dropped || other.end() < earliest ||
             other.start > latest)
@@ -125,7 +129,7 @@ std::vector<Candidate> findLaunchers(const Model& model, OpIndex index)
 LinkAdvice findEvents(const Model& model, OpIndex index)
 {
     const Trace& trace = *model.trace;
-    const Column<Op>& ops = model.state.ops;
+    const OpRows& ops = model.state.ops;
     const Op& op = ops[index];
     const auto timed = [&](OpIndex other) { return ops[other].timed() && ops[other].lane == op.lane; };
     const auto here = std::ranges::find(trace.byId, index);
@@ -135,7 +139,8 @@ LinkAdvice findEvents(const Model& model, OpIndex index)
     const Nanos latest = after == trace.byId.end() ? maxTime : ops[*after].start;
 
     Ranking ranking;
-    for (OpIndex event = trace.eventOnlyBegin, found = 0; event < trace.deviceBegin && found < 1000; ++event) {
+    int found = 0;
+    for (OpIndex event = trace.eventOnlyBegin; event < trace.deviceBegin && found < 1000; ++event) {
         const Op& other = ops[event];
         const bool between = other.start >= earliest && other.start <= latest;
         if (other.shadowed || (!between && other.name != op.name))
@@ -164,17 +169,18 @@ LinkAdvice findEvents(const Model& model, OpIndex index)
 LinkAdvice adviseOn(const Model& model, OpIndex op)
 {
     const Op& subject = model.state.ops[op];
-    if (subject.onDevice() && subject.parent == none && model.trace->kind != TraceKind::Et)
+    if (model.trace->isUnlinked(subject))
         return {failedLaunchLookups(model, op), findLaunchers(model, op)};
-    if (subject.kind == OpKind::Operator && !subject.timed() && !subject.foreign &&
-        model.trace->kind == TraceKind::Pair)
+    if (subject.kind == OpKind::Operator && !subject.timed() && !subject.foreign && model.trace->traits.isPair)
         return findEvents(model, op);
     return {};
 }
 
 Repair acceptCandidate(const Trace& trace, OpIndex op, OpIndex candidate)
 {
-    return makeRepair(trace, op >= trace.deviceBegin ? RepairKind::Link : RepairKind::Match, {op}, candidate);
+    if (op >= trace.deviceBegin)
+        return makeRepair<action::Link>(trace, {op}, candidate);
+    return makeRepair<action::Match>(trace, {op}, candidate);
 }
 
 } // namespace tracemend

@@ -15,14 +15,9 @@ struct Census {
     Index linkedAnnotations = 0;
     Index deviceOps = 0;
     Index linkedDeviceOps = 0;
-
-    bool operator==(const Census&) const = default;
 };
 
 /// O(n).
 Census takeCensus(const Repaired& state);
-
-/// The same, from the census of the same trace under other repairs. O(the ops that differ or are listed).
-Census updateCensus(const Repaired& state, const Repaired& earlierState, const Census& earlier);
 
 } // namespace tracemend

@@ -3,6 +3,7 @@
 #include "core/diagnose/Census.h"
 #include "core/diagnose/Problem.h"
 #include "core/graph/Model.h"
+#include "core/replay/Replay.h"
 
 namespace tracemend {
 
@@ -12,7 +13,7 @@ struct Diagnosis : Census {
 
     const Model& model;
     const Trace& trace;
-    const Column<Op>& ops;
+    const OpRows& ops;
     Problems problems;
 
     /// Adds a problem about these ops, located by the first of them.
@@ -28,8 +29,10 @@ struct Diagnosis : Census {
 void checkFiles(Diagnosis& diagnosis);
 /// The links between the two traces, and the times.
 void checkLinks(Diagnosis& diagnosis);
-/// Cycles, dangling edges, communication and the replay.
+/// Cycles, dangling edges and communication.
 void checkGraph(Diagnosis& diagnosis);
+/// Whether the replay takes the time that was measured.
+void checkReplay(Diagnosis& diagnosis, const Replay& replay);
 /// Repairs that could not be applied, or that contradict the trace.
 void checkRepairs(Diagnosis& diagnosis);
 

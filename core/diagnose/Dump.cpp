@@ -1,6 +1,7 @@
 #include "core/diagnose/Dump.h"
 
-#include "core/link/LinkedTrace.h"
+#include "core/read/HostFields.h"
+#include "core/read/LinkedTrace.h"
 
 namespace tracemend {
 namespace {
@@ -39,9 +40,9 @@ const Json& either(const Json& preferred, const Json& fallback)
 /// Its duration less that of its children on its thread.
 Nanos exclusiveDuration(const Model& model, OpIndex index)
 {
-    const Column<Op>& ops = model.state.ops;
+    const OpRows& ops = model.state.ops;
     const Op& op = ops[index];
-    if (index >= model.trace->eventOnlyBegin || !op.timed() || model.trace->kind == TraceKind::Et)
+    if (index >= model.trace->eventOnlyBegin || !op.timed() || !model.trace->traits.durationsIncludeChildren)
         return op.duration;
     Nanos own = op.duration;
     const std::vector<OpIndex>& byId = model.trace->byId;
@@ -132,7 +133,7 @@ Json dumpFields(const Model& model, OpIndex op)
                  : subject.estimated ? "estimated"
                  : subject.timed()   ? "measured"
                                      : "none"},
-        {"export", describe(model.scope.fates[op])},
+        {"export", describe(model.scope.statuses[op])},
     };
     for (const Comm& comm : model.state.commsOf(op))
         json["communication"].push_back(commJson(comm));
@@ -140,7 +141,8 @@ Json dumpFields(const Model& model, OpIndex op)
         json["host_record"] = recordPlace(*trace.hostFile, subject.record, record);
     if (subject.event)
         json["device_event"] = recordPlace(trace.fileOf(subject.event), subject.event, event);
-    if (const Index call = subject.onDevice() ? trace.launch(op).call : none; call != none && trace.calls[call].event)
+    if (const CallIndex call = subject.onDevice() ? trace.launch(op).call : none;
+        call != none && trace.calls[call].event)
         json["launch_call"] = recordPlace(trace.fileOf(trace.calls[call].event), trace.calls[call].event,
                                           trace.eventJson(trace.calls[call].event));
     return json;

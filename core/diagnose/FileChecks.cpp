@@ -23,7 +23,7 @@ void checkDamage(Diagnosis& diagnosis)
     if (count == 0)
         return;
     std::vector<OpIndex> mended;
-    for (OpIndex op = 0; op < diagnosis.ops.size(); ++op) {
+    for (OpIndex op{0}; op < diagnosis.ops.size(); ++op) {
         if (diagnosis.ops[op].mended)
             mended.push_back(op);
     }
@@ -80,7 +80,7 @@ void checkWriters(Diagnosis& diagnosis)
                 ? "With no record function ids to go by, the traced process is a guess: the one that wrote last."
                 : "The device trace says which records are the traced process's."));
     diagnosis.suggest(problem, "keep only the traced process",
-                      makeRepair(diagnosis.trace, RepairKind::KeepTracedProcess, {}));
+                      Repair{action::KeepTracedProcess(), "Keep only the traced process"});
 }
 
 void checkDuplicates(Diagnosis& diagnosis)
@@ -97,18 +97,11 @@ void checkDuplicates(Diagnosis& diagnosis)
     }
     if (shadowed.empty())
         return;
-    const TraceKind kind = diagnosis.trace.kind;
-    Problem& problem = diagnosis.add(
-        ProblemKind::DuplicateId, std::move(both), countedHave(shadowed.size(), "record") + " the id of another",
-        kind == TraceKind::Linked
-            ? "The last record with each id counts, as in chakra_converter. Which records to drop is a guess: forked "
-              "workers cause this, and only the original host and device traces can tell them apart, so open those if "
-              "you can."
-        : kind == TraceKind::Et ? "The last node with each id counts, as in ASTRA-sim."
-                                : "The record that the device trace confirms counts, or else the first. To keep "
-                                  "another, drop the one that counts.");
+    Problem& problem = diagnosis.add(ProblemKind::DuplicateId, std::move(both),
+                                     countedHave(shadowed.size(), "record") + " the id of another",
+                                     std::string(diagnosis.trace.traits.duplicateRule));
     problem.count = shadowed.size();
-    diagnosis.suggest(problem, "keep one record for each id", makeRepair(diagnosis.trace, RepairKind::Drop, shadowed));
+    diagnosis.suggest(problem, "keep one record for each id", makeRepair<action::Drop>(diagnosis.trace, shadowed));
 }
 
 void checkParents(Diagnosis& diagnosis)

@@ -37,12 +37,11 @@ void addCycles(Diagnosis& diagnosis, const std::vector<Index>& cycles)
     }
     Problem& problem = diagnosis.add(ProblemKind::Cycle, std::move(members), std::move(title), std::move(cause));
     problem.cycles = cycles;
-    if (diagnosis.trace.kind != TraceKind::Et && diagnosis.trace.kind != TraceKind::Linked &&
-        !diagnosis.model.repairs.empty())
+    if (!diagnosis.trace.traits.statesEdges && !diagnosis.model.repairs.empty())
         problem.advice = catalogue(ProblemKind::ConflictingRepair).advice;
     diagnosis.suggest(
         problem, cut.size() == 1 ? "cut that edge" : fmt::format("cut the {} least trusted edges", grouped(cut.size())),
-        makeEdgeRepair(diagnosis.trace, RepairKind::RemoveDependency, cut));
+        makeEdgeRepair<action::RemoveDependency>(diagnosis.trace, cut));
 }
 
 void checkCycles(Diagnosis& diagnosis)
@@ -80,7 +79,7 @@ void checkDangling(Diagnosis& diagnosis)
         ProblemKind::DanglingDependency, ops, countedHave(ops.size(), "node") + " a dependency on an absent node",
         fmt::format("The file has no node with id {}{}. ASTRA-sim aborts on such an edge.", *absent.begin(),
                     absent.size() > 1 ? ", nor with " + counted(absent.size() - 1, "other id") : ""));
-    diagnosis.suggest(problem, "remove those edges", makeRepair(diagnosis.trace, RepairKind::RemoveDangling, ops));
+    diagnosis.suggest(problem, "remove those edges", makeRepair<action::RemoveDangling>(diagnosis.trace, ops));
 }
 
 void checkCommunication(Diagnosis& diagnosis)
@@ -101,19 +100,19 @@ void checkCommunication(Diagnosis& diagnosis)
             fmt::format("{} no known {}", countedHave(ops.size(), "communication op"), unknowns),
             fmt::format("No record says.{} Until it is edited, such an op is exported as compute, marked as adapted.",
                         namesOnly.contains(unknowns) ? " Even the type is only from the kernel's name." : ""));
-        Repair repair = makeRepair(diagnosis.trace, RepairKind::EditComm, ops);
-        repair.comm.type = CommType::Unknown;
+        Repair repair = makeEditComm(diagnosis.trace, ops, {CommType::Unknown});
         repair.label = fmt::format("Treat {} as compute", counted(ops.size(), "communication op"));
         problem.suggestion = {
             fmt::format("treat {} as compute, or enter what is missing", pronoun(ops.size())), {repair}, false};
     }
 }
 
-void checkReplay(Diagnosis& diagnosis)
+} // namespace
+
+void checkReplay(Diagnosis& diagnosis, const Replay& replay)
 {
     constexpr double tolerable = 0.05;
-    const Replay& replay = diagnosis.model.replay;
-    if (anyError(diagnosis.problems) || replay.diverges == none)
+    if (replay.diverges == none)
         return;
     const auto worst =
         std::ranges::max_element(replay.iterations, {}, [](const Timing& timing) { return std::abs(timing.error()); });
@@ -134,21 +133,18 @@ void checkReplay(Diagnosis& diagnosis)
                                   durationText(timing.replayed), durationText(timing.measured),
                                   opLabel(diagnosis.trace, replay.diverges), durationText(std::abs(replay.divergence)),
                                   replay.divergence > 0 ? "later" : "earlier"));
-    if (diagnosis.trace.kind == TraceKind::Et || diagnosis.trace.kind == TraceKind::Linked)
+    if (diagnosis.trace.traits.statesEdges)
         problem.advice = catalogue(ProblemKind::DanglingDependency).advice;
     else if (diagnosis.trace.launches.empty())
         problem.advice = "Keep whole iterations, and record every thread that works for them.";
     diagnosis.suggestAccepting(problem, "check the edges and times there, or accept the difference");
 }
 
-} // namespace
-
 void checkGraph(Diagnosis& diagnosis)
 {
     checkCycles(diagnosis);
     checkDangling(diagnosis);
     checkCommunication(diagnosis);
-    checkReplay(diagnosis);
 }
 
 } // namespace tracemend

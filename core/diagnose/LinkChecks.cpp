@@ -17,7 +17,7 @@ std::string streamsOf(const Diagnosis& diagnosis, const std::vector<OpIndex>& op
 bool checkRuns(Diagnosis& diagnosis)
 {
     const LinkFindings& findings = diagnosis.trace.findings;
-    if (diagnosis.trace.kind != TraceKind::Pair || !findings.differentRuns())
+    if (!diagnosis.trace.traits.isPair || !findings.differentRuns())
         return false;
     const std::size_t events = diagnosis.linkedHostOps + diagnosis.outsideEvents + diagnosis.unrecorded.size();
     const bool unrelated = 2 * std::size_t{diagnosis.linkedHostOps} <= std::min<std::size_t>(diagnosis.hostOps, events);
@@ -39,8 +39,8 @@ bool checkRuns(Diagnosis& diagnosis)
 void checkWindows(Diagnosis& diagnosis)
 {
     const std::size_t outside = diagnosis.outsideHost.size() + diagnosis.outsideEvents + diagnosis.outsideDeviceOps;
-    const bool apart = diagnosis.trace.kind == TraceKind::Pair &&
-                       diagnosis.linkedHostOps == diagnosis.linkedAnnotations && !diagnosis.outsideHost.empty();
+    const bool apart = diagnosis.trace.traits.isPair && diagnosis.linkedHostOps == diagnosis.linkedAnnotations &&
+                       !diagnosis.outsideHost.empty();
     if (outside == 0 || (diagnosis.model.state.trimmedToOverlap && !apart))
         return;
     std::string cause =
@@ -65,7 +65,8 @@ void checkWindows(Diagnosis& diagnosis)
         diagnosis.add(ProblemKind::WindowMismatch, diagnosis.outsideHost,
                       apart ? "The two traces share no operator" : "The two traces cover different steps", cause);
     problem.count = outside;
-    diagnosis.suggest(problem, "trim to the overlap", makeRepair(diagnosis.trace, RepairKind::TrimToOverlap, {}));
+    diagnosis.suggest(problem, "trim to the overlap",
+                      Repair{action::TrimToOverlap(), "Trim to what both traces recorded"});
     if (apart) {
         problem.severity = Severity::Error;
         problem.suggestion = {"record again with repeat=1, or open the host trace alone", {}, false};
@@ -120,10 +121,10 @@ void checkUnlinked(Diagnosis& diagnosis)
                     .advice;
         if (attachable)
             diagnosis.suggest(problem, fmt::format("link {} by stream neighbours", pronoun(ops.size())),
-                              makeRepair(diagnosis.trace, RepairKind::LinkByNeighbours, ops));
+                              makeRepair<action::LinkByNeighbours>(diagnosis.trace, ops));
         else
             diagnosis.suggest(problem, fmt::format("drop {}", pronoun(ops.size())),
-                              makeRepair(diagnosis.trace, RepairKind::Drop, ops));
+                              makeRepair<action::Drop>(diagnosis.trace, ops));
     }
     if (const std::size_t count = diagnosis.looselyLinked.size(); count > 0) {
         Problem& problem = diagnosis.add(ProblemKind::MissingLaunch, diagnosis.looselyLinked,
@@ -146,7 +147,7 @@ void checkTimes(Diagnosis& diagnosis)
             "The start is absent, 0, negative or far outside the capture, or the duration is negative. The link "
             "stands, and the export has an estimate from the launch and the stream, marked as such.");
         diagnosis.suggest(problem, count == 1 ? "accept the estimate" : "accept the estimates",
-                          makeRepair(trace, RepairKind::AcceptEstimate, diagnosis.badTime));
+                          makeRepair<action::AcceptEstimate>(trace, diagnosis.badTime));
     }
     if (!calls.empty()) {
         Problem& problem = diagnosis.add(ProblemKind::NoValidTimestamp, {},
@@ -179,7 +180,7 @@ void checkCoverage(Diagnosis& diagnosis)
         return trace.names.traits(call.name).role == CallRole::KernelLaunch && !call.outside && !call.captured &&
                call.start != noTime;
     };
-    for (Index call = 0; call < trace.calls.size(); ++call) {
+    for (CallIndex call{0}; call < trace.calls.size(); ++call) {
         if (!trace.calls[call].hasWork && launches(trace.calls[call]))
             idle.push_back(&trace.calls[call]);
     }
@@ -194,7 +195,7 @@ void checkCoverage(Diagnosis& diagnosis)
         return;
 
     std::map<Index, std::pair<Index, Index>> coverage;
-    for (Index index = 0; index < trace.calls.size(); ++index) {
+    for (CallIndex index{0}; index < trace.calls.size(); ++index) {
         if (const Call& call = trace.calls[index]; launches(call)) {
             auto& [made, seen] = coverage[diagnosis.model.iterations->at(call.start)];
             ++made;

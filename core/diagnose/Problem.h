@@ -28,7 +28,6 @@ enum class ProblemKind : std::uint8_t {
     ReplayMismatch,
     SkippedRepair,
 };
-inline constexpr std::size_t problemKindCount = 22;
 
 /// An error blocks the export; a warning does not.
 enum class Severity : std::uint8_t { Error, Warning };
@@ -39,7 +38,7 @@ struct CatalogueEntry {
     std::string_view advice; ///< How to record better next time.
 };
 
-const CatalogueEntry& catalogue(ProblemKind kind);
+CatalogueEntry catalogue(ProblemKind kind);
 
 struct Location {
     std::string file;

@@ -195,13 +195,11 @@ Problems problemsInWorld(const RankSummary& summary, const World& world, Target 
             const Comm& other = peer->comms[at];
             if (!std::ranges::binary_search(problem.ops, own.op))
                 continue;
-            Repair& repair = problem.suggestion.repairs.emplace_back();
-            repair.kind = RepairKind::EditComm;
-            repair.rank = summary.rank;
-            repair.label = fmt::format("Take the {} from rank {}", other.summary(), peer->rank);
-            repair.targets = {{summary.commPlaces[at], summary.commPlaces[at].offset}};
-            repair.comm = {
-                other.type, own.bytes < 0 ? other.bytes : own.bytes, own.group.empty() ? other.group : own.group, {}};
+            const action::EditComm edit{
+                {{summary.commPlaces[at], summary.commPlaces[at].offset}},
+                {other.type, own.bytes < 0 ? other.bytes : own.bytes, own.group.empty() ? other.group : own.group, {}}};
+            problem.suggestion.repairs.push_back(
+                {edit, fmt::format("Take the {} from rank {}", other.summary(), peer->rank), summary.rank});
         }
     }
     sortProblems(problems);

@@ -5,7 +5,7 @@
 namespace tracemend {
 namespace {
 
-std::vector<IterationSummary> summariseIterations(const Model& model, const Problems& problems)
+std::vector<IterationSummary> summariseIterations(const Model& model)
 {
     std::vector<IterationSummary> result;
     const Trim& trim = model.state.trim;
@@ -14,19 +14,28 @@ std::vector<IterationSummary> summariseIterations(const Model& model, const Prob
         const bool kept = trim.times
                               ? iteration.begin < trim.times->second && iteration.end > trim.times->first
                               : !trim.iterations || (at >= trim.iterations->first && at <= trim.iterations->second);
-        result.push_back({iteration, 0, 0, kept, model.replay.iterations[at]});
+        result.push_back({iteration, 0, 0, kept});
     }
     for (const Index at : model.scope.deviceIterations) {
         if (at != none)
             ++result[at].deviceOps;
     }
-    for (const Problem& problem : problems) {
+    return result;
+}
+
+/// Takes over the problems that the user has not accepted.
+void addProblems(RankSummary& summary, const Model& model, Problems problems)
+{
+    for (Problem& problem : problems) {
+        if (problem.severity == Severity::Warning && model.state.accepted.contains(std::string(problem.kindName())))
+            continue;
         for (const OpIndex op : problem.ops) {
             if (const Index at = model.iterationOf(op); at != none)
-                ++result[at].problemOps;
+                ++summary.iterations[at].problemOps;
         }
+        summary.problems.push_back(std::move(problem));
     }
-    return result;
+    sortProblems(summary.problems);
 }
 
 void listCommunication(const Model& model, RankSummary& summary)
@@ -42,38 +51,45 @@ void listCommunication(const Model& model, RankSummary& summary)
 
 } // namespace
 
-RankSummary diagnose(const Model& model, const Census& census)
+RankSummary diagnose(const Model& model)
 {
-    Diagnosis diagnosis(model, census);
+    Diagnosis diagnosis(model, takeCensus(model.state));
     checkFiles(diagnosis);
     checkLinks(diagnosis);
     checkGraph(diagnosis);
     checkRepairs(diagnosis);
-    std::erase_if(diagnosis.problems, [&](const Problem& problem) {
-        return problem.severity == Severity::Warning && model.state.accepted.contains(std::string(problem.kindName()));
-    });
-    sortProblems(diagnosis.problems);
-
     const Trace& trace = *model.trace;
     RankSummary summary;
     summary.rank = trace.rank;
-    summary.kind = trace.kind;
     summary.inputs = identitiesOf(trace);
     summary.notes = trace.notes;
     summary.hostOps = diagnosis.hostOps;
     summary.linkedHostOps = diagnosis.linkedHostOps;
     summary.deviceOps = diagnosis.deviceOps;
     summary.linkedDeviceOps = diagnosis.linkedDeviceOps;
-    summary.problems = std::move(diagnosis.problems);
     summary.books = model.scope.books;
     summary.nodes = model.graph.size();
     summary.annotation = model.iterations->annotation;
-    summary.iterations = summariseIterations(model, summary.problems);
-    summary.timing = model.replay.whole;
-    summary.path = model.replay.path;
+    summary.iterations = summariseIterations(model);
+    addProblems(summary, model, std::move(diagnosis.problems));
     summary.worldSize = trace.worldSize;
     summary.groups = trace.groups;
     listCommunication(model, summary);
+    return summary;
+}
+
+RankSummary addReplay(RankSummary summary, const Model& model, const Replay& replay)
+{
+    summary.replayed = true;
+    summary.timing = replay.whole;
+    summary.path = replay.path;
+    for (std::size_t at = 0; at < summary.iterations.size(); ++at)
+        summary.iterations[at].timing = replay.iterations[at];
+    if (!anyError(summary.problems)) {
+        Diagnosis diagnosis(model, {});
+        checkReplay(diagnosis, replay);
+        addProblems(summary, model, std::move(diagnosis.problems));
+    }
     return summary;
 }
 

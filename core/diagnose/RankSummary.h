@@ -1,9 +1,9 @@
 #pragma once
 
-#include "core/diagnose/Census.h"
 #include "core/diagnose/Problem.h"
 #include "core/graph/Model.h"
 #include "core/repair/RepairsFile.h"
+#include "core/replay/Replay.h"
 
 namespace tracemend {
 
@@ -18,7 +18,6 @@ struct IterationSummary {
 /// What is remembered of a rank once its trace is let go: enough for the report and for the checks between ranks.
 struct RankSummary {
     int rank = 0;
-    TraceKind kind = TraceKind::Pair;
     Identities inputs;
     std::vector<std::string> notes;
     Index hostOps = 0;
@@ -30,6 +29,7 @@ struct RankSummary {
     Index nodes = 0;
     std::string annotation;
     std::vector<IterationSummary> iterations;
+    bool replayed = false; ///< Until then, all timings are zero.
     Timing timing;
     CriticalPath path;
 
@@ -39,7 +39,9 @@ struct RankSummary {
     std::vector<Place> commPlaces; ///< and their ops.
 };
 
-/// Finds a rank's problems.
-RankSummary diagnose(const Model& model, const Census& census);
+/// Finds a rank's problems, short of those that only a replay shows.
+RankSummary diagnose(const Model& model);
+/// Adds the replay's figures and problems to the summary of its model.
+RankSummary addReplay(RankSummary summary, const Model& model, const Replay& replay);
 
 } // namespace tracemend

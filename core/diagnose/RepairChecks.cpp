@@ -75,7 +75,7 @@ private:
 void checkConflicts(Diagnosis& diagnosis)
 {
     const std::vector<bool> moved = movedOps(diagnosis);
-    if (moved.empty() || diagnosis.trace.kind == TraceKind::Et) // an ET's durations are exported as they stand
+    if (moved.empty() || !diagnosis.trace.traits.durationsIncludeChildren)
         return;
     ConflictFinder finder(diagnosis, moved);
     for (const std::vector<CallOrder::Entry>& entries : diagnosis.model.calls->byLane)
@@ -99,7 +99,7 @@ void checkSkipped(Diagnosis& diagnosis)
         return;
     Problem& problem =
         diagnosis.add(ProblemKind::SkippedRepair, {}, counted(skipped.size(), "repair") + " could not be applied",
-                      fmt::format("No op of the right kind is at the place named. The first is: {}.", skipped[0]));
+                      fmt::format("The first is {}.", skipped[0]));
     problem.count = skipped.size();
     diagnosis.suggestAccepting(problem, fmt::format("do without {}", pronoun(skipped.size())));
 }

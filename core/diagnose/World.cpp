@@ -138,10 +138,8 @@ World makeWorld(std::span<const RankSummary* const> summaries, int fillTo)
 
 int fillSize(const Repairs& repairs)
 {
-    int size = 0;
-    for (const Repair& repair : repairs)
-        size = repair.enabled && repair.kind == RepairKind::FillRanks ? repair.worldSize : size;
-    return size;
+    const auto* fill = lastEnabled<action::FillRanks>(repairs);
+    return fill ? fill->worldSize : 0;
 }
 
 } // namespace tracemend

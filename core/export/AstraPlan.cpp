@@ -1,5 +1,7 @@
 #include "core/export/AstraPlan.h"
 
+#include "core/base/Json.h"
+
 #include <fmt/format.h>
 
 namespace tracemend {

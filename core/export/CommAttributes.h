@@ -1,7 +1,7 @@
 #pragma once
 
+#include "core/read/EtMessages.h"
 #include "core/trace/Comm.h"
-#include "core/trace/EtMessages.h"
 
 namespace tracemend {
 

@@ -20,7 +20,7 @@ void applyEdits(const Model& model, OpIndex index, EtNode& node)
         node.set_duration_micros(static_cast<std::uint64_t>((op.duration + microsecond / 2) / microsecond));
         attribute(node, "duration_ns").set_int64_val(op.duration);
     }
-    if (op.edited || model.scope.fates[index] == Fate::Clipped)
+    if (op.edited || model.scope.statuses[index] == ExportStatus::Clipped)
         markOrigin(node, op.edited ? "edited" : "placeholder");
     if (op.kind == OpKind::Thread || op.kind == OpKind::Process)
         markOrigin(node, "root");
@@ -40,7 +40,7 @@ void applyEdits(const Model& model, OpIndex index, EtNode& node)
 void rewriteEt(const Model& model, OutputFile& file, Progress& progress)
 {
     const Graph& graph = model.graph;
-    const Column<Op>& ops = model.state.ops;
+    const OpRows& ops = model.state.ops;
     EtStream stream(*model.trace->hostFile->source);
     stream.next();
     file.write(model.trace->recordText(stream.place()));

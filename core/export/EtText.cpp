@@ -2,7 +2,7 @@
 
 #include "core/io/EtStream.h"
 #include "core/io/InputFile.h"
-#include "core/trace/EtMessages.h"
+#include "core/read/EtMessages.h"
 
 #include "chakra_et.pb.h"
 

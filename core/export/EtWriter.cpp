@@ -11,7 +11,7 @@ namespace {
 
 std::string metadataOf(const Trace& trace)
 {
-    const Json& header = trace.hostFile ? trace.hostFile->report.header : trace.deviceFiles.front().report.header;
+    const Json& header = trace.hostFile ? trace.hostFile->report.header() : trace.deviceFiles.front().report.header();
     const auto number = [&](const char* key) {
         return static_cast<std::uint64_t>(integerOf(member(header, key)).value_or(0));
     };
@@ -35,7 +35,7 @@ std::string metadataOf(const Trace& trace)
 
 class BatchEncoder {
 public:
-    BatchEncoder(const Model& model, const std::vector<bool>& communicates, NodeBatch& batch)
+    BatchEncoder(const Model& model, const ByOp<bool>& communicates, NodeBatch& batch)
         : m_model(model), m_trace(*model.trace), m_ops(model.state.ops), m_graph(model.graph),
           m_communicates(communicates), m_batch(batch)
     {
@@ -168,19 +168,19 @@ private:
         const auto comms = m_model.state.commsOf(node.op);
         EtNode message;
         parseMessage(m_node, message);
-        setCommunication(message, node.role == NodeRole::CommPart ? &comms[node.next] : &comms.back(), m_trace.rank);
+        setCommunication(message, node.role == NodeRole::CommPart ? &comms[node.part()] : &comms.back(), m_trace.rank);
         if (message.type() == ChakraProtoMsg::COMP_NODE)
             markOrigin(message, "adapted");
         if (node.role == NodeRole::CommPart)
-            attribute(message, "comm_part").set_int64_val(node.next);
+            attribute(message, "comm_part").set_int64_val(node.part());
         m_node = message.SerializeAsString();
     }
 
     const Model& m_model;
     const Trace& m_trace;
-    const Column<Op>& m_ops;
+    const OpRows& m_ops;
     const Graph& m_graph;
-    const std::vector<bool>& m_communicates;
+    const ByOp<bool>& m_communicates;
     NodeBatch& m_batch;
     std::string m_node, m_record, m_side, m_literal;
     std::map<LaneIndex, std::string> m_emptyRecords;
@@ -194,19 +194,17 @@ const char* originOf(const Model& model, OpIndex op)
     const Op& subject = model.state.ops[op];
     if (subject.isRoot())
         return "root";
-    if (model.scope.fates[op] == Fate::Clipped || (subject.kind == OpKind::Placeholder && !subject.edited))
+    if (model.scope.statuses[op] == ExportStatus::Clipped || (subject.kind == OpKind::Placeholder && !subject.edited))
         return "placeholder";
     return subject.edited ? "edited" : !subject.timed() ? "untimed" : subject.estimated ? "estimated" : nullptr;
 }
 
 void writeEt(const Model& model, OutputFile& file, Progress& progress)
 {
-    if (model.trace->kind == TraceKind::Et)
+    if (model.trace->graph)
         return rewriteEt(model, file, progress);
     const Graph& graph = model.graph;
-    std::vector<bool> communicates(model.state.ops.size());
-    for (const Comm& comm : model.state.comms)
-        communicates[comm.op] = true;
+    const ByOp<bool> communicates = model.state.communicatingOps();
 
     file.write(metadataOf(*model.trace));
     std::vector<Nanos> remainders(model.trace->lanes.size() + 1);

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/base/Types.h"
-#include "core/trace/EtMessages.h"
+#include "core/read/EtMessages.h"
 
 #include <map>
 #include <unordered_map>

@@ -1,9 +1,11 @@
 #include "core/export/LinkedJsonWriter.h"
 
 #include "core/base/IdIndex.h"
+#include "core/base/Json.h"
+#include "core/dependencies/Waits.h"
 #include "core/export/NodeBatches.h"
 #include "core/io/JsonText.h"
-#include "core/link/LinkedTrace.h"
+#include "core/read/LinkedTrace.h"
 
 #include <fmt/format.h>
 
@@ -12,8 +14,9 @@ namespace {
 
 class LinkedWriter {
 public:
-    explicit LinkedWriter(const Model& model)
-        : m_model(model), m_trace(*model.trace), m_ops(model.state.ops), m_idOf(m_ops.size(), none)
+    LinkedWriter(const Model& model, Progress& progress)
+        : m_model(model), m_progress(progress), m_trace(*model.trace), m_ops(model.state.ops),
+          m_idOf(m_ops.size(), none)
     {
         number();
         findCalls();
@@ -22,7 +25,7 @@ public:
             m_awaits[wait] = collective;
     }
 
-    void write(OutputFile& file, Progress& progress) const
+    void write(OutputFile& file) const
     {
         file.write(header());
         const auto listOps = [&](NodeBatch& batch) {
@@ -31,7 +34,7 @@ public:
                 batch.ops.push_back(op.onDevice() && op.parent != none ? op.parent : m_nodes[id]);
             }
         };
-        writeInBatches(static_cast<Index>(m_nodes.size()), file, progress, listOps, [&](NodeBatch& batch) {
+        writeInBatches(static_cast<Index>(m_nodes.size()), file, m_progress, listOps, [&](NodeBatch& batch) {
             batch.records.load(m_trace, m_ops, batch.ops);
             for (Index id = batch.first; id < batch.end; ++id) {
                 batch.bytes += id == 0 ? "\n" : ",\n";
@@ -54,10 +57,13 @@ private:
                 m_nodes.push_back(op);
             }
         };
-        const IdIndex byLauncher = IdIndex::of(static_cast<Index>(m_trace.launches.size()), [this](Index row) {
-            const OpIndex launcher = m_ops[m_trace.deviceBegin + row].parent;
-            return launcher == none ? noId : launcher;
-        });
+        const auto byLauncher = IdIndex<>::of(
+            static_cast<Index>(m_trace.launches.size()),
+            [this](Index row) {
+                const OpIndex launcher = m_ops[m_trace.deviceBegin + row].parent;
+                return launcher == none ? noId : launcher.value();
+            },
+            m_progress);
         add(m_trace.process);
         for (const OpIndex op : m_trace.byId) {
             add(op);
@@ -72,13 +78,16 @@ private:
 
     void findCalls()
     {
-        m_callsOf = IdIndex::of(m_trace.calls.size(), [this](Index index) -> std::uint64_t {
-            const Call& call = m_trace.calls[index];
-            if (call.start == noTime || (!call.hasWork && !mayWait(call, m_trace.names)))
-                return noId;
-            const OpIndex root = m_trace.lanes[call.lane].root;
-            return call.op != none && m_idOf[call.op] != none ? call.op : root != none ? root : m_trace.process;
-        });
+        m_callsOf = IdIndex<CallIndex>::of(
+            m_trace.calls.size(),
+            [this](CallIndex index) -> std::uint64_t {
+                const Call& call = m_trace.calls[index];
+                if (call.start == noTime || (!call.hasWork && !mayWait(call, m_trace.names)))
+                    return noId;
+                const OpIndex root = m_trace.lanes[call.lane].root;
+                return call.op != none && m_idOf[call.op] != none ? call.op : root != none ? root : m_trace.process;
+            },
+            m_progress);
     }
 
     void findChildTimes()
@@ -100,7 +109,7 @@ private:
 
     std::string header() const
     {
-        const Json& read = m_trace.files().front()->report.header;
+        const Json& read = m_trace.files().front()->report.header();
         const auto number = [&](const char* key) { return integerOf(member(read, key)).value_or(0); };
         const std::string schema = m_trace.hostFile ? textOf(member(read, "schema")) : "1.1.1-chakra.0.0.4";
         Json own = {{"version", 1},
@@ -147,15 +156,14 @@ private:
     {
         const auto calls = m_callsOf.find(op);
         const auto signedId = [](std::uint64_t id) { return static_cast<std::int64_t>(id); };
-        for (const Index index : calls) {
+        for (const CallIndex index : calls) {
             const Call& call = m_trace.calls[index];
             out += index == calls.front() ? R"(, "calls": [[)" : ", [";
             appendJsonString(out, m_trace.names[call.name]);
             out += fmt::format(", {}, {}, {}, {}", microsText(call.start), microsText(call.duration),
-                               signedId(call.hasWork ? call.correlation : noId), call.lane);
-            if (const auto sync = std::ranges::lower_bound(m_trace.syncs, index, {}, &Sync::call);
-                sync != m_trace.syncs.end() && sync->call == index)
-                out += fmt::format(", {}, {}, {}", sync->stream, sync->awaitedStream,
+                               signedId(call.hasWork ? call.correlation : noId), call.lane.value());
+            if (const Sync* sync = m_trace.syncOf(index))
+                out += fmt::format(", {}, {}, {}", sync->stream.value(), sync->awaitedStream.value(),
                                    sync->recordedAt == noTime ? "null" : microsText(sync->recordedAt));
             out += index == calls.back() ? "]]" : "]";
         }
@@ -211,7 +219,7 @@ private:
         else if (op.id != noId)
             out += fmt::format(R"(, "host_id": {})", op.id);
         if (op.lane != none)
-            out += fmt::format(R"(, "lane": {})", op.lane);
+            out += fmt::format(R"(, "lane": {})", op.lane.value());
         if (const std::string state = stateLetters(op); !state.empty())
             out += fmt::format(R"(, "state": "{}")", state);
         if (const auto awaits = m_awaits.find(index); awaits != m_awaits.end() && m_idOf[awaits->second] != none)
@@ -227,11 +235,12 @@ private:
     }
 
     const Model& m_model;
+    Progress& m_progress;
     const Trace& m_trace;
-    const Column<Op>& m_ops;
+    const OpRows& m_ops;
     std::vector<OpIndex> m_nodes;
     std::vector<Index> m_idOf;
-    IdIndex m_callsOf;
+    IdIndex<CallIndex> m_callsOf;
     std::vector<Nanos> m_childTime;
     std::unordered_map<OpIndex, OpIndex> m_handOffs;
     std::unordered_map<OpIndex, OpIndex> m_awaits;
@@ -241,7 +250,7 @@ private:
 
 void writeLinkedJson(const Model& model, OutputFile& file, Progress& progress)
 {
-    LinkedWriter(model).write(file, progress);
+    LinkedWriter(model, progress).write(file);
 }
 
 } // namespace tracemend

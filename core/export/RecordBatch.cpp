@@ -108,7 +108,7 @@ RecordBatch::RecordBatch() : m_parser(std::make_unique<Parser>()) {}
 
 RecordBatch::~RecordBatch() = default;
 
-void RecordBatch::load(const Trace& trace, const Column<Op>& ops, std::span<const OpIndex> wanted)
+void RecordBatch::load(const Trace& trace, const OpRows& ops, std::span<const OpIndex> wanted)
 {
     struct Request {
         const TraceFile* file;

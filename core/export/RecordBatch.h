@@ -34,7 +34,7 @@ public:
     RecordBatch& operator=(const RecordBatch&) = delete;
 
     /// Loads each op's host record, or its event if it has no record.
-    void load(const Trace& trace, const Column<Op>& ops, std::span<const OpIndex> wanted);
+    void load(const Trace& trace, const OpRows& ops, std::span<const OpIndex> wanted);
 
     /// `slot` is a position in what was loaded.
     std::string_view text(std::size_t slot) const { return {m_bytes.data() + m_slots[slot].at, m_slots[slot].size}; }

@@ -8,7 +8,7 @@ namespace tracemend {
 namespace {
 
 /// Tarjan's strongly connected components; only those of several nodes.
-std::vector<std::vector<NodeIndex>> findComponents(const Graph& graph)
+std::vector<std::vector<NodeIndex>> findComponents(const Graph& graph, const Progress& progress)
 {
     std::vector<std::vector<NodeIndex>> components;
     std::vector<Index> number(graph.indexLimit(), none);
@@ -17,7 +17,9 @@ std::vector<std::vector<NodeIndex>> findComponents(const Graph& graph)
     std::vector<std::pair<NodeIndex, Index>> stack;
     Index counter = 0;
     const auto enter = [&](NodeIndex node) {
-        number[node] = low[node] = counter++;
+        progress.check();
+        number[node] = counter++;
+        low[node] = number[node];
         open.push_back(node);
         stack.emplace_back(node, 0);
     };
@@ -49,10 +51,10 @@ std::vector<std::vector<NodeIndex>> findComponents(const Graph& graph)
     return components;
 }
 
-/// One component, with its own numbering of nodes and edges.
-class Tangle {
+/// One strongly connected component, with its own numbering of nodes and edges.
+class Component {
 public:
-    Tangle(const Graph& graph, std::vector<NodeIndex> nodes, std::vector<Index>& local)
+    Component(const Graph& graph, std::vector<NodeIndex> nodes, std::vector<Index>& local)
         : m_graph(graph), m_nodes(std::move(nodes))
     {
         sortNodes(local);
@@ -88,13 +90,13 @@ public:
             if (m_graph.node(node).role == NodeRole::Op)
                 cycle.members.push_back(m_graph.node(node).op);
         }
-        std::vector<Index> cut = peel();
+        std::vector<Index> cut = findCut();
         restoreNeedless(cut);
         for (const Index arc : cut)
             cycle.cut.push_back(dependencyOf(arc));
 
         std::vector<Index> shortest;
-        for (std::size_t at = 0; at < std::min(cut.size(), affordable()); ++at) {
+        for (std::size_t at = 0; at < std::min(cut.size(), affordableSearches()); ++at) {
             std::vector<Index> loop = findPath(m_arcs[cut[at]].to, m_arcs[cut[at]].from, true);
             loop.push_back(cut[at]);
             if (shortest.empty() || loop.size() < shortest.size())
@@ -161,7 +163,7 @@ private:
     }
 
     /// Takes nodes off as in a topological sort; when none is free, frees the one that is cheapest to.
-    std::vector<Index> peel()
+    std::vector<Index> findCut()
     {
         using Entry = std::pair<std::int64_t, Index>;
         std::vector<std::int64_t> cost(m_nodes.size());
@@ -195,15 +197,20 @@ private:
             }
             for (Index at = m_outStarts[node]; at < m_outStarts[node + 1]; ++at) {
                 const Index to = m_arcs[m_out[at]].to;
-                if (!done[to])
-                    ((cost[to] -= trust(m_out[at])) == 0 ? free : cheaper).push_back(to);
+                if (done[to])
+                    continue;
+                cost[to] -= trust(m_out[at]);
+                if (cost[to] == 0)
+                    free.push_back(to);
+                else
+                    cheaper.push_back(to);
             }
         }
         return cut;
     }
 
     /// How many searches of the whole component are worth their time.
-    std::size_t affordable() const
+    std::size_t affordableSearches() const
     {
         return std::max<std::size_t>(1, std::min<std::size_t>(4096, 4'000'000 / m_arcs.size()));
     }
@@ -211,7 +218,7 @@ private:
     void restoreNeedless(std::vector<Index>& cut)
     {
         std::ranges::stable_sort(cut, std::greater(), [this](Index arc) { return trust(arc); });
-        for (std::size_t at = 0; cut.size() > 1 && at < std::min(cut.size(), affordable()); ++at)
+        for (std::size_t at = 0; cut.size() > 1 && at < std::min(cut.size(), affordableSearches()); ++at)
             m_arcs[cut[at]].cut = !findPath(m_arcs[cut[at]].to, m_arcs[cut[at]].from, false).empty();
         std::erase_if(cut, [this](Index arc) { return !m_arcs[arc].cut; });
     }
@@ -247,15 +254,15 @@ private:
 
 } // namespace
 
-std::vector<Cycle> findCycles(const Graph& graph)
+std::vector<Cycle> findCycles(const Graph& graph, const Progress& progress)
 {
     std::vector<Cycle> cycles;
     if (!graph.cyclic())
         return cycles;
-    std::vector<std::vector<NodeIndex>> components = findComponents(graph);
+    std::vector<std::vector<NodeIndex>> components = findComponents(graph, progress);
     std::vector<Index> local(graph.indexLimit(), none);
     for (std::vector<NodeIndex>& nodes : components)
-        cycles.push_back(Tangle(graph, std::move(nodes), local).analyse());
+        cycles.push_back(Component(graph, std::move(nodes), local).analyse());
     std::ranges::stable_sort(cycles, std::greater(), [](const Cycle& cycle) { return cycle.members.size(); });
     graph.forEachNode([&](NodeIndex index, const Node& node, std::span<const Edge> edges) {
         for (const Edge& edge : edges) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/base/Progress.h"
 #include "core/graph/Graph.h"
 
 namespace tracemend {
@@ -22,6 +23,6 @@ struct Cycle {
 };
 
 /// Every cycle, largest first; an op that depends on itself is one of its own. Near-linear, and with no recursion.
-std::vector<Cycle> findCycles(const Graph& graph);
+std::vector<Cycle> findCycles(const Graph& graph, const Progress& progress);
 
 } // namespace tracemend

@@ -24,7 +24,6 @@ void Graph::findOrder()
     constexpr Index open = none - 1;
     m_positions.assign(indexLimit(), unseen);
     m_order.reserve(size());
-    m_displaced.assign(pageCount(), false);
     const auto place = [this](NodeIndex index) {
         m_positions[index] = static_cast<Index>(m_order.size());
         m_order.push_back(index);
@@ -35,10 +34,8 @@ void Graph::findOrder()
             return;
         if (std::ranges::all_of(inputs, [first](const Edge& edge) { return edge.from < first; }))
             return place(first);
-        NodeIndex furthest = first;
         for (stack.emplace_back(first, 0); !stack.empty();) {
             const NodeIndex index = stack.back().first;
-            furthest = std::max(furthest, index);
             const std::span<const Edge> edges = edgesTo(index);
             m_positions[index] = open;
             if (stack.back().second == edges.size()) {
@@ -51,7 +48,6 @@ void Graph::findOrder()
             if (m_positions[from] == unseen)
                 stack.emplace_back(from, 0);
         }
-        std::fill(m_displaced.begin() + (first >> pageBits), m_displaced.begin() + (furthest >> pageBits) + 1, true);
     });
 }
 

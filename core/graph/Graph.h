@@ -15,17 +15,17 @@ struct Node {
     Nanos start = noTime; ///< As measured.
     Nanos duration = 0;   ///< Its own time, with no waiting in it.
     OpIndex op = none;    ///< For a gap on a thread, the op before it.
-    OpIndex next = none;  ///< For a gap on a thread, the op after it. For a part, its index among the op's comms.
+    OpIndex next = none;  ///< For a gap, the op after it. For a part, see part().
     LaneIndex lane = none;
     NodeRole role : 8 = NodeRole::Op;
     std::int32_t absorbed : 24 = 0; ///< How much shorter a gap is than measured, so that it ends where it did.
 
     /// The op that an edge into this node leads to, looking through a gap.
     OpIndex opReached() const { return role == NodeRole::Gap ? next : op; }
+    /// For a part, its index among the op's comms. It shares a field with `next`, to keep nodes small.
+    Index part() const { return next; }
     bool operator==(const Node&) const = default;
 };
-
-struct SweepLog;
 
 /// The dependency graph that is exported, with its nodes in the order of launch.
 ///
@@ -36,12 +36,8 @@ public:
     static constexpr unsigned pageBits = EdgePage::bits;
     static constexpr Index pageSize = EdgePage::capacity;
 
-    /// Equal only for a page that is shared. Whoever holds it keeps the page from being edited in place.
-    using PageContent = std::pair<std::shared_ptr<const std::vector<Node>>, std::shared_ptr<const EdgePage>>;
-
-    std::vector<NodeIndex> nodeOf; ///< By op; `none` if it is left out.
+    ByOp<NodeIndex> nodeOf; ///< `none` for an op that is left out.
     Nanos begin = noTime;
-    std::shared_ptr<const SweepLog> log; ///< What lets the next sweep skip the pages that a repair leaves alone.
 
     Graph() { startPage(); }
 
@@ -56,7 +52,7 @@ public:
 
     /// Calls `visit(index, node, edges)` for each node from `from` on.
     template <typename Visit>
-    void forEachNode(Visit visit, NodeIndex from = 0) const
+    void forEachNode(Visit visit, NodeIndex from = {}) const
     {
         for (Index page = from >> pageBits, slot = slotOf(from); page < pageCount(); ++page, slot = 0) {
             const std::span<const Node> nodes = nodesOfPage(page);
@@ -66,10 +62,18 @@ public:
         }
     }
 
+    /// The same in the order of the export, in which each dependency comes first.
+    template <typename Visit>
+    void forEachNodeInOrder(Visit visit) const
+    {
+        if (!reordered())
+            return forEachNode(visit);
+        for (const NodeIndex index : m_order)
+            visit(index, node(index), edgesTo(index));
+    }
+
     /// Whether some dependency comes after its node, so that the export has an order of its own.
     bool reordered() const { return !m_order.empty(); }
-    /// Whether nodes of a page are exported out of turn. Those of a run of such pages stay within that run.
-    bool displaced(Index page) const { return reordered() && m_displaced[page]; }
     bool cyclic() const { return m_cyclic; }
     /// Where a node stands in the export, in which each dependency comes first.
     Index positionOf(NodeIndex index) const
@@ -93,13 +97,11 @@ public:
             edit(index).duration = duration;
     }
 
-    static NodeIndex firstOfPage(Index page) { return page << pageBits; }
+    static NodeIndex firstOfPage(Index page) { return NodeIndex(page << pageBits); }
     Index pageCount() const { return static_cast<Index>(m_pages.size()); }
     Index lastPageSize() const { return static_cast<Index>(m_pages.back().nodes->size()); }
     std::span<const Node> nodesOfPage(Index page) const { return *m_pages[page].nodes; }
     const EdgePage& edgesOfPage(Index page) const { return *m_pages[page].edges; }
-    Index nodesBefore(Index page) const { return m_pages[page].first; }
-    PageContent contentOf(Index page) const { return {m_pages[page].nodes, m_pages[page].edges}; }
     void setEdgesOfPage(Index page, EdgePage edges);
     void startPage();
     /// Ends the graph with a finished page, which replaces those from that number on. No node may be added to it.
@@ -120,8 +122,7 @@ private:
 
     std::vector<Page> m_pages;
     std::vector<NodeIndex> m_order;
-    std::vector<Index> m_positions;
-    std::vector<bool> m_displaced;
+    ByNode<Index> m_positions;
     bool m_cyclic = false;
 };
 

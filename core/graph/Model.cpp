@@ -1,115 +1,96 @@
 #include "core/graph/Model.h"
 
 #include "core/base/Parallel.h"
+#include "core/graph/StateChanges.h"
+#include "core/graph/StoredGraph.h"
 
 namespace tracemend {
 namespace {
 
-template <typename Matters>
-bool sameWhere(const Repairs& a, const Repairs& b, Matters matters)
-{
-    auto left = a.begin();
-    auto right = b.begin();
-    for (;; ++left, ++right) {
-        left = std::find_if(left, a.end(), matters);
-        right = std::find_if(right, b.end(), matters);
-        if (left == a.end() || right == b.end() || !(*left == *right))
-            return left == a.end() && right == b.end();
-    }
-}
-
-BuiltGraph graphOf(const Model& model, const Scope& scope, const Graph* earlier, Progress& progress)
-{
-    if (model.trace->kind == TraceKind::Et)
-        return {buildStoredGraph(model.state, scope, earlier)};
-    return buildGraph(model.state, gatherInput(model.state, scope, model.calls, model.schedule, model.waits), earlier,
-                      progress);
-}
-
-/// Takes over the stages of an earlier model that the difference in repairs cannot have changed.
+/// Takes over the stages of an earlier model whose input has not changed.
 void reuseStages(Model& model, const Model& earlier)
 {
-    const Trace& trace = *model.trace;
-    const auto changesTree = [&](const Repair& repair) {
-        return repair.kind == RepairKind::Reparent || repair.kind == RepairKind::Match ||
-               (repair.kind == RepairKind::Drop && !trace.duplicates.empty());
-    };
-    const auto changesHost = [&](const Repair& repair) {
-        const auto onHost = [&](const PlaceRange& range) { return findOp(trace, range.first) < trace.deviceBegin; };
-        return changesTree(repair) ||
-               (repair.kind == RepairKind::SetTime && std::ranges::any_of(repair.targets, onHost));
-    };
-    const auto changesWaits = [&](const Repair& repair) {
-        constexpr RepairKind kinds[] = {RepairKind::Link,    RepairKind::LinkByNeighbours, RepairKind::Unlink,
-                                        RepairKind::SetTime, RepairKind::ShiftClock,       RepairKind::EditComm};
-        return changesTree(repair) || std::ranges::count(kinds, repair.kind) > 0;
-    };
-    if (sameWhere(model.repairs, earlier.repairs, changesTree))
+    const StateChanges changed = compareStates(earlier.state, model.state);
+    if (!model.calls && !changed.hostTree)
         model.calls = earlier.calls;
-    if (sameWhere(model.repairs, earlier.repairs, changesHost) &&
-        model.state.trim.annotation == earlier.state.trim.annotation)
+    if (!model.iterations && !changed.hostTree && !changed.hostTimes && !changed.annotation)
         model.iterations = earlier.iterations;
-    if (sameWhere(model.repairs, earlier.repairs, changesWaits))
-        model.waits = earlier.waits;
-    if (model.waits || scheduledAlike(model.state, earlier.state))
+    const bool sameOps = !changed.hostTree && !changed.hostTimes && !changed.deviceOps;
+    if (!model.schedule && sameOps)
         model.schedule = earlier.schedule;
+    if (!model.waits && sameOps && !changed.communication)
+        model.waits = earlier.waits;
+}
+
+/// The earlier model whose graph is likely to be most alike, or null.
+const Model* nearestOf(const std::vector<const Model*>& earlier, const Trim& trim)
+{
+    const auto sameTrim = std::ranges::find_if(earlier, [&](const Model* other) {
+        return other->state.trim == trim || (other->state.trim.keepsAll() && trim.keepsAll());
+    });
+    if (sameTrim != earlier.end())
+        return *sameTrim;
+    return earlier.empty() ? nullptr : earlier.front();
+}
+
+void findOrders(Model& model, const Model* nearest, const Progress& progress)
+{
+    const DeviceSchedule* earlierSchedule = nearest ? nearest->schedule.get() : nullptr;
+    parallelFor(3, [&](std::size_t stage) {
+        if (stage == 0 && !model.schedule)
+            model.schedule = std::make_shared<DeviceSchedule>(scheduleDevice(model.state, earlierSchedule, progress));
+        else if (stage == 1 && !model.iterations)
+            model.iterations = std::make_shared<Iterations>(findIterations(model.state, progress));
+        else if (stage == 2 && !model.calls)
+            model.calls = std::make_shared<CallOrder>(orderCalls(model.state, progress));
+    });
+}
+
+void findScopeAndWaits(Model& model, const Progress& progress)
+{
+    const bool needsWaits = !model.waits && !model.trace->graph;
+    parallelFor(2, [&](std::size_t stage) {
+        if (stage == 0)
+            model.scope = findScope(model.state, model.state.trim, *model.iterations, *model.schedule);
+        else if (needsWaits)
+            model.waits = std::make_shared<Waits>(findWaits(model.state, *model.schedule, progress));
+    });
+}
+
+void buildGraph(Model& model, const Model* nearest, const Progress& progress)
+{
+    if (model.trace->graph) {
+        model.graph = buildStoredGraph(model.state, model.scope, nearest ? &nearest->graph : nullptr);
+        return;
+    }
+    SweptGraph swept = sweepGraph(model.state, model.scope, {model.calls, model.schedule, model.waits},
+                                  nearest ? nearest->sweepLog.get() : nullptr, progress);
+    model.graph = std::move(swept.graph);
+    model.sweepLog = std::move(swept.log);
 }
 
 } // namespace
 
-Model buildModel(std::shared_ptr<const Trace> trace, Repairs repairs, const Model* earlier, Progress& progress,
-                 const Graph* untrimmed)
+Model buildModel(std::shared_ptr<const Trace> trace, Repairs repairs, const std::vector<const Model*>& earlier,
+                 Progress& progress)
 {
     progress.beginStage("Building the graph");
     Repaired repaired = applyRepairs(*trace, repairs);
     Model model{std::move(trace), std::move(repairs), std::move(repaired)};
-    const Repaired& state = model.state;
-    if (earlier)
-        reuseStages(model, *earlier);
-    const bool stored = state.trace.kind == TraceKind::Et;
-    parallelFor(3, [&](std::size_t stage) {
-        if (stage == 0 && !model.schedule)
-            model.schedule = std::make_shared<DeviceSchedule>(
-                scheduleDevice(state, earlier ? earlier->schedule.get() : nullptr, progress));
-        else if (stage == 1 && !model.iterations)
-            model.iterations = std::make_shared<Iterations>(findIterations(state, progress));
-        else if (stage == 2 && !model.calls)
-            model.calls = std::make_shared<CallOrder>(orderCalls(state, progress));
-    });
-    progress.check();
-    Waits waits;
-    const bool findsWaits = !model.waits && !stored;
-    parallelFor(3, [&](std::size_t stage) {
-        if (stage == 0 && earlier && earlier->state.trim.keepsAll() && state.trim.keepsAll())
-            model.scope = updateScope(state, *model.iterations, *model.schedule, earlier->state, earlier->scope);
-        else if (stage == 0)
-            model.scope = findScope(state, state.trim, *model.iterations, *model.schedule);
-        else if (stage == 1 && findsWaits)
-            waits.betweenStreams = findStreamWaits(state, *model.schedule);
-        else if (stage == 2 && findsWaits)
-            waits.byLane = findHostWaits(state, *model.schedule);
-    });
-    progress.check();
-    if (!model.waits)
-        model.waits = std::make_shared<Waits>(std::move(waits));
-    const Graph* like = untrimmed && state.trim.keepsAll() ? untrimmed : earlier ? &earlier->graph : nullptr;
-    BuiltGraph built = graphOf(model, model.scope, like, progress);
-    model.graph = std::move(built.graph);
-    progress.check();
-    model.cycles = findCycles(model.graph);
-    model.replay = replayGraph(model.replayInput(), std::move(built.finishes),
-                               earlier ? earlier->asEarlierReplay() : std::optional<EarlierReplay>(), progress);
-    return model;
-}
+    for (const Model* other : earlier)
+        reuseStages(model, *other);
+    const Model* nearest = nearestOf(earlier, model.state.trim);
 
-Graph buildUntrimmedGraph(const Model& model, const Graph* earlier, Progress& progress)
-{
-    return graphOf(model, findScope(model.state, {}, *model.iterations, *model.schedule), earlier, progress).graph;
+    findOrders(model, nearest, progress);
+    findScopeAndWaits(model, progress);
+    buildGraph(model, nearest, progress);
+    model.cycles = findCycles(model.graph, progress);
+    return model;
 }
 
 std::vector<OpIndex> withAllUnder(const Model& model, const std::vector<OpIndex>& ops)
 {
-    const Column<Op>& all = model.state.ops;
+    const OpRows& all = model.state.ops;
     std::vector<bool> taken(all.size());
     for (const OpIndex op : ops)
         taken[op] = true;
@@ -120,19 +101,13 @@ std::vector<OpIndex> withAllUnder(const Model& model, const std::vector<OpIndex>
             follow(entry.op);
     }
     std::vector<OpIndex> result;
-    for (OpIndex op = 0; op < all.size(); ++op) {
+    for (OpIndex op{0}; op < all.size(); ++op) {
         if (op >= model.trace->deviceBegin)
             follow(op);
         if (taken[op])
             result.push_back(op);
     }
     return result;
-}
-
-bool sameButForTrim(const Model& a, const Model& b)
-{
-    return a.trace == b.trace &&
-           sameWhere(a.repairs, b.repairs, [](const Repair& repair) { return repair.kind != RepairKind::Trim; });
 }
 
 } // namespace tracemend

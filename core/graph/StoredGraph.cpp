@@ -1,4 +1,4 @@
-#include "core/graph/BuildGraph.h"
+#include "core/graph/StoredGraph.h"
 
 #include "core/base/Parallel.h"
 #include "core/graph/EditEdges.h"
@@ -8,10 +8,10 @@
 namespace tracemend {
 namespace {
 
-/// An ET's edges less those that were cut. Nodes have the ET's numbers here: their places in `EtGraph::ops`.
+/// An ET's edges less those that were cut. Nodes have the ET's numbers here: their places in `StoredGraph::ops`.
 class UncutEdges {
 public:
-    explicit UncutEdges(const Repaired& state) : m_et(state.trace.et), m_removed(state.removed) {}
+    explicit UncutEdges(const Repaired& state) : m_et(*state.trace.graph), m_removed(state.removed) {}
 
     bool isCut(NodeIndex from, NodeIndex to) const { return m_removed.contains({m_et.ops[from], m_et.ops[to]}); }
 
@@ -25,7 +25,7 @@ public:
     }
 
 private:
-    const EtGraph& m_et;
+    const StoredGraph& m_et;
     const std::set<OpEdge>& m_removed;
 };
 
@@ -33,14 +33,14 @@ private:
 class Bypass {
 public:
     Bypass(const Repaired& state, const Scope& scope)
-        : m_ops(state.ops), m_et(state.trace.et), m_scope(scope), m_edges(state)
+        : m_ops(state.ops), m_et(*state.trace.graph), m_scope(scope), m_edges(state)
     {
     }
 
     /// The dependencies that keep the order through all that is left out.
     void addAll(std::vector<Dependency>& added)
     {
-        for (NodeIndex to = 0; to < m_et.ops.size(); ++to) {
+        for (NodeIndex to{0}; to < m_et.ops.size(); ++to) {
             if (!kept(to))
                 continue;
             m_edges.forEachInto(to, [&](const Edge& edge) {
@@ -97,8 +97,8 @@ private:
         return nodes;
     }
 
-    const Column<Op>& m_ops;
-    const EtGraph& m_et;
+    const OpRows& m_ops;
+    const StoredGraph& m_et;
     const Scope& m_scope;
     UncutEdges m_edges;
     std::unordered_map<NodeIndex, std::vector<NodeIndex>> m_behind;
@@ -109,7 +109,7 @@ private:
 class StoredBuilder {
 public:
     StoredBuilder(const Repaired& state, const Scope& scope, const Graph* earlier)
-        : m_state(state), m_et(state.trace.et), m_scope(scope), m_earlier(earlier), m_pages(m_et.pages.size())
+        : m_state(state), m_et(*state.trace.graph), m_scope(scope), m_earlier(earlier), m_pages(m_et.pages.size())
     {
     }
 
@@ -162,7 +162,7 @@ private:
             const Op& op = m_state.ops[index];
             m_graph.nodeOf[index] = Graph::firstOfPage(number) + static_cast<Index>(nodes.size());
             nodes.push_back({op.start, op.duration, index, none, op.lane});
-            if (op.timed() && m_scope.fates[index] == Fate::Kept)
+            if (op.timed() && m_scope.statuses[index] == ExportStatus::Kept)
                 page.begin = page.begin == noTime ? op.start : std::min(page.begin, op.start);
         }
         page.whole = nodes.size() == opsOf(number).size();
@@ -208,7 +208,7 @@ private:
     }
 
     const Repaired& m_state;
-    const EtGraph& m_et;
+    const StoredGraph& m_et;
     const Scope& m_scope;
     const Graph* m_earlier;
     Graph m_graph;

@@ -1,5 +1,7 @@
 #include "core/io/FileReport.h"
 
+#include "core/base/Json.h"
+
 #include <isa-l/crc64.h>
 
 namespace tracemend {
@@ -17,6 +19,17 @@ void FileReport::add(Damage found)
     lostCount += found.lost ? 1 : 0;
     if (damage.size() < mostListed)
         damage.push_back(std::move(found));
+}
+
+const Json& FileReport::header() const
+{
+    static const Json empty = Json::object();
+    return storedHeader ? *storedHeader : empty;
+}
+
+void FileReport::setHeader(Json header)
+{
+    storedHeader = std::make_shared<const Json>(std::move(header));
 }
 
 } // namespace tracemend

@@ -1,7 +1,9 @@
 #pragma once
 
-#include "core/base/Json.h"
+#include "core/base/JsonFwd.h"
+#include "core/base/Text.h"
 
+#include <memory>
 #include <vector>
 
 namespace tracemend {
@@ -24,7 +26,6 @@ struct Fingerprint {
 
 /// What reading a whole file found, apart from its records.
 struct FileReport {
-    Json header; ///< The top-level members, from before and after the records.
     Fingerprint fingerprint;
     std::uint64_t records = 0;
     std::vector<Damage> damage;    ///< The first of them, in file order.
@@ -34,6 +35,12 @@ struct FileReport {
     std::string truncation; ///< How the file ends early; empty if it does not.
 
     void add(Damage found);
+
+    /// The top-level members, from before and after the records. An empty object until it is set.
+    const Json& header() const;
+    void setHeader(Json header);
+
+    std::shared_ptr<const Json> storedHeader;
 };
 
 } // namespace tracemend

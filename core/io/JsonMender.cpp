@@ -1,5 +1,6 @@
 #include "core/io/JsonMender.h"
 
+#include "core/base/Text.h"
 #include "core/io/JsonText.h"
 #include "core/io/Limits.h"
 
@@ -8,7 +9,6 @@
 namespace tracemend {
 namespace {
 
-constexpr std::size_t npos = std::string_view::npos;
 constexpr std::size_t longestKey = 80;
 
 /// The keys that can follow a record's name. Only one of these ends a name that has raw quotes in it.

@@ -1,13 +1,12 @@
 #include "core/io/RecordSearch.h"
 
+#include "core/base/Text.h"
 #include "core/io/JsonMender.h"
 #include "core/io/JsonText.h"
 #include "core/io/Limits.h"
 
 namespace tracemend {
 namespace {
-
-constexpr std::size_t npos = std::string_view::npos;
 
 /// The offset behind `"key": [`, or npos.
 std::size_t findArray(std::string_view text, std::string_view quotedKey)

@@ -1,6 +1,7 @@
 #include "core/io/RecordStream.h"
 
 #include "core/base/Parallel.h"
+#include "core/base/Text.h"
 #include "core/io/Header.h"
 #include "core/io/JsonMender.h"
 #include "core/io/Limits.h"
@@ -9,8 +10,6 @@
 
 namespace tracemend {
 namespace {
-
-constexpr std::size_t npos = std::string_view::npos;
 
 /// Text that starts at a record (or at the start of the array) and ends before one (or at the end of the file).
 struct Chunk {
@@ -262,7 +261,6 @@ private:
 
 void readHeader(const RecordArray& array, const std::optional<std::string>& trailer, FileReport& report)
 {
-    report.header = Json::object();
     if (array.before == "[") {
         if (report.truncation.starts_with("it ends before"))
             report.truncation.clear(); // the format lets a bare array go without its closing bracket
@@ -279,7 +277,7 @@ void readHeader(const RecordArray& array, const std::optional<std::string>& trai
                 {0, "in the fields around the records: " + (mended.faults.empty() ? "stray text" : mended.faults)});
     }
     if (Json header = parseHeader(text); header.is_object())
-        report.header = std::move(header);
+        report.setHeader(std::move(header));
 }
 
 } // namespace

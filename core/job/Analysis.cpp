@@ -1,20 +1,30 @@
 #include "core/job/Analysis.h"
 
+#include "core/read/LoadTrace.h"
+
 namespace tracemend {
 
 AnalysisPtr analyse(std::shared_ptr<const Trace> trace, const Repairs& repairs, const AnalysisPtr& earlier,
-                    Progress& progress, const Graph* untrimmed)
+                    Progress& progress, const Model* untrimmed)
 {
     Repairs own = repairsOfRank(repairs, trace->rank);
-    if (earlier && earlier->model.repairs == own)
+    if (earlier && earlier->model->repairs == own)
         return earlier;
-    Model model =
-        buildModel(std::move(trace), std::move(own), earlier ? &earlier->model : nullptr, progress, untrimmed);
+    std::vector<const Model*> models{earlier ? earlier->model.get() : nullptr, untrimmed};
+    std::erase(models, nullptr);
+    auto model = std::make_shared<const Model>(buildModel(std::move(trace), std::move(own), models, progress));
     progress.check();
-    Census census =
-        earlier ? updateCensus(model.state, earlier->model.state, earlier->census) : takeCensus(model.state);
-    auto summary = std::make_shared<const RankSummary>(diagnose(model, census));
-    return std::make_shared<const Analysis>(Analysis{std::move(model), std::move(census), std::move(summary)});
+    auto summary = std::make_shared<const RankSummary>(diagnose(*model));
+    return std::make_shared<const Analysis>(Analysis{std::move(model), nullptr, std::move(summary)});
+}
+
+AnalysisPtr withReplay(const AnalysisPtr& analysis, const Progress& progress)
+{
+    if (analysis->replay)
+        return analysis;
+    auto replay = std::make_shared<const Replay>(replayModel(*analysis->model, progress));
+    auto summary = std::make_shared<const RankSummary>(addReplay(*analysis->summary, *analysis->model, *replay));
+    return std::make_shared<const Analysis>(Analysis{analysis->model, std::move(replay), std::move(summary)});
 }
 
 bool takeSuggestions(const Problems& problems, Repairs& repairs)
@@ -33,11 +43,23 @@ AnalysisPtr fixAutomatically(AnalysisPtr analysis, Repairs& repairs, Progress& p
 {
     constexpr int mostRounds = 16;
     for (int round = 0; round < mostRounds && takeSuggestions(analysis->summary->problems, repairs); ++round) {
-        std::shared_ptr<const Trace> trace = analysis->model.trace;
+        std::shared_ptr<const Trace> trace = analysis->model->trace;
         analysis.reset(); // two graphs at once would double the peak
         analysis = analyse(std::move(trace), repairs, nullptr, progress);
     }
     return analysis;
+}
+
+AnalysisPtr openRank(const RankInput& input, RepairsFile& repairs, const RankOptions& options, Progress& progress)
+{
+    std::shared_ptr<const Trace> trace = options.earlier ? options.earlier->model->trace : loadTrace(input, progress);
+    repairs.checkMadeFor(input.rank, identitiesOf(*trace));
+    repairs.inputs[input.rank] = identitiesOf(*trace);
+
+    AnalysisPtr analysis = analyse(std::move(trace), repairs.repairs, options.earlier, progress, options.untrimmed);
+    if (options.autoFix)
+        analysis = fixAutomatically(std::move(analysis), repairs.repairs, progress);
+    return options.replay ? withReplay(analysis, progress) : analysis;
 }
 
 } // namespace tracemend

@@ -1,8 +1,8 @@
 #include "core/job/Job.h"
 
+#include "core/base/Json.h"
 #include "core/export/EtAdapter.h"
 #include "core/export/EtWriter.h"
-#include "core/link/LoadTrace.h"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -84,16 +84,11 @@ private:
     void runRank(std::size_t at)
     {
         const RankInput& input = *m_inputs[at];
-        Repairs& repairs = m_result.repairs.repairs;
-        AnalysisPtr analysis = m_options.loaded ? m_options.loaded(input.rank) : nullptr;
-        std::shared_ptr<const Trace> trace = analysis ? analysis->model.trace : loadTrace(input, m_progress);
-        m_result.repairs.checkMadeFor(input.rank, identitiesOf(*trace));
-        m_result.repairs.inputs[input.rank] = identitiesOf(*trace);
-        analysis = analyse(std::move(trace), repairs, analysis, m_progress);
-        if (m_options.autoFix)
-            analysis = fixAutomatically(std::move(analysis), repairs, m_progress);
+        const RankOptions options{.earlier = m_options.loaded ? m_options.loaded(input.rank) : nullptr,
+                                  .autoFix = m_options.autoFix};
+        const AnalysisPtr analysis = openRank(input, m_result.repairs, options, m_progress);
         m_summaries[at] = analysis->summary;
-        m_applied[at] = analysis->model.repairs;
+        m_applied[at] = analysis->model->repairs;
 
         m_blocked = m_blocked || anyError(analysis->summary->problems);
         if (!m_options.prefix || m_blocked)
@@ -105,7 +100,7 @@ private:
                 counted(Books::read(books.host), "operator"), counted(Books::read(books.device), "device op")));
         std::unique_ptr<OutputFile>& file = m_files[input.rank] =
             std::make_unique<OutputFile>(pathOf(input.rank), m_inputPaths);
-        writeEt(analysis->model, *file, m_progress);
+        writeEt(*analysis->model, *file, m_progress);
         file->close();
     }
 
@@ -190,11 +185,9 @@ Verdict judge(std::vector<std::shared_ptr<const RankSummary>> ranks, const Repai
         verdict.ofRank.push_back(problemsInWorld(*summary, verdict.world, target));
     if (!alone)
         verdict.betweenRanks = checkRanks(verdict.world, target);
-    const auto trim = std::find_if(repairs.rbegin(), repairs.rend(), [](const Repair& repair) {
-        return repair.enabled && repair.kind == RepairKind::Trim;
-    });
+    const auto* trim = lastEnabled<action::SetTrim>(repairs);
     for (Problem& problem : verdict.betweenRanks) {
-        if (trim != repairs.rend() && trim->trim.times && !problem.ops.empty()) {
+        if (trim && trim->trim.times && !problem.ops.empty()) {
             problem.cause += " The trim is a stretch of time, which cuts each rank at another point of its program.";
             problem.advice = "Trim a run of several ranks by iterations.";
         }

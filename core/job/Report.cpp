@@ -1,5 +1,7 @@
 #include "core/job/Report.h"
 
+#include "core/base/Json.h"
+
 #include <fmt/format.h>
 
 namespace tracemend {
@@ -42,9 +44,9 @@ Json timingJson(const Timing& timing)
 Json booksJson(const Books::Counts& counts)
 {
     Json json = {{"read", Books::read(counts)}, {"exported", Books::exported(counts)}, {"left_out", Json::object()}};
-    for (auto fate = static_cast<std::size_t>(Fate::Trimmed); fate < fateCount; ++fate) {
-        if (counts[fate] > 0)
-            json["left_out"][keyOf(static_cast<Fate>(fate))] = counts[fate];
+    for (auto status = static_cast<std::size_t>(ExportStatus::Trimmed); status < exportStatusCount; ++status) {
+        if (counts[status] > 0)
+            json["left_out"][keyOf(static_cast<ExportStatus>(status))] = counts[status];
     }
     return json;
 }
@@ -133,9 +135,9 @@ void appendIterations(std::string& text, const RankSummary& rank)
 std::string booksText(const Books::Counts& counts)
 {
     std::string text = fmt::format("{} of {} exported", grouped(Books::exported(counts)), grouped(Books::read(counts)));
-    for (auto fate = static_cast<std::size_t>(Fate::Trimmed); fate < fateCount; ++fate) {
-        if (counts[fate] > 0)
-            text += fmt::format("; {} {}", grouped(counts[fate]), describe(static_cast<Fate>(fate)));
+    for (auto status = static_cast<std::size_t>(ExportStatus::Trimmed); status < exportStatusCount; ++status) {
+        if (counts[status] > 0)
+            text += fmt::format("; {} {}", grouped(counts[status]), describe(static_cast<ExportStatus>(status)));
     }
     return text;
 }
@@ -164,7 +166,7 @@ Json reportJson(const JobResult& result)
         json["ranks"].push_back(rankJson(*verdict.ranks[at], verdict.ofRank[at]));
     for (const Repair& repair : result.repairs.repairs) {
         if (repair.enabled)
-            json["repairs"].push_back({{"kind", nameOf(repair.kind)},
+            json["repairs"].push_back({{"kind", repair.kind()},
                                        {"rank", repair.forAllRanks() ? Json() : Json(repair.rank)},
                                        {"label", repair.label}});
     }

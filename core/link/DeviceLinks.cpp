@@ -33,9 +33,12 @@ public:
     }
 
 private:
+    /// Calls keep their rows when they move into the trace.
+    const Event& eventOf(CallIndex call) const { return m_device.calls[call.value()]; }
+
     void indexCalls()
     {
-        m_calls = IdIndex::of(
+        m_calls = IdIndex<>::of(
             m_device.calls.size(),
             [this](Index row) {
                 const Event& call = m_device.calls[row];
@@ -65,7 +68,7 @@ private:
         m_firstFlowCall = m_device.calls.size();
         if (std::ranges::none_of(m_device.flows, [](const Event& flow) { return flow.phase == 's'; }))
             return;
-        const IdIndex known = IdIndex::of(
+        const auto known = IdIndex<>::of(
             m_firstFlowCall,
             [this](Index row) { return m_device.calls[row].start == noTime ? noId : m_device.calls[row].key; },
             m_progress);
@@ -80,7 +83,7 @@ private:
     }
 
     /// The one call with this correlation. A driver call inside a runtime call may share it; the outer one counts.
-    Index callOf(std::uint64_t correlation) const
+    CallIndex callOf(std::uint64_t correlation) const
     {
         const auto rows = m_calls.find(correlation);
         constexpr std::size_t mostNested = 4;
@@ -92,7 +95,7 @@ private:
             const Event& call = m_device.calls[row];
             return call.lane == around.lane && call.start >= around.start && call.end() <= around.end();
         };
-        return std::ranges::all_of(rows, nested) ? outer : none;
+        return std::ranges::all_of(rows, nested) ? CallIndex(outer) : none;
     }
 
     void findLaunches()
@@ -106,9 +109,9 @@ private:
                 launch.cause = !isUsable(launch.correlation)              ? UnlinkCause::NoCorrelation
                                : m_calls.find(launch.correlation).empty() ? UnlinkCause::LaunchLost
                                                                           : UnlinkCause::SharedCorrelation;
-            } else if (m_callers[launch.call] == none && m_tree.byLane[m_device.calls[launch.call].lane].empty()) {
+            } else if (m_callers[launch.call] == none && m_tree.byLane[eventOf(launch.call).lane].empty()) {
                 // Some builds put calls on another thread id than their operators.
-                const Event& call = m_device.calls[launch.call];
+                const Event& call = eventOf(launch.call);
                 const Index named = eventWithExternalId(call);
                 if (named != none && m_device.operators[named].start <= call.start &&
                     call.end() <= m_device.operators[named].end())
@@ -123,8 +126,9 @@ private:
         if (!isUsable(event.externalId) || event.externalId == event.key)
             return none;
         if (!m_externalIds)
-            m_externalIds = IdIndex::of(m_device.operators.size(),
-                                        [this](Index row) { return m_device.operators[row].externalId; });
+            m_externalIds = IdIndex<>::of(
+                m_device.operators.size(), [this](Index row) { return m_device.operators[row].externalId; },
+                m_progress);
         const auto rows = m_externalIds->find(event.externalId);
         return rows.size() == 1 ? rows[0] : none;
     }
@@ -136,9 +140,9 @@ private:
         std::vector<bool> launches(m_trace.lanes.size());
         for (const Launch& launch : m_trace.launches) {
             if (launch.call != none)
-                launches[m_device.calls[launch.call].lane] = true;
+                launches[eventOf(launch.call).lane] = true;
         }
-        for (LaneIndex lane = 0; lane < launches.size(); ++lane) {
+        for (LaneIndex lane{0}; lane < launches.size(); ++lane) {
             if (launches[lane] && m_trace.lanes[lane].root == none) {
                 Op root = madeRoot(OpKind::Thread, ++id, m_trace.names);
                 root.parent = m_trace.process;
@@ -196,7 +200,7 @@ private:
             m_progress.check();
             Op op = opOfEvent(m_device.deviceOps[row]);
             op.kind = OpKind::Device;
-            if (const Index index = m_trace.launches[row].call; index != none) {
+            if (const CallIndex index = m_trace.launches[row].call; index != none) {
                 Call& call = m_trace.calls.edit(index);
                 call.hasWork = true;
                 op.outside = call.outside;
@@ -216,7 +220,7 @@ private:
         if (std::ranges::all_of(launches, [](const Launch& launch) { return launch.call != none; }))
             return;
         std::uint64_t firstCorrelation = noId;
-        for (Index call = 0; call < m_trace.calls.size(); ++call) {
+        for (CallIndex call{0}; call < m_trace.calls.size(); ++call) {
             if (isUsable(m_trace.calls[call].correlation))
                 firstCorrelation = std::min(firstCorrelation, m_trace.calls[call].correlation);
         }
@@ -269,8 +273,8 @@ private:
             const auto calls = m_calls.find(event.correlation);
             const auto records = m_calls.find(event.recordCorrelation);
             if (!calls.empty())
-                m_trace.syncs.push_back({calls[0], event.stream, event.awaitedStream,
-                                         records.empty() ? noTime : m_trace.calls[records[0]].start});
+                m_trace.syncs.push_back({CallIndex(calls[0]), event.stream, event.awaitedStream,
+                                         records.empty() ? noTime : m_trace.calls[CallIndex(records[0])].start});
         }
         std::ranges::stable_sort(m_trace.syncs, {}, &Sync::call);
     }
@@ -283,9 +287,9 @@ private:
     Trace& m_trace;
     const Progress& m_progress;
     Index m_firstFlowCall = 0;
-    IdIndex m_calls;
+    IdIndex<> m_calls;
     std::vector<Index> m_callers;
-    std::optional<IdIndex> m_externalIds;
+    std::optional<IdIndex<>> m_externalIds;
 };
 
 } // namespace

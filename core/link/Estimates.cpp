@@ -25,7 +25,7 @@ std::unordered_map<NameId, Nanos> usualDurations(const Trace& trace)
 /// When an op was launched, as far as is known.
 Nanos launchTime(const Trace& trace, OpIndex op)
 {
-    if (const Index call = trace.launch(op).call; call != none)
+    if (const CallIndex call = trace.launch(op).call; call != none)
         return trace.calls[call].end();
     const OpIndex launcher = trace.ops[op].parent;
     return launcher != none && trace.ops[launcher].timed() ? trace.ops[launcher].start : trace.ops[op].start;

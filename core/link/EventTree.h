@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/base/Progress.h"
-#include "core/trace/DeviceEvents.h"
+#include "core/read/DeviceEvents.h"
 
 namespace tracemend {
 

@@ -3,25 +3,27 @@
 #include <map>
 #include <set>
 #include <unordered_set>
+#include <utility>
 
 namespace tracemend {
 namespace {
 
 /// Forked processes continue the same counters, so different records share an `rf_id`. A record that was merely
 /// copied does not count.
-bool severalWriters(const HostRecords& host, const FileReport& file)
+bool severalWriters(const HostRecords& host, const FileReport& file, const Progress& progress)
 {
     constexpr int enough = 4;
     int clashes = 0;
-    IdIndex::of(host.ops.size(), [&](OpIndex op) {
-        return host.keys[op].recordId == 0 ? noId : host.keys[op].recordId;
-    }).forEachId([&](std::uint64_t, std::span<const OpIndex> ops) {
-        const auto differs = [&](OpIndex op) {
-            return host.ops[op].name != host.ops[ops[0]].name || host.ops[op].id != host.ops[ops[0]].id;
-        };
-        if (ops.size() > 1 && clashes < enough && (file.repeatedHeaders > 0 || std::ranges::any_of(ops, differs)))
-            ++clashes;
-    });
+    IdIndex<OpIndex>::of(
+        host.ops.size(), [&](OpIndex op) { return host.keys[op].recordId == 0 ? noId : host.keys[op].recordId; },
+        progress)
+        .forEachId([&](std::uint64_t, std::span<const OpIndex> ops) {
+            const auto differs = [&](OpIndex op) {
+                return host.ops[op].name != host.ops[ops[0]].name || host.ops[op].id != host.ops[ops[0]].id;
+            };
+            if (ops.size() > 1 && clashes < enough && (file.repeatedHeaders > 0 || std::ranges::any_of(ops, differs)))
+                ++clashes;
+        });
     return clashes >= enough;
 }
 
@@ -74,7 +76,7 @@ public:
     Separator(const HostRecords& host, const HostLinks& links)
         : m_host(host), m_links(links), m_writerOf(host.ops.size(), none)
     {
-        for (OpIndex op = 0; op < host.ops.size(); ++op) {
+        for (OpIndex op{0}; op < host.ops.size(); ++op) {
             if (links.eventOf[op] != none) {
                 m_firstLinked = std::min(m_firstLinked, host.keys[op].recordId);
                 m_lastLinked = std::max(m_lastLinked, host.keys[op].recordId);
@@ -114,7 +116,7 @@ private:
         constexpr std::size_t mostAlive = 128;
         std::vector<std::pair<Index, Writer>> alive; // the latest to write comes last
         Index count = 0;
-        for (OpIndex op = 0; op < m_host.ops.size(); ++op) {
+        for (OpIndex op{0}; op < m_host.ops.size(); ++op) {
             const Op& record = m_host.ops[op];
             if (record.isRoot() || m_links.eventOf[op] != none)
                 continue;
@@ -146,20 +148,20 @@ private:
     /// linked records. What started before its first record is from before the fork; the first copy counts.
     void chooseTraced()
     {
-        const Column<HostKeys>& keys = m_host.keys;
+        const Column<HostKeys, OpIndex>& keys = m_host.keys;
         OpIndex last = m_host.ops.size() - 1;
         while (last > 0 && m_host.ops[last].isRoot())
             --last;
         const Index lastWriter = m_writerOf[last];
         std::uint64_t ownFrom = m_firstLinked;
-        for (OpIndex op = 0; op < keys.size() && !hasLinks(); ++op) {
+        for (OpIndex op{0}; op < keys.size() && !hasLinks(); ++op) {
             const bool isScope =
                 op > 0 && m_writerOf[op - 1] == lastWriter && keys[op - 1].recordId > keys[op].recordId;
             if (m_writerOf[op] == lastWriter && !isScope)
                 ownFrom = std::min(ownFrom, keys[op].recordId);
         }
         std::unordered_set<std::uint64_t> usedIds;
-        for (OpIndex op = 0; op < keys.size(); ++op) {
+        for (OpIndex op{0}; op < keys.size(); ++op) {
             const bool own = m_links.eventOf[op] != none ||
                              (m_writerOf[op] == lastWriter && lastWriter != none && !knownForeign(op));
             if (own && !m_host.ops[op].isRoot()) {
@@ -169,11 +171,11 @@ private:
             }
         }
         std::uint64_t ownFromId = noId;
-        for (OpIndex op = 0; op < keys.size(); ++op) {
+        for (OpIndex op{0}; op < keys.size(); ++op) {
             if (m_writerOf[op] == traced && keys[op].recordId >= ownFrom)
                 ownFromId = std::min(ownFromId, m_host.ops[op].id);
         }
-        for (OpIndex op = 0; op < keys.size(); ++op) {
+        for (OpIndex op{0}; op < keys.size(); ++op) {
             const Op& record = m_host.ops[op];
             const bool early =
                 (keys[op].recordId < ownFrom && record.id < ownFromId) || record.kind == OpKind::GroupInit;
@@ -186,26 +188,27 @@ private:
     void placeRoots()
     {
         std::set<std::pair<std::uint64_t, Index>> roots;
-        for (OpIndex op = 0; op < m_host.ops.size(); ++op) {
+        for (OpIndex op{0}; op < m_host.ops.size(); ++op) {
             if (m_host.ops[op].kind == OpKind::Thread)
                 roots.emplace(m_host.ops[op].id, m_host.keys[op].thread);
         }
         std::set<std::pair<std::uint64_t, Index>> named;
-        for (OpIndex op = 0; op < m_host.ops.size(); ++op) {
+        for (OpIndex op{0}; op < m_host.ops.size(); ++op) {
             const std::pair parent(m_host.keys[op].parentId, m_host.keys[op].thread);
             if (m_writerOf[op] == traced && roots.contains(parent))
                 named.insert(parent);
         }
         bool processSeen = false;
         Index following = 0;
-        for (OpIndex op = 0; op < m_host.ops.size(); ++op) {
+        for (OpIndex op{0}; op < m_host.ops.size(); ++op) {
             const Op& record = m_host.ops[op];
             if (record.kind == OpKind::Process
                     ? !std::exchange(processSeen, true)
                     : record.isRoot() && named.erase({record.id, m_host.keys[op].thread}) > 0)
                 m_writerOf[op] = traced;
         }
-        for (OpIndex op = m_host.ops.size(); op-- > 0;) {
+        for (OpIndex op = m_host.ops.size(); op > 0;) {
+            --op;
             if (m_writerOf[op] == none)
                 m_writerOf[op] = following;
             else if (m_writerOf[op] != traced)
@@ -223,9 +226,9 @@ private:
 } // namespace
 
 std::vector<Index> separateWriters(const HostRecords& host, const FileReport& file, const HostLinks& links,
-                                   LinkFindings& findings)
+                                   LinkFindings& findings, const Progress& progress)
 {
-    if (!severalWriters(host, file))
+    if (!severalWriters(host, file, progress))
         return {};
     Separator separator(host, links);
     std::vector<Index> writers = separator.run();

@@ -9,7 +9,7 @@ namespace {
 std::map<Nanos, int> countOpenCaptures(const Trace& trace)
 {
     std::map<Nanos, int> open{{-maxTime, 0}};
-    for (Index index = 0; index < trace.calls.size(); ++index) {
+    for (CallIndex index{0}; index < trace.calls.size(); ++index) {
         const Call& call = trace.calls[index];
         const NameTraits traits = trace.names.traits(call.name);
         if (call.start != noTime && (traits.beginsCapture || traits.endsCapture))
@@ -30,7 +30,7 @@ void markCapturedLaunches(Trace& trace)
 {
     const std::map<Nanos, int> open = countOpenCaptures(trace);
     std::size_t captured = 0;
-    for (Index index = 0; open.size() > 1 && index < trace.calls.size(); ++index) {
+    for (CallIndex index{0}; open.size() > 1 && index < trace.calls.size(); ++index) {
         const Call& call = trace.calls[index];
         if (call.hasWork || call.start == noTime || trace.names.traits(call.name).role != CallRole::KernelLaunch ||
             std::prev(open.upper_bound(call.start))->second == 0)

@@ -14,7 +14,7 @@ Index writerOf(const std::vector<Index>& writers, OpIndex op)
 
 class TreeBuilder {
 public:
-    TreeBuilder(HostRecords& host, const IdIndex& ids, const std::vector<Index>& writers, Trace& trace)
+    TreeBuilder(HostRecords& host, const IdIndex<OpIndex>& ids, const std::vector<Index>& writers, Trace& trace)
         : m_host(host), m_ids(ids), m_writers(writers), m_trace(trace), m_records(host.ops.size())
     {
     }
@@ -44,7 +44,7 @@ public:
 
     void resolveParents()
     {
-        for (OpIndex op = 0; op < m_records; ++op) {
+        for (OpIndex op{0}; op < m_records; ++op) {
             const Op& record = m_host.ops[op];
             m_host.ops.edit(op).foreign = writerOf(m_writers, op) != 0;
             if (record.foreign || record.shadowed)
@@ -58,7 +58,7 @@ public:
             const bool usualIdFree = m_ids.find(1).empty();
             m_trace.process = append(madeRoot(OpKind::Process, usualIdFree ? 1 : 0, m_trace.names), 0);
         }
-        for (OpIndex op = 0; op < m_records; ++op) {
+        for (OpIndex op{0}; op < m_records; ++op) {
             if (m_host.ops[op].kind == OpKind::Process)
                 continue;
             OpIndex parent = m_host.ops[op].kind == OpKind::Thread ? m_trace.process : find(op);
@@ -126,10 +126,10 @@ private:
     }
 
     HostRecords& m_host;
-    const IdIndex& m_ids;
+    const IdIndex<OpIndex>& m_ids;
     const std::vector<Index>& m_writers;
     Trace& m_trace;
-    Index m_records;
+    OpIndex m_records;
     std::unordered_map<std::uint64_t, OpIndex> m_keepers;
     std::unordered_map<std::uint64_t, OpIndex> m_placeholders;
     std::map<Index, OpIndex> m_threadRoots;
@@ -147,8 +147,8 @@ Op madeRoot(OpKind kind, std::uint64_t id, Names& names)
     return op;
 }
 
-void buildHostTree(HostRecords& host, const IdIndex& ids, const std::vector<Index>& writers, const HostLinks& links,
-                   bool lastCounts, Trace& trace)
+void buildHostTree(HostRecords& host, const IdIndex<OpIndex>& ids, const std::vector<Index>& writers,
+                   const HostLinks& links, bool lastCounts, Trace& trace)
 {
     TreeBuilder builder(host, ids, writers, trace);
     builder.shadowDuplicates(links, lastCounts);
@@ -160,7 +160,7 @@ void placeOnLanes(HostRecords& host, const std::vector<Index>& writers, Trace& t
 {
     std::map<std::pair<Index, Index>, LaneIndex> laneOfThread;
     const auto threadOf = [&](OpIndex op) { return std::pair(writerOf(writers, op), host.keys[op].thread); };
-    for (OpIndex op = 0; op < host.ops.size(); ++op) {
+    for (OpIndex op{0}; op < host.ops.size(); ++op) {
         const Op& record = host.ops[op];
         const bool likePrevious = op > 0 && host.ops[op - 1].lane == record.lane && threadOf(op - 1) == threadOf(op) &&
                                   !trace.names.traits(host.ops[op - 1].name).gloo;
@@ -169,7 +169,7 @@ void placeOnLanes(HostRecords& host, const std::vector<Index>& writers, Trace& t
         if (laneOfThread.try_emplace(threadOf(op), record.lane).second && trace.lanes[record.lane].number == 0)
             trace.lanes[record.lane].number = host.keys[op].thread;
     }
-    for (OpIndex op = 0; op < host.ops.size(); ++op) {
+    for (OpIndex op{0}; op < host.ops.size(); ++op) {
         if (host.ops[op].kind == OpKind::Process || host.ops[op].onDevice())
             continue;
         if (host.ops[op].lane == none) {

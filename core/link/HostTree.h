@@ -12,8 +12,8 @@ Op madeRoot(OpKind kind, std::uint64_t id, Names& names);
 ///
 /// `writers` is the process of each record, or empty. Of records with one id, the last counts if `lastCounts`; else
 /// the first that is linked; else the first.
-void buildHostTree(HostRecords& host, const IdIndex& ids, const std::vector<Index>& writers, const HostLinks& links,
-                   bool lastCounts, Trace& trace);
+void buildHostTree(HostRecords& host, const IdIndex<OpIndex>& ids, const std::vector<Index>& writers,
+                   const HostLinks& links, bool lastCounts, Trace& trace);
 
 /// Puts each host op on a lane: that of its event, else that of its thread's other ops, else a new one.
 void placeOnLanes(HostRecords& host, const std::vector<Index>& writers, Trace& trace);

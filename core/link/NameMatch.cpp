@@ -29,8 +29,8 @@ std::string respell(std::string_view name, char mark)
 
 NameMatch::NameMatch(const Names& names) : m_tokens(names.size()), m_unknown(names.find("unknown"))
 {
-    std::iota(m_tokens.begin(), m_tokens.end(), 0);
-    for (NameId name = 0; name < names.size(); ++name) {
+    std::iota(m_tokens.begin(), m_tokens.end(), NameId());
+    for (NameId name{0}; name < names.size(); ++name) {
         if (std::ranges::none_of(names[name], isOdd))
             continue;
         std::string plain = names[name];
@@ -44,14 +44,14 @@ NameMatch::NameMatch(const Names& names) : m_tokens(names.size()), m_unknown(nam
 void restoreBackslashes(HostRecords& host, Names& names)
 {
     std::unordered_map<NameId, NameId> restored;
-    for (NameId name = 0, count = names.size(); name < count; ++name) {
+    for (NameId name{0}, count = names.size(); name < count; ++name) {
         if (std::ranges::any_of(names[name], isOdd)) {
             const NameId inDeviceTrace = names.find(respell(names[name], '/'));
             if (inDeviceTrace != none && inDeviceTrace != name)
                 restored[name] = names.intern(respell(names[name], '\\'));
         }
     }
-    for (Index row = 0; !restored.empty() && row < host.ops.size(); ++row) {
+    for (OpIndex row{0}; !restored.empty() && row < host.ops.size(); ++row) {
         if (const auto found = restored.find(host.ops[row].name); found != restored.end())
             host.ops.edit(row).name = found->second;
     }

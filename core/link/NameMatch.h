@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/trace/HostReader.h"
+#include "core/read/HostReader.h"
 
 namespace tracemend {
 

@@ -11,10 +11,10 @@ struct Span {
     Nanos end = -maxTime;
 };
 
-std::vector<Span> spansOfLinks(const Column<Op>& ops, const Trace& trace)
+std::vector<Span> spansOfLinks(const OpRows& ops, const Trace& trace)
 {
     std::vector<Span> spans(trace.deviceFiles.size());
-    for (OpIndex index = 0; index < ops.size(); ++index) {
+    for (OpIndex index{0}; index < ops.size(); ++index) {
         const Op& op = ops[index];
         if (!op.event || !op.timed())
             continue;
@@ -28,11 +28,11 @@ std::vector<Span> spansOfLinks(const Column<Op>& ops, const Trace& trace)
     return spans;
 }
 
-void markHostOps(Column<Op>& ops, const DeviceEvents& device, const HostLinks& links, const Trace& trace,
+void markHostOps(OpRows& ops, const DeviceEvents& device, const HostLinks& links, const Trace& trace,
                  const std::vector<Span>& spans)
 {
     const auto isOpen = [&ops](OpIndex op) { return op != none && !ops[op].event && !ops[op].isRoot(); };
-    for (OpIndex op = 0; op < ops.size(); ++op) {
+    for (OpIndex op{0}; op < ops.size(); ++op) {
         for (OpIndex up = ops[op].event ? ops[op].parent : none; isOpen(up) && !ops[up].enclosing; up = ops[up].parent)
             ops.edit(up).enclosing = true;
     }
@@ -58,7 +58,7 @@ void markHostOps(Column<Op>& ops, const DeviceEvents& device, const HostLinks& l
 
 } // namespace
 
-Overlap::Overlap(Column<Op>& ops, const DeviceEvents& device, const HostLinks& links, const Trace& trace)
+Overlap::Overlap(OpRows& ops, const DeviceEvents& device, const HostLinks& links, const Trace& trace)
 {
     const std::vector<Span> spans = spansOfLinks(ops, trace);
     markHostOps(ops, device, links, trace, spans);

@@ -10,7 +10,7 @@ public:
     /// All time, for a device trace that stands alone.
     Overlap() : m_stretches{{-maxTime, maxTime}} {}
     /// Finds the overlap from the links, and marks the host ops outside it, and the scopes that reach into it.
-    Overlap(Column<Op>& ops, const DeviceEvents& device, const HostLinks& links, const Trace& trace);
+    Overlap(OpRows& ops, const DeviceEvents& device, const HostLinks& links, const Trace& trace);
 
     bool contains(Nanos time) const;
 

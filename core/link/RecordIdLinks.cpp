@@ -1,5 +1,7 @@
 #include "core/link/HostLinks.h"
 
+#include <utility>
+
 namespace tracemend {
 namespace {
 
@@ -45,8 +47,8 @@ std::vector<Index> runLengths(const LinkInput& input, const std::vector<Index>& 
     return lengths;
 }
 
-void chooseAmongTwins(const LinkInput& input, const IdIndex& byRecordId, const std::vector<Index>& candidateEvent,
-                      HostLinks& links)
+void chooseAmongTwins(const LinkInput& input, const IdIndex<OpIndex>& byRecordId,
+                      const std::vector<Index>& candidateEvent, HostLinks& links)
 {
     const HostRecords& host = input.host;
     const std::vector<Index> runs = runLengths(input, candidateEvent);
@@ -78,7 +80,7 @@ void linkByRecordId(const LinkInput& input, HostLinks& links, LinkFindings& find
 {
     const HostRecords& host = input.host;
     const Column<Event>& events = input.device.operators;
-    const IdIndex byRecordId = IdIndex::of(
+    const auto byRecordId = IdIndex<OpIndex>::of(
         host.ops.size(),
         [&](OpIndex op) {
             return host.ops[op].isRoot() || host.keys[op].recordId == 0 ? noId : host.keys[op].recordId;
@@ -93,7 +95,7 @@ void linkByRecordId(const LinkInput& input, HostLinks& links, LinkFindings& find
     for (Index event = 0; event < events.size(); ++event) {
         input.progress.check();
         findings.idsPresent = findings.idsPresent || hasId(events[event]);
-        const auto candidates = hasId(events[event]) ? byRecordId.find(events[event].key) : std::span<const Index>();
+        const auto candidates = hasId(events[event]) ? byRecordId.find(events[event].key) : std::span<const OpIndex>();
         if (candidates.empty() || candidates.size() > mostTwins)
             continue;
         bool agrees = false;
@@ -115,7 +117,7 @@ void linkByRecordId(const LinkInput& input, HostLinks& links, LinkFindings& find
         chooseAmongTwins(input, byRecordId, candidateEvent, links);
         return;
     }
-    for (OpIndex op = 0; op < host.ops.size(); ++op) {
+    for (OpIndex op{0}; op < host.ops.size(); ++op) {
         if (candidateEvent[op] != none)
             links.link(op, candidateEvent[op], Evidence::RecordId);
     }

@@ -4,11 +4,13 @@
 
 #include <map>
 #include <set>
+#include <utility>
 
 namespace tracemend {
 namespace {
 
-/// The operators of one host thread or one timed lane, in the order in which they started.
+/// The records of one host thread, or the events of one timed lane, in the order in which they started.
+using Records = std::vector<OpIndex>;
 using Rows = std::vector<Index>;
 
 class StructureLinker {
@@ -25,7 +27,7 @@ public:
         }
         m_lanes.resize(input.tree.byLane.size());
         m_position.assign(m_events.size(), none);
-        for (std::size_t lane = 0; lane < m_lanes.size(); ++lane) {
+        for (LaneIndex lane{0}; lane < m_lanes.size(); ++lane) {
             for (const Index event : input.tree.byLane[lane]) {
                 input.progress.check();
                 Rows& rows = input.names.traits(m_events[event].name).gloo ? m_timedTransfers : m_lanes[lane];
@@ -95,11 +97,11 @@ private:
         const auto key = [](std::int32_t sequence) {
             return sequence < 0 ? noId : static_cast<std::uint64_t>(sequence);
         };
-        const IdIndex host = IdIndex::of(
+        const auto host = IdIndex<OpIndex>::of(
             m_ops.size(),
             [&](OpIndex op) { return m_ops[op].foreign || m_ops[op].shadowed ? noId : key(m_keys[op].sequence); },
             m_input.progress);
-        const IdIndex timed = IdIndex::of(
+        const auto timed = IdIndex<>::of(
             m_events.size(), [&](Index event) { return key(m_events[event].sequence); }, m_input.progress);
         host.forEachId([&](std::uint64_t sequence, std::span<const OpIndex> ops) {
             m_input.progress.check();
@@ -114,7 +116,7 @@ private:
                     anchors[op] = *std::ranges::find_if(events, sameEvent);
             }
         });
-        const auto varies = [](const IdIndex& index, auto sequenceOf) {
+        const auto varies = [](const auto& index, auto sequenceOf) {
             return !index.rows().empty() && sequenceOf(index.rows().front()) != sequenceOf(index.rows().back());
         };
         return varies(host, [&](OpIndex op) { return m_keys[op].sequence; }) &&
@@ -126,7 +128,7 @@ private:
     {
         const Names& names = m_input.names;
         std::vector<std::uint8_t> isStep(names.size());
-        for (NameId name = 0; name < names.size(); ++name)
+        for (NameId name{0}; name < names.size(); ++name)
             isStep[name] = names[name].starts_with("ProfilerStep#");
         std::unordered_map<NameId, Index> steps;
         for (Index event = 0; event < m_events.size(); ++event) {
@@ -134,7 +136,7 @@ private:
                 steps[m_events[event].name] = none;
         }
         bool hostHasSteps = false;
-        for (OpIndex op = 0; op < m_ops.size() && !steps.empty(); ++op) {
+        for (OpIndex op{0}; op < m_ops.size() && !steps.empty(); ++op) {
             if (!isStep[m_ops[op].name] || m_ops[op].foreign)
                 continue;
             hostHasSteps = true;
@@ -144,19 +146,22 @@ private:
         return hostHasSteps;
     }
 
-    std::map<NameId, Index> histogram(const Rows& rows, bool timed) const
+    NameId nameOf(OpIndex op) const { return m_ops[op].name; }
+    NameId nameOf(Index event) const { return m_events[event].name; }
+
+    std::map<NameId, Index> histogram(const auto& rows) const
     {
         std::unordered_map<NameId, Index> counts;
-        for (const Index row : rows)
-            ++counts[m_input.match.token(timed ? m_events[row].name : m_ops[row].name)];
+        for (const auto row : rows)
+            ++counts[m_input.match.token(nameOf(row))];
         return {counts.begin(), counts.end()};
     }
 
     /// Each thread takes the lane that most of its anchors lie on, or else the free lane with the most like names.
-    std::vector<std::pair<const Rows*, LaneIndex>> pairThreads(const std::vector<Index>& anchors) const
+    std::vector<std::pair<const Records*, LaneIndex>> pairThreads(const std::vector<Index>& anchors) const
     {
-        std::vector<std::pair<const Rows*, LaneIndex>> pairs;
-        std::vector<const Rows*> unpaired;
+        std::vector<std::pair<const Records*, LaneIndex>> pairs;
+        std::vector<const Records*> unpaired;
         std::set<LaneIndex> taken;
         for (const auto& thread : m_threads) {
             std::map<LaneIndex, Index> votes;
@@ -172,15 +177,15 @@ private:
         }
         constexpr std::size_t mostCompared = 512;
         std::vector<std::pair<LaneIndex, std::map<NameId, Index>>> free;
-        for (LaneIndex lane = 0; lane < m_lanes.size() && !unpaired.empty() && free.size() < mostCompared; ++lane) {
+        for (LaneIndex lane{0}; lane < m_lanes.size() && !unpaired.empty() && free.size() < mostCompared; ++lane) {
             if (!m_lanes[lane].empty() && !taken.contains(lane))
-                free.emplace_back(lane, histogram(m_lanes[lane], true));
+                free.emplace_back(lane, histogram(m_lanes[lane]));
         }
         std::ranges::stable_sort(free, {},
                                  [&](const auto& lane) { return m_events[m_lanes[lane.first].front()].start; });
-        std::ranges::stable_sort(unpaired, std::greater(), &Rows::size);
-        for (const Rows* thread : unpaired) {
-            const auto counts = histogram(*thread, false);
+        std::ranges::stable_sort(unpaired, std::greater(), &Records::size);
+        for (const Records* thread : unpaired) {
+            const auto counts = histogram(*thread);
             const auto likeness = [&](const auto& lane) {
                 double shared = 0;
                 for (const auto& [name, count] : counts) {
@@ -206,7 +211,7 @@ private:
         const auto pairs = pairThreads(anchors);
         std::vector<std::vector<Pairing>> fixed(pairs.size());
         for (std::size_t at = 0; at < pairs.size(); ++at) {
-            const Rows& thread = *pairs[at].first;
+            const Records& thread = *pairs[at].first;
             for (Index position = 0; position < thread.size(); ++position) {
                 const Index event = anchors[thread[position]];
                 if (event != none && m_events[event].lane == pairs[at].second && m_position[event] != none)
@@ -238,7 +243,8 @@ private:
     }
 
     struct Stretch {
-        Rows ops, events, opTokens, eventTokens;
+        Records ops;
+        Rows events, opTokens, eventTokens;
     };
 
     /// What lies before the first anchor is aligned backwards from it, since the traces need not start together.
@@ -318,7 +324,7 @@ private:
             const auto thread = m_threads.find(m_keys[op].thread);
             if (m_links.eventOf[op] != none || thread == m_threads.end())
                 continue;
-            const Rows& rows = thread->second;
+            const Records& rows = thread->second;
             auto before = std::ranges::lower_bound(rows, m_ops[op].id, {}, [&](OpIndex row) { return m_ops[row].id; });
             for (int reach = 16; reach > 0 && before != rows.begin(); --reach) {
                 if (m_input.names.traits(m_ops[*--before].name).commCall)
@@ -334,18 +340,18 @@ private:
         }
     }
 
-    const Column<Op>& m_ops;
-    const Column<HostKeys>& m_keys;
+    const OpRows& m_ops;
+    const Column<HostKeys, OpIndex>& m_keys;
     const Column<Event>& m_events;
     const LinkInput& m_input;
     HostLinks& m_links;
     LinkFindings& m_findings;
     NameId m_unknown;
     bool m_checkSequence = false;
-    std::map<Index, Rows> m_threads;
+    std::map<Index, Records> m_threads;
     std::vector<Rows> m_lanes;
     std::vector<Index> m_position; ///< Of each event, in its lane.
-    Rows m_hostTransfers;
+    Records m_hostTransfers;
     Rows m_timedTransfers;
 };
 

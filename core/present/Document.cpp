@@ -1,7 +1,5 @@
 #include "core/present/Document.h"
 
-#include "core/link/LoadTrace.h"
-
 namespace tracemend {
 namespace {
 
@@ -10,15 +8,22 @@ bool isStale(const Document::Rank& rank, const Repairs& repairs)
     return (!rank.summary && rank.failure.empty()) || rank.applied != repairsOfRank(repairs, rank.input->rank);
 }
 
-void update(Document::Rank& rank, const Repairs& repairs, Progress& progress)
+bool lacksReplay(const Document::Rank& rank)
 {
-    const AnalysisPtr earlier = rank.scene ? rank.scene->analysis : nullptr;
-    std::shared_ptr<const Trace> trace = earlier ? earlier->model.trace : loadTrace(*rank.input, progress);
-    if (rank.summary && !std::ranges::equal(rank.summary->inputs, identitiesOf(*trace), {}, &InputIdentity::fingerprint,
-                                            &InputIdentity::fingerprint))
-        throw Failure("the files of rank " + std::to_string(trace->rank) + " have changed since they were opened");
-    const Graph* untrimmed = rank.scene ? rank.scene->untrimmed.get() : nullptr;
-    rank.scene = makeScene(analyse(std::move(trace), repairs, earlier, progress, untrimmed), rank.scene, progress);
+    return rank.scene && !rank.summary->replayed;
+}
+
+void update(Document::Rank& rank, const Repairs& repairs, bool replay, Progress& progress)
+{
+    RepairsFile known{{}, repairs};
+    RankOptions options{.replay = replay};
+    if (rank.summary)
+        known.inputs[rank.input->rank] = rank.summary->inputs;
+    if (rank.scene) {
+        options.earlier = rank.scene->analysis;
+        options.untrimmed = rank.scene->untrimmed.get();
+    }
+    rank.scene = makeScene(openRank(*rank.input, known, options, progress), rank.scene, progress);
     rank.summary = rank.scene->analysis->summary;
     rank.applied = rank.scene->model().repairs;
     rank.failure.clear();
@@ -40,7 +45,7 @@ ScenePtr Document::scene(int rank) const
 
 bool Document::anyStale() const
 {
-    return std::ranges::any_of(ranks, [this](const Rank& rank) { return isStale(rank, repairs); });
+    return std::ranges::any_of(ranks, [this](const Rank& rank) { return isStale(rank, repairs) || lacksReplay(rank); });
 }
 
 JobOptions Document::jobOptions() const
@@ -66,8 +71,17 @@ Document advance(const Document& earlier, Repairs repairs, const std::vector<int
     bool worked = false;
     for (Document::Rank& rank : document.ranks) {
         if (isUsed(rank) && (!rank.scene || isStale(rank, document.repairs))) {
-            update(rank, document.repairs, progress);
+            update(rank, document.repairs, false, progress);
             worked = true;
+        }
+    }
+    // The replay follows the picture.
+    if (!worked) {
+        for (Document::Rank& rank : document.ranks) {
+            if (lacksReplay(rank)) {
+                update(rank, document.repairs, true, progress);
+                worked = true;
+            }
         }
     }
     constexpr std::uint64_t spareBytes = std::uint64_t{64} << 20; // of input, kept for ranks that are not in use
@@ -75,9 +89,10 @@ Document advance(const Document& earlier, Repairs repairs, const std::vector<int
     for (Document::Rank& rank : document.ranks) {
         if (isUsed(rank))
             continue;
-        if (isStale(rank, document.repairs) && (rank.scene || !std::exchange(worked, true))) {
+        if (isStale(rank, document.repairs) && (rank.scene || !worked)) {
+            worked = worked || !rank.scene;
             try {
-                update(rank, document.repairs, progress);
+                update(rank, document.repairs, true, progress);
             } catch (const Failure& failure) {
                 rank = {rank.input, nullptr, rank.summary, repairsOfRank(document.repairs, rank.input->rank),
                         failure.what()};
@@ -85,7 +100,7 @@ Document advance(const Document& earlier, Repairs repairs, const std::vector<int
         }
         for (const InputIdentity& input : rank.scene ? rank.summary->inputs : Identities())
             held += input.fingerprint.bytes;
-        if (held > spareBytes)
+        if (held > spareBytes && !lacksReplay(rank))
             rank.scene.reset();
     }
 

@@ -22,7 +22,7 @@ struct Document {
 
     const Rank* find(int rank) const;
     ScenePtr scene(int rank) const;
-    /// Whether some rank has not been checked under these repairs.
+    /// Whether some rank has not been checked and replayed under these repairs.
     bool anyStale() const;
     /// A job that starts from the ranks that are in memory.
     JobOptions jobOptions() const;
@@ -32,7 +32,8 @@ using DocumentPtr = std::shared_ptr<const Document>;
 /// A document in which nothing has been read yet.
 Document newDocument(Inputs inputs);
 
-/// Brings the ranks in use up to date with `repairs`, loading them if need be; or, if they are, one other rank.
+/// Does the next of three steps: brings the ranks in use up to date with `repairs`, loading them if need be; or replays
+/// them; or checks one other rank.
 /// Ranks that are not in use are let go once they add up to much. Throws Failure only for a rank in use.
 Document advance(const Document& earlier, Repairs repairs, const std::vector<int>& inUse, Progress& progress);
 

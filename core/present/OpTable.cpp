@@ -16,7 +16,7 @@ void sortOps(const RankScene& scene, const OpQuery& query, std::vector<OpIndex>&
 {
     const Names& names = scene.trace().names;
     std::vector<NameId> order(names.size());
-    std::iota(order.begin(), order.end(), 0);
+    std::iota(order.begin(), order.end(), NameId());
     std::ranges::sort(order, [&](NameId a, NameId b) { return names[a] < names[b]; });
     std::vector<Index> nameRanks(names.size());
     for (Index rank = 0; rank < order.size(); ++rank)
@@ -31,7 +31,7 @@ void sortOps(const RankScene& scene, const OpQuery& query, std::vector<OpIndex>&
                                      op.start,
                                      op.duration,
                                      scene.model().iterationOf(index),
-                                     static_cast<std::int64_t>(scene.model().scope.fates[index])};
+                                     static_cast<std::int64_t>(scene.model().scope.statuses[index])};
         const std::int64_t key = keys[static_cast<std::size_t>(*query.sortBy)];
         keyed.emplace_back(query.descending ? ~key : key, index);
     }
@@ -60,7 +60,7 @@ std::vector<OpIndex> searchOps(const RankScene& scene, const OpQuery& query, con
     const std::string wanted = lowerCase(query.text);
     const std::optional<std::uint64_t> id = parseInteger(wanted);
     std::vector<bool> named(trace.names.size());
-    for (NameId name = 0; name < trace.names.size(); ++name)
+    for (NameId name{0}; name < trace.names.size(); ++name)
         named[name] = contains(lowerCase(trace.names[name]), wanted);
     std::vector<OpIndex> ops;
     const auto consider = [&](OpIndex op) {
@@ -96,7 +96,7 @@ std::string cellText(const RankScene& scene, OpIndex op, OpColumn column, bool e
     case OpColumn::Export:
         break;
     }
-    return describe(scene.model().scope.fates[op]);
+    return describe(scene.model().scope.statuses[op]);
 }
 
 void writeCsv(const RankScene& scene, std::span<const OpIndex> ops, OutputFile& file, const Progress& progress)

@@ -29,7 +29,7 @@ std::string cellText(const RankScene& scene, OpIndex op, OpColumn column, bool e
 void writeCsv(const RankScene& scene, std::span<const OpIndex> ops, OutputFile& file, const Progress& progress);
 
 struct NameTotal {
-    NameId name = 0;
+    NameId name;
     OpIndex first = none;
     Index count = 0;
     Nanos total = 0;

@@ -1,5 +1,6 @@
 #include "core/present/ProblemReport.h"
 
+#include "core/base/Json.h"
 #include "core/diagnose/Dump.h"
 
 #include <fmt/format.h>
@@ -15,7 +16,7 @@ std::size_t ProblemReport::findingCount() const
 {
     std::size_t count = m_problem.cycles.empty() ? m_problem.locations.size() : 0;
     for (const Index cycle : m_problem.cycles)
-        count += m_analysis->model.cycles[cycle].shortestLoop.size();
+        count += m_analysis->model->cycles[cycle].shortestLoop.size();
     return count;
 }
 
@@ -36,7 +37,7 @@ std::string ProblemReport::heading() const
 /// The edges of a cycle's shortest loop, or else the places in the files.
 std::string ProblemReport::findings(std::size_t part) const
 {
-    const Model& model = m_analysis->model;
+    const Model& model = *m_analysis->model;
     std::string text;
     std::size_t toSkip = part * m_dumpsInPart;
     std::size_t toTake = m_dumpsInPart;
@@ -63,7 +64,7 @@ std::string ProblemReport::findings(std::size_t part) const
 
 std::string ProblemReport::dumps(std::size_t part, const Progress& progress) const
 {
-    const Model& model = m_analysis->model;
+    const Model& model = *m_analysis->model;
     const std::vector<OpIndex>& ops = m_problem.ops;
     std::string text;
     for (std::size_t at = part * m_dumpsInPart; at < std::min(ops.size(), (part + 1) * m_dumpsInPart); ++at) {

@@ -22,18 +22,38 @@ void describeTrim(RankScene& scene)
             scene.marks[op] = std::max(scene.marks[op], Mark::Spills);
         }
     }
-    const Graph& graph = *scene.untrimmed;
+    const Graph& graph = scene.untrimmed->graph;
     std::set<OpEdge> cut;
     graph.forEachNode([&](NodeIndex, const Node& node, std::span<const Edge> edges) {
         const OpIndex to = node.opReached();
         if (to == none || !model.scope.kept(to))
             return;
         for (const Edge& edge : edges) {
-            if (const OpIndex from = graph.node(edge.from).op; from != none && model.scope.fates[from] == Fate::Trimmed)
+            if (const OpIndex from = graph.node(edge.from).op;
+                from != none && model.scope.statuses[from] == ExportStatus::Trimmed)
                 cut.emplace(from, to);
         }
     });
     scene.cutEdges = static_cast<Index>(cut.size());
+}
+
+/// The model with no trim. `earlier` is any such model of the trace, or null.
+ModelPtr untrimmedModel(const ModelPtr& model, const ModelPtr& earlier, Progress& progress)
+{
+    if (model->state.trim.keepsAll())
+        return model;
+    const auto withoutTrims = [](Repairs repairs) {
+        std::erase_if(repairs, [](const Repair& repair) { return repair.as<action::SetTrim>(); });
+        return repairs;
+    };
+    Repairs repairs = withoutTrims(model->repairs);
+    if (earlier && withoutTrims(earlier->repairs) == repairs)
+        return earlier;
+    // It keeps the annotation, so that it can share the iterations.
+    repairs.push_back(makeTrim({model->state.trim.annotation}));
+    std::vector<const Model*> models{model.get(), earlier.get()};
+    std::erase(models, nullptr);
+    return std::make_shared<const Model>(buildModel(model->trace, std::move(repairs), models, progress));
 }
 
 void placeMarkers(RankScene& scene)
@@ -41,7 +61,7 @@ void placeMarkers(RankScene& scene)
     const Trace& trace = scene.trace();
     scene.markers.resize(trace.lanes.size());
     bool anyUntimed = false;
-    for (OpIndex index = 0; index < scene.marks.size(); ++index) {
+    for (OpIndex index{0}; index < scene.marks.size(); ++index) {
         if (scene.marks[index] == Mark::None)
             continue;
         const Op& op = scene.op(index);
@@ -79,6 +99,12 @@ Mark markOf(const Problem& problem)
     return problem.severity == Severity::Error ? Mark::Error : Mark::Warning;
 }
 
+bool RankScene::looksLike(const RankScene* other) const
+{
+    return other && other->analysis->model == analysis->model &&
+           other->analysis->summary->problems.size() == analysis->summary->problems.size();
+}
+
 Nanos RankScene::timeOf(OpIndex index) const
 {
     if (op(index).timed() || index >= trace().eventOnlyBegin)
@@ -106,13 +132,7 @@ ScenePtr makeScene(AnalysisPtr analysis, const ScenePtr& earlier, Progress& prog
                                          earlier ? &earlier->tracks : nullptr, progress);
             return;
         }
-        if (model.state.trim.keepsAll())
-            scene->untrimmed = std::shared_ptr<const Graph>(scene->analysis, &model.graph);
-        else if (earlier && sameButForTrim(model, earlier->model()))
-            scene->untrimmed = earlier->untrimmed;
-        else
-            scene->untrimmed = std::make_shared<Graph>(
-                buildUntrimmedGraph(model, earlier ? earlier->untrimmed.get() : nullptr, progress));
+        scene->untrimmed = untrimmedModel(scene->analysis->model, earlier ? earlier->untrimmed : nullptr, progress);
         scene->annotations = earlier ? earlier->annotations : listAnnotations(model.state);
         scene->marks.resize(model.state.ops.size());
         for (const Problem& problem : scene->analysis->summary->problems) {
@@ -129,17 +149,14 @@ ScenePtr makeScene(AnalysisPtr analysis, const ScenePtr& earlier, Progress& prog
 
 std::string warnOfNewCycle(const RankScene& before, const RankScene& after)
 {
-    if (!after.untrimmed->cyclic())
+    if (after.untrimmed->cycles.empty())
         return {};
-    const auto cyclesOf = [](const RankScene& scene) {
-        return scene.model().state.trim.keepsAll() ? scene.model().cycles : findCycles(*scene.untrimmed);
-    };
     std::vector<bool> known(after.trace().ops.size());
-    for (const Cycle& cycle : cyclesOf(before)) {
+    for (const Cycle& cycle : before.untrimmed->cycles) {
         for (const OpIndex op : cycle.members)
             known[op] = true;
     }
-    for (const Cycle& cycle : cyclesOf(after)) {
+    for (const Cycle& cycle : after.untrimmed->cycles) {
         const auto member = std::ranges::find_if(cycle.members, [&](OpIndex op) { return !known[op]; });
         if (member != cycle.members.end())
             return fmt::format("This would close a cycle of {}: {} would wait for itself. A cycle blocks the export.",

@@ -18,20 +18,24 @@ struct Marker {
 /// All that the views need of one rank, worked out before it reaches them.
 struct RankScene {
     AnalysisPtr analysis;
-    std::shared_ptr<const Graph> untrimmed;
+    ModelPtr untrimmed; ///< To show what a trim leaves out. With no trim, it is the model.
     Tracks tracks;
-    std::vector<Mark> marks;
-    std::vector<std::vector<Marker>> markers; ///< By lane, in order of time.
-    std::vector<Marker> withoutTime;          ///< Ops with no valid time, each placed by its neighbours.
+    ByOp<Mark> marks;
+    ByLane<std::vector<Marker>> markers; ///< In order of time.
+    std::vector<Marker> withoutTime;     ///< Ops with no valid time, each placed by its neighbours.
     std::vector<AnnotationCount> annotations;
 
     std::optional<std::pair<Nanos, Nanos>> keptTimes; ///< On the host, if there is a trim.
     Index spillingOps = 0;                            ///< Kept, but they end after the host has left the trim.
     Index cutEdges = 0;                               ///< From an op that the trim leaves out to one that it keeps.
 
-    const Model& model() const { return analysis->model; }
+    const Model& model() const { return *analysis->model; }
     const Trace& trace() const { return *model().trace; }
     const Op& op(OpIndex index) const { return model().state.ops[index]; }
+    /// Whether an op is on the critical path. Until the replay is there, none is.
+    bool isCritical(OpIndex index) const { return analysis->replay && analysis->replay->critical[index]; }
+    /// Whether another scene, which may be null, has the same graph and problems, and so differs at most in its replay.
+    bool looksLike(const RankScene* other) const;
     /// Where the timeline has an op: at its start, or else by its neighbours. noTime if nothing has a time.
     Nanos timeOf(OpIndex index) const;
 };

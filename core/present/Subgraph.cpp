@@ -11,7 +11,7 @@ class Extractor {
 public:
     Extractor(const RankScene& scene, const SubgraphRequest& request, const Progress& progress)
         : m_scene(scene), m_model(scene.model()), m_request(request), m_progress(progress),
-          m_graph(request.preview ? m_model.graph : *scene.untrimmed)
+          m_graph(request.preview ? m_model.graph : scene.untrimmed->graph)
     {
     }
 
@@ -73,9 +73,9 @@ private:
             return nullptr;
         const OpIndex source = m_result.boxes[from].op;
         const OpIndex target = m_result.boxes[to].op;
-        const bool cut =
-            !faint && source != none && target != none &&
-            (m_model.scope.fates[source] == Fate::Trimmed) != (m_model.scope.fates[target] == Fate::Trimmed);
+        const bool cut = !faint && source != none && target != none &&
+                         (m_model.scope.statuses[source] == ExportStatus::Trimmed) !=
+                             (m_model.scope.statuses[target] == ExportStatus::Trimmed);
         return &m_result.arrows.emplace_back(
             Subgraph::Arrow{from, to, kind, origin, false, faint || cut, cut ? "cut by the trim" : ""});
     }
@@ -123,7 +123,7 @@ private:
     std::vector<NodeIndex> showLeftOut(OpIndex op)
     {
         const Index box = addOp(op);
-        m_result.caption = fmt::format("Not in the export: {}", describe(m_model.scope.fates[op]));
+        m_result.caption = fmt::format("Not in the export: {}", describe(m_model.scope.statuses[op]));
         const DeviceSchedule::Slot* slot = m_scene.op(op).onDevice() ? m_model.schedule->slot(op) : nullptr;
         std::vector<NodeIndex> around;
         if (!slot)
@@ -206,7 +206,8 @@ private:
     OpIndex firstKept(const std::vector<OpIndex>& ops) const
     {
         return std::ranges::min(ops, {}, [this](OpIndex op) {
-            const bool kept = m_model.scope.fates[op] == Fate::Kept && m_scene.op(op).kind != OpKind::GroupInit;
+            const bool kept =
+                m_model.scope.statuses[op] == ExportStatus::Kept && m_scene.op(op).kind != OpKind::GroupInit;
             return std::pair(!kept, m_graph.nodeOf[op]);
         });
     }

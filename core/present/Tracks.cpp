@@ -11,10 +11,12 @@ constexpr std::size_t mostRows = 48;
 template <Row::Kind kind>
 inline Slice sliceOf(const Repaired& state, Index item)
 {
-    if (kind == Row::Kind::Ops)
-        return {state.ops[item].start, state.ops[item].end(), state.ops[item].name, item};
+    if (kind == Row::Kind::Ops) {
+        const Op& op = state.ops[OpIndex(item)];
+        return {op.start, op.end(), op.name, OpIndex(item)};
+    }
     if (kind == Row::Kind::Calls) {
-        const Call& call = state.trace.calls[item];
+        const Call& call = state.trace.calls[CallIndex(item)];
         return {call.start, call.end(), call.name, call.op};
     }
     const Frame& frame = state.trace.frames[item];
@@ -91,7 +93,7 @@ std::vector<std::vector<Index>> listLooseOps(const Repaired& state, const std::v
     };
     for (OpIndex op = trace.eventOnlyBegin; op < trace.deviceBegin; ++op)
         add(op);
-    if (trace.kind == TraceKind::Et && std::ranges::count(lanes, true) > 0)
+    if (trace.traits.idsInLaunchOrder && std::ranges::count(lanes, true) > 0)
         std::ranges::for_each(trace.byId, add);
     return loose;
 }
@@ -101,7 +103,7 @@ std::vector<Row> stackOps(const Model& model, LaneIndex lane, std::vector<Index>
     const std::size_t secondRun = loose.size();
     std::vector<Index> ops = std::move(loose);
     std::span<const CallOrder::Entry> calls;
-    if (model.trace->kind != TraceKind::Et)
+    if (!model.trace->traits.idsInLaunchOrder)
         calls = model.calls->byLane[lane];
     ops.reserve(secondRun + calls.size() + model.schedule->byLane[lane].size());
     for (const CallOrder::Entry& entry : calls) {
@@ -168,7 +170,7 @@ Tracks layOutTracks(const Model& model, const Model* earlierModel, const Tracks*
     std::vector<std::vector<Index>> loose = listLooseOps(state, changed);
     std::vector<std::vector<Index>> calls(trace.lanes.size());
     std::vector<std::vector<Index>> frames(trace.lanes.size());
-    for (Index call = 0; call < trace.calls.size() && !earlier; ++call) {
+    for (CallIndex call{0}; call < trace.calls.size() && !earlier; ++call) {
         if (trace.calls[call].start != noTime)
             calls[trace.calls[call].lane].push_back(call);
     }
@@ -177,13 +179,14 @@ Tracks layOutTracks(const Model& model, const Model* earlierModel, const Tracks*
 
     Tracks tracks;
     tracks.byLane.resize(trace.lanes.size());
-    parallelFor(trace.lanes.size(), [&](std::size_t lane) {
+    parallelFor(trace.lanes.size(), [&](std::size_t number) {
+        const LaneIndex lane(number);
         const Track* before = earlier ? earlier->byLane[lane].get() : nullptr;
         tracks.byLane[lane] =
             !changed[lane]
                 ? earlier->byLane[lane]
                 : std::make_shared<Track>(Track{
-                      stackOps(model, static_cast<LaneIndex>(lane), std::move(loose[lane]), progress),
+                      stackOps(model, lane, std::move(loose[lane]), progress),
                       before ? before->calls : stack<Row::Kind::Calls>(state, std::move(calls[lane]), true, progress),
                       before ? before->frames
                              : stack<Row::Kind::Frames>(state, std::move(frames[lane]), true, progress)});

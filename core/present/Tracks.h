@@ -7,7 +7,7 @@ namespace tracemend {
 struct Slice {
     Nanos start = 0;
     Nanos end = 0;
-    NameId name = 0;
+    NameId name;
     OpIndex op = none; ///< For a call, the operator around it.
 };
 
@@ -45,7 +45,7 @@ struct Track {
 
 /// What a timeline draws. Tracks that a repair does not touch are shared with the earlier one.
 struct Tracks {
-    std::vector<std::shared_ptr<const Track>> byLane;
+    ByLane<std::shared_ptr<const Track>> byLane;
     Nanos begin = noTime; ///< Of all that has a valid time.
     Nanos end = noTime;
 };

@@ -11,7 +11,7 @@ constexpr std::array<std::string_view, 4> spaceNames = {"host", "device", "place
 
 std::array<OpIndex, 5> partBounds(const Trace& trace)
 {
-    return {0, trace.madeBegin, trace.eventOnlyBegin, trace.deviceBegin, trace.ops.size()};
+    return {OpIndex(), trace.madeBegin, trace.eventOnlyBegin, trace.deviceBegin, trace.ops.size()};
 }
 
 } // namespace

@@ -3,61 +3,27 @@
 #include <fmt/format.h>
 
 namespace tracemend {
-namespace {
 
-struct KindText {
-    std::string_view name;
-    std::string_view label; ///< {0} is the targets, {1} the other op.
-};
-
-constexpr KindText kindTexts[repairKindCount] = {
-    {"link", "Link {0} to {1}"},
-    {"link-by-neighbours", "Link {0} by stream neighbours"},
-    {"unlink", "Unlink {0}"},
-    {"match", "Match {0} with the event {1}"},
-    {"set-time", "Set the time of {0}"},
-    {"accept-estimate", "Accept the estimated time of {0}"},
-    {"shift-clock", ""},
-    {"reparent", "Move {0} under {1}"},
-    {"add-dependency", "Add {0}"},
-    {"remove-dependency", "Remove {0}"},
-    {"remove-dangling", "Remove the edges from absent nodes to {0}"},
-    {"drop", "Drop {0}"},
-    {"keep-traced-process", "Keep only the traced process"},
-    {"edit-communication", "Edit the communication of {0}"},
-    {"trim-to-overlap", "Trim to what both traces recorded"},
-    {"accept", ""},
-    {"trim", ""},
-    {"fill-ranks", ""},
-};
-
-Repair blank(RepairKind kind, int rank, std::string label)
+std::string_view Repair::kind() const
 {
-    Repair repair;
-    repair.kind = kind;
-    repair.rank = rank;
-    repair.label = std::move(label);
-    return repair;
+    return std::visit([](const auto& each) -> std::string_view { return each.kind; }, action);
 }
 
-std::string labelOf(RepairKind kind, const std::string& targets, const std::string& other = {})
+Reach Repair::reach() const
 {
-    return fmt::format(fmt::runtime(kindTexts[static_cast<std::size_t>(kind)].label), targets, other);
+    return std::visit([](const auto& each) { return each.reach; }, action);
 }
 
-} // namespace
-
-std::string_view nameOf(RepairKind kind)
-{
-    return kindTexts[static_cast<std::size_t>(kind)].name;
-}
+bool Repair::operator==(const Repair&) const = default;
 
 Repairs repairsOfRank(const Repairs& repairs, int rank)
 {
     Repairs result;
-    std::ranges::copy_if(repairs, std::back_inserter(result), [rank](const Repair& repair) {
-        return repair.enabled && (repair.forAllRanks() ? repair.kind == RepairKind::Trim : repair.rank == rank);
-    });
+    for (const Repair& repair : repairs) {
+        const bool bears = repair.forAllRanks() ? repair.reach() == Reach::EachRank : repair.rank == rank;
+        if (repair.enabled && bears)
+            result.push_back(repair);
+    }
     return result;
 }
 
@@ -72,51 +38,44 @@ std::string opLabel(const Trace& trace, OpIndex op)
     return name;
 }
 
-Repair makeRepair(const Trace& trace, RepairKind kind, const std::vector<OpIndex>& targets, OpIndex other)
+std::string labelOf(std::string_view label, const Trace& trace, const std::vector<OpIndex>& targets, OpIndex other)
 {
     const bool allOnDevice = std::ranges::all_of(targets, [&](OpIndex op) { return op >= trace.deviceBegin; });
     const std::string what =
         targets.size() == 1 ? opLabel(trace, targets[0]) : counted(targets.size(), allOnDevice ? "device op" : "node");
-    Repair repair = blank(kind, trace.rank, labelOf(kind, what, other == none ? "" : opLabel(trace, other)));
-    repair.targets = placesOf(trace, targets);
-    if (other != none)
-        repair.other = placeOf(trace, other);
-    return repair;
+    return fmt::format(fmt::runtime(label), what, other == none ? "" : opLabel(trace, other));
 }
 
-Repair makeEdgeRepair(const Trace& trace, RepairKind kind, const std::vector<OpEdge>& edges)
+std::string labelOf(std::string_view label, const Trace& trace, const std::vector<OpEdge>& edges)
 {
-    const std::string what = edges.size() != 1
-                                 ? counted(edges.size(), "dependency")
-                                 : fmt::format("the dependency of {} on {}", opLabel(trace, edges[0].second),
-                                               opLabel(trace, edges[0].first));
-    Repair repair = blank(kind, trace.rank, labelOf(kind, what));
-    for (const auto& [from, to] : edges)
-        repair.edges.emplace_back(placeOf(trace, from), placeOf(trace, to));
-    return repair;
+    if (edges.size() != 1)
+        return fmt::format(fmt::runtime(label), counted(edges.size(), "dependency"));
+    const auto [from, to] = edges[0];
+    return fmt::format(fmt::runtime(label),
+                       fmt::format("the dependency of {} on {}", opLabel(trace, to), opLabel(trace, from)));
 }
 
 Repair makeSetTime(const Trace& trace, const std::vector<OpIndex>& targets, std::optional<Nanos> start,
                    std::optional<Nanos> duration)
 {
-    Repair repair = makeRepair(trace, RepairKind::SetTime, targets);
-    repair.start = start;
-    repair.duration = duration;
-    return repair;
+    return {action::SetTime{placesOf(trace, targets), start, duration},
+            labelOf(action::SetTime::label, trace, targets, none), trace.rank};
+}
+
+Repair makeEditComm(const Trace& trace, const std::vector<OpIndex>& targets, const CommEdit& edit)
+{
+    return {action::EditComm{placesOf(trace, targets), edit}, labelOf(action::EditComm::label, trace, targets, none),
+            trace.rank};
 }
 
 Repair makeShiftClock(const Trace& trace, Nanos shift)
 {
-    Repair repair = blank(RepairKind::ShiftClock, trace.rank, "Shift the device clock by " + durationText(shift));
-    repair.duration = shift;
-    return repair;
+    return {action::ShiftClock{shift}, "Shift the device clock by " + durationText(shift), trace.rank};
 }
 
 Repair makeAccept(int rank, const std::string& problem)
 {
-    Repair repair = blank(RepairKind::Accept, rank, fmt::format("Accept {} as it stands", problem));
-    repair.problem = problem;
-    return repair;
+    return {action::Accept{problem}, fmt::format("Accept {} as it stands", problem), rank};
 }
 
 Repair makeTrim(const Trim& trim)
@@ -130,16 +89,12 @@ Repair makeTrim(const Trim& trim)
         label = fmt::format("Keep iterations {} to {}", trim.iterations->first, trim.iterations->second);
     if (!trim.annotation.empty())
         label += ", marked by " + shortened(trim.annotation);
-    Repair repair = blank(RepairKind::Trim, 0, label);
-    repair.trim = trim;
-    return repair;
+    return {action::SetTrim{trim}, label};
 }
 
 Repair makeFillRanks(int worldSize)
 {
-    Repair repair = blank(RepairKind::FillRanks, 0, fmt::format("Fill the absent ranks of {} with copies", worldSize));
-    repair.worldSize = worldSize;
-    return repair;
+    return {action::FillRanks{worldSize}, fmt::format("Fill the absent ranks of {} with copies", worldSize)};
 }
 
 } // namespace tracemend

@@ -9,63 +9,127 @@ class Applier {
 public:
     explicit Applier(Repaired& out) : m_out(out), m_trace(out.trace), m_ops(out.ops) {}
 
-    /// False, with nothing changed, if the repair does not fit this trace.
-    bool apply(const Repair& repair)
+    // Each returns false, with nothing changed, if the repair does not fit this trace.
+
+    bool operator()(const action::Link& link)
     {
-        const auto targets = findOps(m_trace, repair.targets);
-        const OpIndex other = repair.other ? findOp(m_trace, *repair.other) : none;
-        if (!targets || (repair.other && other == none))
-            return false;
-        switch (repair.kind) {
-        case RepairKind::Link:
-        case RepairKind::Unlink:
-        case RepairKind::Reparent:
-            return setParent(*targets, repair.kind, other);
-        case RepairKind::LinkByNeighbours:
-            return linkByNeighbours(*targets);
-        case RepairKind::Match:
-            return targets->size() == 1 && match(targets->front(), other);
-        case RepairKind::SetTime:
-            setTime(*targets, repair);
-            break;
-        case RepairKind::AcceptEstimate:
-            for (const OpIndex op : *targets)
-                m_ops.edit(op).badTime = false;
-            break;
-        case RepairKind::ShiftClock:
-            shiftClock(repair.duration.value_or(0));
-            break;
-        case RepairKind::AddDependency:
-        case RepairKind::RemoveDependency:
-            return editEdges(repair);
-        case RepairKind::RemoveDangling:
-            removeDangling(*targets);
-            break;
-        case RepairKind::Drop:
-            for (const OpIndex op : *targets)
-                m_ops.edit(op).dropped = op != m_trace.process;
-            break;
-        case RepairKind::KeepTracedProcess:
-            dropForeign();
-            break;
-        case RepairKind::EditComm:
-            for (const OpIndex op : *targets)
-                editComm(op, repair.comm);
-            break;
-        case RepairKind::TrimToOverlap:
-            m_out.trimmedToOverlap = true;
-            break;
-        case RepairKind::Accept:
-            m_out.accepted.insert(repair.problem);
-            break;
-        case RepairKind::Trim:
-            m_out.trim = repair.trim;
-            break;
-        case RepairKind::FillRanks:
-            break;
+        const auto targets = deviceOps(link.targets);
+        const OpIndex launcher = findOp(m_trace, link.launcher);
+        return targets && isHostOp(launcher) && setParent(*targets, launcher);
+    }
+
+    bool operator()(const action::Unlink& unlink)
+    {
+        const auto targets = deviceOps(unlink.targets);
+        return targets && setParent(*targets, none);
+    }
+
+    bool operator()(const action::Reparent& reparent)
+    {
+        const auto targets = hostOps(reparent.targets);
+        const OpIndex parent = findOp(m_trace, reparent.parent);
+        return targets && isHostOp(parent) && setParent(*targets, parent);
+    }
+
+    bool operator()(const action::LinkByNeighbours& link)
+    {
+        const auto targets = deviceOps(link.targets);
+        return targets && linkByNeighbours(*targets);
+    }
+
+    bool operator()(const action::Match& wanted)
+    {
+        const auto targets = hostOps(wanted.targets);
+        return targets && targets->size() == 1 && match(targets->front(), findOp(m_trace, wanted.event));
+    }
+
+    bool operator()(const action::SetTime& time)
+    {
+        const auto targets = findOps(m_trace, time.targets);
+        if (targets)
+            setTime(*targets, time);
+        return targets.has_value();
+    }
+
+    bool operator()(const action::AcceptEstimate& accept)
+    {
+        return forEachTarget(accept.targets, [this](OpIndex op) { m_ops.edit(op).badTime = false; });
+    }
+
+    bool operator()(const action::ShiftClock& clock)
+    {
+        for (OpIndex index = m_trace.deviceBegin; index < m_ops.size(); ++index) {
+            if (m_ops[index].timed()) {
+                Op& op = m_ops.edit(index);
+                op.start = std::max<Nanos>(1, addTime(op.start, clock.shift));
+                op.edited = true;
+            }
         }
         return true;
     }
+
+    bool operator()(const action::AddDependency& add)
+    {
+        return forEachEdge(add.edges, [this](OpEdge edge) {
+            m_out.added.push_back({edge.first, edge.second, EdgeKind::Data, EdgeOrigin::ByHand});
+        });
+    }
+
+    bool operator()(const action::RemoveDependency& remove)
+    {
+        return forEachEdge(remove.edges, [this](OpEdge edge) { removeEdge(edge); });
+    }
+
+    bool operator()(const action::RemoveDangling& remove)
+    {
+        auto targets = findOps(m_trace, remove.targets);
+        if (!targets)
+            return false;
+        std::ranges::sort(*targets);
+        std::erase_if(m_out.dangling,
+                      [&](const DanglingDependency& edge) { return std::ranges::binary_search(*targets, edge.op); });
+        return true;
+    }
+
+    bool operator()(const action::Drop& drop)
+    {
+        return forEachTarget(drop.targets, [this](OpIndex op) { m_ops.edit(op).dropped = op != m_trace.process; });
+    }
+
+    bool operator()(const action::KeepTracedProcess&)
+    {
+        for (OpIndex op{0}; op < m_trace.madeBegin; ++op) {
+            if (m_ops[op].foreign)
+                m_ops.edit(op).dropped = true;
+        }
+        return true;
+    }
+
+    bool operator()(const action::EditComm& comm)
+    {
+        return forEachTarget(comm.targets, [&](OpIndex op) { editComm(op, comm.edit); });
+    }
+
+    bool operator()(const action::TrimToOverlap&)
+    {
+        m_out.trimmedToOverlap = true;
+        return true;
+    }
+
+    bool operator()(const action::Accept& accept)
+    {
+        m_out.accepted.insert(accept.problem);
+        return true;
+    }
+
+    bool operator()(const action::SetTrim& set)
+    {
+        m_out.trim = set.trim;
+        return true;
+    }
+
+    bool operator()(const action::FillRanks&) { return true; }
+    bool operator()(const action::Unusable&) { return false; }
 
     /// Where the user dropped the record that counted, a shadowed one takes its place and its children.
     void promoteDuplicates()
@@ -74,7 +138,7 @@ public:
             if (m_ops[keeper].dropped && !m_ops[shadowed].dropped && m_promoted.try_emplace(keeper, shadowed).second)
                 m_ops.edit(shadowed).shadowed = false;
         }
-        for (OpIndex op = 0; op < m_ops.size() && !m_promoted.empty(); ++op) {
+        for (OpIndex op{0}; op < m_ops.size() && !m_promoted.empty(); ++op) {
             const auto found = m_promoted.find(m_ops[op].parent);
             if (found != m_promoted.end() && found->second < m_trace.eventOnlyBegin)
                 m_ops.edit(op).parent = found->second;
@@ -82,22 +146,51 @@ public:
     }
 
 private:
-    bool allOnDevice(const std::vector<OpIndex>& targets, bool onDevice) const
+    bool isHostOp(OpIndex op) const { return op < m_trace.eventOnlyBegin; }
+
+    /// Nothing unless all the targets are there, and on the host.
+    std::optional<std::vector<OpIndex>> hostOps(const Targets& targets) const
     {
-        return std::ranges::all_of(
-            targets, [&](OpIndex op) { return onDevice ? op >= m_trace.deviceBegin : op < m_trace.eventOnlyBegin; });
+        auto ops = findOps(m_trace, targets);
+        return ops && std::ranges::all_of(*ops, [this](OpIndex op) { return isHostOp(op); }) ? ops : std::nullopt;
     }
 
-    bool setParent(const std::vector<OpIndex>& targets, RepairKind kind, OpIndex parent)
+    std::optional<std::vector<OpIndex>> deviceOps(const Targets& targets) const
     {
-        if (!allOnDevice(targets, kind != RepairKind::Reparent) ||
-            (kind == RepairKind::Unlink ? parent != none : parent >= m_trace.eventOnlyBegin))
-            return false;
+        auto ops = findOps(m_trace, targets);
+        const auto onDevice = [this](OpIndex op) { return op >= m_trace.deviceBegin; };
+        return ops && std::ranges::all_of(*ops, onDevice) ? ops : std::nullopt;
+    }
+
+    template <typename Edit>
+    bool forEachTarget(const Targets& targets, Edit edit)
+    {
+        const auto ops = findOps(m_trace, targets);
+        if (ops)
+            std::ranges::for_each(*ops, edit);
+        return ops.has_value();
+    }
+
+    template <typename Edit>
+    bool forEachEdge(const PlaceEdges& places, Edit edit)
+    {
+        std::vector<OpEdge> edges;
+        for (const auto& [from, to] : places) {
+            edges.emplace_back(findOp(m_trace, from), findOp(m_trace, to));
+            if (edges.back().first == none || edges.back().second == none)
+                return false;
+        }
+        std::ranges::for_each(edges, edit);
+        return true;
+    }
+
+    bool setParent(const std::vector<OpIndex>& targets, OpIndex parent)
+    {
         for (const OpIndex target : targets) {
             if (m_ops[target].isRoot())
                 continue;
             Op& op = m_ops.edit(target);
-            if (m_trace.kind == TraceKind::Et) { // an ET has no edges but those that it stores
+            if (m_trace.graph) { // no rule will make this edge
                 removeEdge({op.parent, target});
                 if (parent != none)
                     m_out.added.push_back(
@@ -116,8 +209,6 @@ private:
 
     bool linkByNeighbours(const std::vector<OpIndex>& targets)
     {
-        if (!allOnDevice(targets, true))
-            return false;
         std::map<LaneIndex, std::vector<std::pair<Nanos, OpIndex>>> launchers;
         for (const OpIndex op : targets)
             launchers[m_ops[op].lane];
@@ -144,8 +235,7 @@ private:
 
     bool match(OpIndex target, OpIndex eventOnly)
     {
-        if (target >= m_trace.eventOnlyBegin || eventOnly == none || m_ops[eventOnly].kind != OpKind::EventOnly ||
-            m_ops[target].isRoot())
+        if (eventOnly == none || m_ops[eventOnly].kind != OpKind::EventOnly || m_ops[target].isRoot())
             return false;
         const Op event = m_ops[eventOnly];
         m_ops.edit(eventOnly).shadowed = true;
@@ -158,7 +248,7 @@ private:
         op.outside = op.enclosing = false;
         // What the event launched had gone to the operator around it.
         for (OpIndex work = m_trace.deviceBegin; work < m_ops.size(); ++work) {
-            const Index call = m_trace.launch(work).call;
+            const CallIndex call = m_trace.launch(work).call;
             const OpIndex launcher = m_ops[work].parent;
             if (call == none || (launcher != none && launcher != event.parent && !m_ops[launcher].isRoot()))
                 continue;
@@ -172,7 +262,7 @@ private:
         return true;
     }
 
-    void setTime(const std::vector<OpIndex>& targets, const Repair& repair)
+    void setTime(const std::vector<OpIndex>& targets, const action::SetTime& time)
     {
         Nanos earliest = maxTime;
         for (const OpIndex op : targets)
@@ -181,23 +271,12 @@ private:
             if (m_ops[target].isRoot())
                 continue;
             Op& op = m_ops.edit(target);
-            if (repair.start)
-                op.start = std::max<Nanos>(1, addTime(*repair.start, op.timed() ? op.start - earliest : 0));
-            op.duration = repair.duration.value_or(op.duration);
+            if (time.start)
+                op.start = std::max<Nanos>(1, addTime(*time.start, op.timed() ? op.start - earliest : 0));
+            op.duration = time.duration.value_or(op.duration);
             op.edited = true;
             op.badTime = op.badTime && !op.timed();
             op.estimated = false;
-        }
-    }
-
-    void shiftClock(Nanos shift)
-    {
-        for (OpIndex index = m_trace.deviceBegin; index < m_ops.size(); ++index) {
-            if (m_ops[index].timed()) {
-                Op& op = m_ops.edit(index);
-                op.start = std::max<Nanos>(1, addTime(op.start, shift));
-                op.edited = true;
-            }
         }
     }
 
@@ -205,38 +284,6 @@ private:
     {
         std::erase_if(m_out.added, [edge](const Dependency& added) { return OpEdge(added.from, added.to) == edge; });
         m_out.removed.insert(edge);
-    }
-
-    bool editEdges(const Repair& repair)
-    {
-        std::vector<OpEdge> edges;
-        for (const auto& [from, to] : repair.edges) {
-            edges.emplace_back(findOp(m_trace, from), findOp(m_trace, to));
-            if (edges.back().first == none || edges.back().second == none)
-                return false;
-        }
-        for (const OpEdge& edge : edges) {
-            if (repair.kind == RepairKind::RemoveDependency)
-                removeEdge(edge);
-            else
-                m_out.added.push_back({edge.first, edge.second, EdgeKind::Data, EdgeOrigin::ByHand});
-        }
-        return true;
-    }
-
-    void removeDangling(std::vector<OpIndex> targets)
-    {
-        std::ranges::sort(targets);
-        std::erase_if(m_out.dangling,
-                      [&](const DanglingDependency& edge) { return std::ranges::binary_search(targets, edge.op); });
-    }
-
-    void dropForeign()
-    {
-        for (OpIndex op = 0; op < m_trace.madeBegin; ++op) {
-            if (m_ops[op].foreign)
-                m_ops.edit(op).dropped = true;
-        }
     }
 
     void editComm(OpIndex op, const CommEdit& edit)
@@ -270,19 +317,31 @@ private:
 
     Repaired& m_out;
     const Trace& m_trace;
-    Column<Op>& m_ops;
+    OpRows& m_ops;
     std::unordered_map<OpIndex, OpIndex> m_promoted;
 };
 
 } // namespace
+
+ByOp<bool> Repaired::communicatingOps() const
+{
+    ByOp<bool> communicates(ops.size());
+    for (const Comm& comm : comms)
+        communicates[comm.op] = true;
+    return communicates;
+}
 
 Repaired applyRepairs(const Trace& trace, const Repairs& repairs)
 {
     Repaired repaired{trace, trace.ops, trace.comms, trace.dangling};
     Applier applier(repaired);
     for (const Repair& repair : repairs) {
-        if (!applier.apply(repair))
-            repaired.skipped.push_back(printable(repair.label));
+        if (std::visit(applier, repair.action))
+            continue;
+        const auto* unusable = repair.as<action::Unusable>();
+        repaired.skipped.push_back(
+            fmt::format("\"{}\": {}", printable(repair.label),
+                        unusable ? unusable->fault : "no op of the right kind is at the place that it names"));
     }
     applier.promoteDuplicates();
     return repaired;

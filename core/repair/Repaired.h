@@ -9,7 +9,7 @@ namespace tracemend {
 /// A trace as its repairs leave it. The ops share every page that no repair touched.
 struct Repaired {
     const Trace& trace;
-    Column<Op> ops;
+    OpRows ops;
     std::vector<Comm> comms;
     std::vector<DanglingDependency> dangling;
     std::vector<Dependency> added;
@@ -17,10 +17,12 @@ struct Repaired {
     std::set<std::string> accepted;
     bool trimmedToOverlap = false;
     Trim trim;
-    std::vector<std::string> skipped; ///< Each repair whose target is gone, in words.
+    std::vector<std::string> skipped; ///< Each repair that could not be applied, with the reason.
 
     const std::string& name(OpIndex op) const { return trace.names[ops[op].name]; }
     NameTraits traits(OpIndex op) const { return trace.names.traits(ops[op].name); }
+    /// O(n).
+    ByOp<bool> communicatingOps() const;
     /// Empty for an op that does not communicate.
     std::span<const Comm> commsOf(OpIndex op) const { return tracemend::commsOf(comms, op); }
 };

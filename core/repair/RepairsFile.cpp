@@ -2,6 +2,8 @@
 
 #include "core/io/JsonText.h"
 #include "core/io/Limits.h"
+#include "core/repair/JsonValues.h"
+#include "core/repair/RepairJson.h"
 
 #include <fmt/format.h>
 
@@ -12,159 +14,7 @@ namespace {
 
 constexpr std::string_view formatName = "tracemend-repairs";
 
-std::string textOf(Place place)
-{
-    return placeText({place, place.offset});
-}
-
-Json toJson(const Repair& repair)
-{
-    Json json = {{"kind", nameOf(repair.kind)}, {"label", repair.label}};
-    const auto put = [&json](const char* key, const auto& value) {
-        if (value)
-            json[key] = *value;
-    };
-    if (!repair.forAllRanks())
-        json["rank"] = repair.rank;
-    if (!repair.enabled)
-        json["enabled"] = false;
-    for (const PlaceRange& range : repair.targets)
-        json["targets"].push_back(placeText(range));
-    if (repair.other)
-        json["other"] = textOf(*repair.other);
-    for (const auto& [from, to] : repair.edges)
-        json["edges"].push_back(Json::array({textOf(from), textOf(to)}));
-    put("start_ns", repair.start);
-    put("duration_ns", repair.duration);
-    if (repair.comm.type)
-        json["type"] = describe(*repair.comm.type);
-    put("bytes", repair.comm.bytes);
-    put("group", repair.comm.group);
-    put("peer", repair.comm.peer);
-    if (!repair.trim.annotation.empty())
-        json["annotation"] = repair.trim.annotation;
-    put("iterations", repair.trim.iterations);
-    put("times_ns", repair.trim.times);
-    if (!repair.problem.empty())
-        json["problem"] = repair.problem;
-    if (repair.worldSize != 0)
-        json["world_size"] = repair.worldSize;
-    return json;
-}
-
-[[noreturn]] void refuse(const std::string& key, const Json& value)
-{
-    throw Failure(fmt::format("\"{}\" cannot be {}", printable(key), shortened(jsonText(value))));
-}
-
-std::int64_t number(const std::string& key, const Json& value, std::int64_t lowest, std::int64_t highest)
-{
-    const bool fits = value.is_number_integer() && (!value.is_number_unsigned() ||
-                                                    value.get<std::uint64_t>() <= static_cast<std::uint64_t>(highest));
-    if (!fits || value.get<std::int64_t>() < lowest || value.get<std::int64_t>() > highest)
-        refuse(key, value);
-    return value.get<std::int64_t>();
-}
-
-std::string string(const std::string& key, const Json& value)
-{
-    if (!value.is_string())
-        refuse(key, value);
-    return value.get<std::string>();
-}
-
-const Json& array(std::string_view key, const Json& value, std::size_t size = 0)
-{
-    if (!value.is_array() || (size != 0 && value.size() != size))
-        refuse(std::string(key), value);
-    return value;
-}
-
-PlaceRange place(const std::string& key, const Json& value)
-{
-    const auto parsed = parsePlace(string(key, value));
-    if (!parsed)
-        refuse(key, value);
-    return *parsed;
-}
-
-std::pair<std::int64_t, std::int64_t> span(const std::string& key, const Json& value, std::int64_t highest)
-{
-    const std::int64_t first = number(key, array(key, value, 2)[0], 0, highest);
-    return {first, number(key, value[1], first, highest)};
-}
-
-RepairKind kindOf(const Json& value)
-{
-    for (std::size_t kind = 0; kind < repairKindCount; ++kind) {
-        if (string("kind", value) == nameOf(static_cast<RepairKind>(kind)))
-            return static_cast<RepairKind>(kind);
-    }
-    refuse("kind", value);
-}
-
-void readCommField(const std::string& key, const Json& value, CommEdit& comm)
-{
-    if (key == "type") {
-        comm.type = commTypeOf(string(key, value));
-        if (value != describe(*comm.type))
-            refuse(key, value);
-    } else if (key == "bytes") {
-        comm.bytes = number(key, value, 0, maxCommBytes);
-    } else if (key == "group") {
-        comm.group = string(key, value);
-    } else if (key == "peer") {
-        comm.peer = static_cast<int>(number(key, value, 0, limits::ranks));
-    } else if (key != "kind") {
-        throw Failure(fmt::format("\"{}\" is not a field of a repair", shortened(key)));
-    }
-}
-
-Repair fromJson(const Json& json)
-{
-    Repair repair;
-    repair.kind = kindOf(member(json, "kind"));
-    for (const auto& item : json.items()) {
-        const std::string& key = item.key();
-        const Json& value = item.value();
-        if (key == "label") {
-            repair.label = string(key, value);
-        } else if (key == "rank") {
-            repair.rank = static_cast<int>(number(key, value, 0, limits::ranks));
-        } else if (key == "enabled") {
-            repair.enabled = value.is_boolean() ? value.get<bool>() : number(key, value, 0, 1) != 0;
-        } else if (key == "targets") {
-            for (const Json& target : array(key, value))
-                repair.targets.push_back(place(key, target));
-        } else if (key == "other") {
-            repair.other = place(key, value).first;
-        } else if (key == "edges") {
-            for (const Json& edge : array(key, value)) {
-                const Place from = place(key, array(key, edge, 2)[0]).first;
-                repair.edges.emplace_back(from, place(key, edge[1]).first);
-            }
-        } else if (key == "start_ns") {
-            repair.start = number(key, value, 1, maxTime);
-        } else if (key == "duration_ns") {
-            repair.duration = number(key, value, repair.kind == RepairKind::ShiftClock ? -maxDuration : 0, maxDuration);
-        } else if (key == "annotation") {
-            repair.trim.annotation = string(key, value);
-        } else if (key == "iterations") {
-            repair.trim.iterations = span(key, value, none - 1);
-        } else if (key == "times_ns") {
-            repair.trim.times = span(key, value, maxTime);
-        } else if (key == "problem") {
-            repair.problem = string(key, value);
-        } else if (key == "world_size") {
-            repair.worldSize = static_cast<int>(number(key, value, 1, limits::ranks));
-        } else {
-            readCommField(key, value, repair.comm);
-        }
-    }
-    if (repair.label.empty())
-        repair.label = nameOf(repair.kind);
-    return repair;
-}
+using namespace saved;
 
 InputIdentity identityOf(const Json& json)
 {
@@ -199,7 +49,7 @@ std::string RepairsFile::text() const
         json["inputs"].push_back({{"rank", rank}, {"files", files}});
     }
     for (const Repair& repair : repairs)
-        json["repairs"].push_back(toJson(repair));
+        json["repairs"].push_back(repairToJson(repair));
     return jsonText(json, 2) + '\n';
 }
 
@@ -210,7 +60,7 @@ RepairsFile RepairsFile::parse(std::string_view text, const std::string& name)
         const Json json = isShallow(text) ? parseJson(text) : Json();
         if (!json.is_object())
             throw Failure("it is not a whole JSON object");
-        if (tracemend::textOf(member(json, "format")) != formatName)
+        if (textOf(member(json, "format")) != formatName)
             throw Failure("it is not a repairs file");
         if (const auto stated = number("version", member(json, "version"), 1, none); stated > version)
             throw Failure(
@@ -224,7 +74,7 @@ RepairsFile RepairsFile::parse(std::string_view text, const std::string& name)
         }
         for (const Json& repair : array("repairs", member(json, "repairs"))) {
             where = fmt::format("in repair {}, ", file.repairs.size() + 1);
-            file.repairs.push_back(fromJson(repair));
+            file.repairs.push_back(repairFromJson(repair));
             if (!file.repairs.back().forAllRanks() && !file.inputs.contains(file.repairs.back().rank))
                 throw Failure("the rank is not among the inputs");
         }

@@ -148,6 +148,18 @@ SyntheticRun& SyntheticRun::launch(const std::string& kernel, Nanos duration, in
     return *this;
 }
 
+SyntheticRun& SyntheticRun::copy(const std::string& name, Nanos duration, bool blocking, int stream)
+{
+    const Nanos start = std::max(m_now + launchLatency, m_streamFree[stream] + microsecond);
+    m_streamFree[stream] = start + duration;
+    m_lastEnd = std::max(m_lastEnd, start + duration);
+    const std::int64_t correlation =
+        blocking ? call("cudaMemcpy", start + duration - m_now + callTime) : call("cudaMemcpyAsync", callTime);
+    m_events.emplace_back(event("gpu_memcpy", name, start, duration, stream))["args"] = {
+        {"device", 0}, {"stream", stream}, {"correlation", correlation}};
+    return *this;
+}
+
 SyntheticRun& SyntheticRun::earlierKernel(const std::string& kernel, Nanos duration)
 {
     Nanos& free = m_streamFree[computeStream];
@@ -236,6 +248,20 @@ SyntheticRun& SyntheticRun::communicate(const std::vector<Transfer>& transfers, 
            commStream)
         .end();
     return batched ? *this : end().end();
+}
+
+SyntheticRun& SyntheticRun::allReduceOnHost(std::int64_t bytes, Nanos duration, bool waits)
+{
+    // The host trace has Gloo's operator under its caller, and the device trace on the worker.
+    begin("c10d::allreduce_").work(5 * microsecond).begin("gloo:all_reduce");
+    m_nodes.back()["inputs"]["values"] = Json::array({tensor(m_nextId, bytes)});
+    end();
+    const Nanos start = std::max(m_now, m_workerFree) + launchLatency;
+    m_events.back().update({{"tid", m_options.pid + 900}, {"ts", micros(start)}, {"dur", micros(duration)}});
+    m_workerFree = start + duration;
+    m_lastEnd = std::max(m_lastEnd, m_workerFree);
+    end();
+    return waits ? work(m_workerFree + launchLatency - m_now) : *this;
 }
 
 SyntheticRun& SyntheticRun::waitForCommunication()

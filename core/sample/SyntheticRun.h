@@ -44,6 +44,8 @@ public:
     /// An operator that launches one kernel.
     SyntheticRun& op(const std::string& name, const std::string& kernel, Nanos duration, int stream = computeStream);
     SyntheticRun& launch(const std::string& kernel, Nanos duration, int stream = computeStream);
+    /// A copy to the device. A blocking one returns when it is done.
+    SyntheticRun& copy(const std::string& name, Nanos duration, bool blocking, int stream = computeStream);
     /// A kernel that is running when recording begins.
     SyntheticRun& earlierKernel(const std::string& kernel, Nanos duration);
     /// Only one thread runs at a time: 1 is the main thread.
@@ -54,6 +56,8 @@ public:
     SyntheticRun& syncDevice();
     /// One collective, send or receive with its kernel, or several that share a kernel.
     SyntheticRun& communicate(const std::vector<Transfer>& transfers, Nanos duration);
+    /// An all-reduce on Gloo's worker thread, for which the caller may wait at once.
+    SyntheticRun& allReduceOnHost(std::int64_t bytes, Nanos duration, bool waits);
     /// Makes the compute stream wait for the last of those.
     SyntheticRun& waitForCommunication();
 
@@ -84,6 +88,7 @@ private:
     Options m_options;
     Nanos m_now = startTime;
     Nanos m_lastEnd = startTime;
+    Nanos m_workerFree = startTime;
     int m_thread = 1;
     std::int64_t m_nextId = 2;
     std::int64_t m_nextRecordId = 1;

@@ -1,5 +1,6 @@
 #include "core/trace/Comm.h"
 
+#include "core/base/Assert.h"
 #include "core/base/Text.h"
 
 #include <fmt/format.h>
@@ -37,11 +38,35 @@ std::span<const Comm> commsOf(const std::vector<Comm>& comms, OpIndex op)
 
 const char* describe(CommType type)
 {
-    constexpr const char* texts[] = {
-        "all-reduce", "reduce",         "all-gather",           "gather",  "scatter", "broadcast",
-        "all-to-all", "reduce-scatter", "reduce-scatter-block", "barrier", "send",    "recv",
-        "unknown"};
-    return texts[static_cast<std::size_t>(type)];
+    switch (type) {
+    case CommType::AllReduce:
+        return "all-reduce";
+    case CommType::Reduce:
+        return "reduce";
+    case CommType::AllGather:
+        return "all-gather";
+    case CommType::Gather:
+        return "gather";
+    case CommType::Scatter:
+        return "scatter";
+    case CommType::Broadcast:
+        return "broadcast";
+    case CommType::AllToAll:
+        return "all-to-all";
+    case CommType::ReduceScatter:
+        return "reduce-scatter";
+    case CommType::ReduceScatterBlock:
+        return "reduce-scatter-block";
+    case CommType::Barrier:
+        return "barrier";
+    case CommType::Send:
+        return "send";
+    case CommType::Recv:
+        return "recv";
+    case CommType::Unknown:
+        return "unknown";
+    }
+    TRACEMEND_UNREACHABLE();
 }
 
 CommType commTypeOf(std::string_view name)

@@ -56,7 +56,7 @@ public:
 
     const std::string& operator[](NameId name) const { return m_texts[name]; }
     NameTraits traits(NameId name) const { return m_traits[name]; }
-    Index size() const { return static_cast<Index>(m_texts.size()); }
+    NameId size() const { return NameId(m_texts.size()); }
 
 private:
     std::mutex m_mutex;

@@ -1,51 +1,97 @@
 #include "core/trace/Op.h"
 
+#include "core/base/Assert.h"
+
 namespace tracemend {
 
 const char* describe(Evidence evidence)
 {
-    constexpr const char* texts[] = {
-        "none",
-        "recorded: rf_id equals the event's Record function id",
-        "recorded: seq_id equals the event's Sequence number",
-        "inferred: same name and place in the thread's call tree",
-        "recorded: taken from the device trace's own event",
-        "stored in the input",
-        "recorded: the innermost operator around the call with its correlation",
-        "recorded: the innermost operator around the start of its flow",
-        "inferred: its External id names an operator that fits in time",
-        "inferred: the launcher of its neighbour in the stream",
-        "made by hand",
-    };
-    return texts[static_cast<std::size_t>(evidence)];
+    switch (evidence) {
+    case Evidence::None:
+        return "none";
+    case Evidence::RecordId:
+        return "recorded: rf_id equals the event's Record function id";
+    case Evidence::SequenceNumber:
+        return "recorded: seq_id equals the event's Sequence number";
+    case Evidence::Structure:
+        return "inferred: same name and place in the thread's call tree";
+    case Evidence::OwnEvent:
+        return "recorded: taken from the device trace's own event";
+    case Evidence::Stored:
+        return "stored in the input";
+    case Evidence::Correlation:
+        return "recorded: the innermost operator around the call with its correlation";
+    case Evidence::Flow:
+        return "recorded: the innermost operator around the start of its flow";
+    case Evidence::ExternalId:
+        return "inferred: its External id names an operator that fits in time";
+    case Evidence::Neighbours:
+        return "inferred: the launcher of its neighbour in the stream";
+    case Evidence::ByHand:
+        return "made by hand";
+    }
+    TRACEMEND_UNREACHABLE();
 }
 
 const char* describe(UnlinkCause cause)
 {
-    constexpr const char* texts[] = {
-        "",
-        "launched before recording began",
-        "the profiler dropped the launch call",
-        "the correlation is 0 or absent",
-        "several calls share the correlation",
-        "the launcher that the file names is absent",
-        "unlinked by hand",
-    };
-    return texts[static_cast<std::size_t>(cause)];
+    switch (cause) {
+    case UnlinkCause::None:
+        return "";
+    case UnlinkCause::BeforeRecording:
+        return "launched before recording began";
+    case UnlinkCause::LaunchLost:
+        return "the profiler dropped the launch call";
+    case UnlinkCause::NoCorrelation:
+        return "the correlation is 0 or absent";
+    case UnlinkCause::SharedCorrelation:
+        return "several calls share the correlation";
+    case UnlinkCause::NoParent:
+        return "the launcher that the file names is absent";
+    case UnlinkCause::ByHand:
+        return "unlinked by hand";
+    }
+    TRACEMEND_UNREACHABLE();
 }
 
 const char* describe(EdgeKind kind)
 {
-    constexpr const char* texts[edgeKindCount] = {"call",        "program order", "launch",          "stream order",
-                                                  "stream wait", "host wait",     "thread hand-off", "group order",
-                                                  "dependency"};
-    return texts[static_cast<std::size_t>(kind)];
+    switch (kind) {
+    case EdgeKind::Call:
+        return "call";
+    case EdgeKind::ProgramOrder:
+        return "program order";
+    case EdgeKind::Launch:
+        return "launch";
+    case EdgeKind::StreamOrder:
+        return "stream order";
+    case EdgeKind::StreamWait:
+        return "stream wait";
+    case EdgeKind::HostWait:
+        return "host wait";
+    case EdgeKind::HandOff:
+        return "thread hand-off";
+    case EdgeKind::GroupOrder:
+        return "group order";
+    case EdgeKind::Data:
+        return "dependency";
+    }
+    TRACEMEND_UNREACHABLE();
 }
 
 const char* describe(EdgeOrigin origin)
 {
-    constexpr const char* texts[] = {"recorded", "inferred", "stored", "by hand"};
-    return texts[static_cast<std::size_t>(origin)];
+    switch (origin) {
+    case EdgeOrigin::Recorded:
+        return "recorded";
+    case EdgeOrigin::Inferred:
+        return "inferred";
+    case EdgeOrigin::Stored:
+        return "stored";
+    case EdgeOrigin::ByHand:
+        return "by hand";
+    }
+    TRACEMEND_UNREACHABLE();
 }
 
 } // namespace tracemend

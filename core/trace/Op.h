@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/base/Types.h"
+#include "core/base/Column.h"
 
 #include <string>
 
@@ -39,7 +39,7 @@ struct Op {
     RecordRef record; ///< In the host trace, the linked trace or the ET.
     RecordRef event;  ///< In the device traces, which count as one file.
     std::uint64_t id = noId;
-    NameId name = 0;
+    NameId name;
     OpIndex parent = none; ///< The enclosing operator, or the launcher.
     LaneIndex lane = none;
     OpKind kind = OpKind::Operator;
@@ -63,6 +63,8 @@ struct Op {
     bool operator==(const Op&) const = default;
 };
 
+using OpRows = Column<Op, OpIndex>;
+
 enum class UnlinkCause : std::uint8_t {
     None,
     BeforeRecording,
@@ -76,7 +78,7 @@ enum class UnlinkCause : std::uint8_t {
 /// What only a device op has.
 struct Launch {
     std::uint64_t correlation = noId;
-    Index call = none;
+    CallIndex call = none;
     UnlinkCause cause = UnlinkCause::None;
 };
 
@@ -86,7 +88,7 @@ struct Call {
     Nanos duration = 0;
     RecordRef event;
     std::uint64_t correlation = noId;
-    NameId name = 0;
+    NameId name;
     LaneIndex lane = none;
     OpIndex op = none; ///< The innermost operator around it.
     bool hasWork = false;
@@ -96,17 +98,19 @@ struct Call {
     Nanos end() const { return start + duration; }
 };
 
+using CallRows = Column<Call, CallIndex>;
+
 /// A Python frame. Only the timeline shows them.
 struct Frame {
     Nanos start = noTime;
     Nanos duration = 0;
-    NameId name = 0;
+    NameId name;
     LaneIndex lane = none;
 };
 
 /// A `cuda_sync` event: what a call really waited for.
 struct Sync {
-    Index call = none;
+    CallIndex call = none;
     LaneIndex stream = none;        ///< The stream that waits, or that the host waits for.
     LaneIndex awaitedStream = none; ///< Where the awaited event was recorded,
     Nanos recordedAt = noTime;      ///< and when.
@@ -132,9 +136,9 @@ enum class EdgeKind : std::uint8_t {
     HostWait,
     HandOff,
     GroupOrder,
-    Data
+    Data, ///< Stated by the input or by the user. It stays the last kind.
 };
-inline constexpr std::size_t edgeKindCount = 9;
+inline constexpr std::size_t edgeKindCount = static_cast<std::size_t>(EdgeKind::Data) + 1;
 
 enum class EdgeOrigin : std::uint8_t { Recorded, Inferred, Stored, ByHand };
 
@@ -146,6 +150,8 @@ struct Dependency {
     EdgeOrigin origin = EdgeOrigin::Stored;
     bool control = false;
     bool data = true;
+
+    bool operator==(const Dependency&) const = default;
 };
 
 const char* describe(Evidence evidence);

@@ -1,9 +1,14 @@
 #include "core/trace/Trace.h"
 
 #include "core/io/JsonMender.h"
-#include "core/trace/EtMessages.h"
 
 namespace tracemend {
+
+const Sync* Trace::syncOf(CallIndex call) const
+{
+    const auto found = std::ranges::lower_bound(syncs, call, {}, &Sync::call);
+    return found != syncs.end() && found->call == call ? &*found : nullptr;
+}
 
 bool Trace::truncated() const
 {
@@ -42,34 +47,12 @@ Json Trace::recordJson(const Op& op) const
 {
     if (!op.record)
         return {};
-    return kind == TraceKind::Et ? etNodeJson(recordText(op.record)) : parseMended(recordText(op.record));
+    return traits.decodeRecord(recordText(op.record));
 }
 
 Json Trace::eventJson(RecordRef event) const
 {
     return event ? parseMended(eventText(event)) : Json();
-}
-
-const Json& hostField(const Json& record, const char* name)
-{
-    if (const Json& attributes = member(record, "attrs"); attributes.is_array()) {
-        for (const Json& attribute : attributes) {
-            if (const Json& key = member(attribute, "name");
-                key.is_string() && key.get_ref<const std::string&>() == name)
-                return member(attribute, "value");
-        }
-    }
-    return member(record, name);
-}
-
-const Json& hostIo(const Json& record, const char* side, const char* part)
-{
-    const std::string wholeKey = std::string(side) + 's';
-    const std::string partKey = std::string(side) + '_' + part;
-    const Json& whole = member(record, wholeKey.c_str());
-    if (whole.is_object())
-        return member(whole, part);
-    return std::string_view(part) == "values" ? whole : member(record, partKey.c_str());
 }
 
 } // namespace tracemend

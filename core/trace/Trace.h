@@ -5,14 +5,13 @@
 #include "core/io/Source.h"
 #include "core/trace/Comm.h"
 #include "core/trace/EdgePage.h"
+#include "core/trace/InputTraits.h"
 #include "core/trace/Names.h"
 #include "core/trace/Op.h"
 
 #include <optional>
 
 namespace tracemend {
-
-enum class TraceKind : std::uint8_t { Pair, HostOnly, DeviceOnly, Linked, Et };
 
 struct TraceFile {
     std::shared_ptr<const Source> source;
@@ -27,8 +26,8 @@ struct DanglingDependency {
 };
 
 /// The nodes and edges of an ET, numbered and paged as its graph is, so that the two share their memory.
-struct EtGraph {
-    std::vector<OpIndex> ops; ///< By node: in the order of their ids, and then of the file.
+struct StoredGraph {
+    ByNode<OpIndex> ops; ///< in the order of their ids, and then of the file.
     std::vector<std::shared_ptr<EdgePage>> pages;
     bool anyBackwards = false; ///< Some node depends on itself or on a later one.
 
@@ -61,26 +60,26 @@ struct LinkFindings {
 /// host records | made-up roots and placeholders | event-only operators | device ops.
 struct Trace {
     int rank = 0;
-    TraceKind kind = TraceKind::Pair;
+    InputTraits traits;
     std::optional<TraceFile> hostFile;
     std::vector<TraceFile> deviceFiles;
     std::vector<std::string> notes;
 
     Names names;
-    std::vector<Lane> lanes;
-    Column<Op> ops;
-    OpIndex madeBegin = 0;
-    OpIndex eventOnlyBegin = 0;
-    OpIndex deviceBegin = 0;
+    ByLane<Lane> lanes;
+    OpRows ops;
+    OpIndex madeBegin;
+    OpIndex eventOnlyBegin;
+    OpIndex deviceBegin;
     OpIndex process = none;
     std::vector<OpIndex> byId;    ///< The first two parts, in the order in which they started.
     std::vector<Launch> launches; ///< One for each device op.
-    Column<Call> calls;
+    CallRows calls;
     Column<Frame> frames;
-    std::vector<Sync> syncs;
+    std::vector<Sync> syncs; ///< By call.
 
-    std::vector<Dependency> stored; ///< Those that linked JSON states.
-    EtGraph et;
+    std::vector<Dependency> stored;   ///< Those that linked JSON states.
+    std::optional<StoredGraph> graph; ///< If the input is a whole graph, to which no rule may add.
     std::vector<DanglingDependency> dangling;
     std::vector<std::pair<OpIndex, OpIndex>> duplicates; ///< A shadowed record, and the one that counts.
 
@@ -92,6 +91,9 @@ struct Trace {
     LinkFindings findings;
 
     const Launch& launch(OpIndex op) const { return launches[op - deviceBegin]; }
+    bool isUnlinked(const Op& op) const { return op.onDevice() && op.parent == none && traits.expectsLaunchers; }
+    /// The `cuda_sync` event of a call, or null.
+    const Sync* syncOf(CallIndex call) const;
     bool truncated() const;
     std::vector<const TraceFile*> files() const;
     /// The file that holds an event.
@@ -104,10 +106,5 @@ struct Trace {
     Json recordJson(const Op& op) const;
     Json eventJson(RecordRef event) const;
 };
-
-/// A field of a host record, whether the schema has it at the top level or among the `attrs`.
-const Json& hostField(const Json& record, const char* name);
-/// The `values`, `shapes` or `types` of a host record's `input` or `output`, in any schema.
-const Json& hostIo(const Json& record, const char* side, const char* part);
 
 } // namespace tracemend

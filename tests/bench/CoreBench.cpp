@@ -1,5 +1,6 @@
 // Measures what neither program shows by itself, and prints it in milliseconds.
 
+#include "core/base/Json.h"
 #include "core/diagnose/Dump.h"
 #include "core/present/Document.h"
 #include "tests/bench/Stopwatch.h"

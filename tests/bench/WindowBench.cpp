@@ -2,6 +2,7 @@
 
 #include "tests/bench/Stopwatch.h"
 #include "tests/views/Driver.h"
+#include "core/base/Json.h"
 
 #include <QApplication>
 #include <QElapsedTimer>
@@ -54,7 +55,7 @@ public:
     void browse()
     {
         std::vector<double> selections;
-        for (OpIndex sixth = 1; sixth <= 5; ++sixth)
+        for (Index sixth = 1; sixth <= 5; ++sixth)
             selections.push_back(untilIdle([&] { m_workspace.selection().select({deviceOpAt(sixth)}, true); }));
         m_figures["select_ms"] = percentile(selections, 1);
         auto* search = m_user.find<QLineEdit>("search");
@@ -68,19 +69,19 @@ public:
     {
         const Trace& trace = *m_user.scene().model().trace;
         std::map<std::string, std::vector<double>> times;
-        for (const OpIndex sixth : {1, 3, 5}) {
+        for (const Index sixth : {1, 3, 5}) {
             const OpIndex kernel = deviceOpAt(sixth);
             const OpIndex host = trace.ops[kernel].parent;
             m_workspace.selection().select({kernel}, true);
             Driver::settle();
             const std::pair<const char*, Repair> repairs[] = {
-                {"unlink", makeRepair(trace, RepairKind::Unlink, {kernel})},
-                {"link", makeRepair(trace, RepairKind::Link, {kernel}, trace.ops[host].parent)},
-                {"drop", makeRepair(trace, RepairKind::Drop, {host})},
+                {"unlink", makeRepair<action::Unlink>(trace, {kernel})},
+                {"link", makeRepair<action::Link>(trace, {kernel}, trace.ops[host].parent)},
+                {"drop", makeRepair<action::Drop>(trace, {host})},
                 {"kernel time", makeSetTime(trace, {kernel}, {}, trace.ops[kernel].duration / 2)},
                 {"operator time", makeSetTime(trace, {host}, {}, trace.ops[host].duration / 2)},
-                {"reparent", makeRepair(trace, RepairKind::Reparent, {host}, trace.lanes[trace.ops[host].lane].root)},
-                {"dependency", makeEdgeRepair(trace, RepairKind::RemoveDependency, {{host, kernel}})}};
+                {"reparent", makeRepair<action::Reparent>(trace, {host}, trace.lanes[trace.ops[host].lane].root)},
+                {"dependency", makeEdgeRepair<action::RemoveDependency>(trace, {{host, kernel}})}};
             for (const auto& entry : repairs) {
                 times[entry.first].push_back(untilChanged([&] { m_workspace.apply({entry.second}); }));
                 times[entry.first].push_back(untilChanged([&] { m_workspace.undo(); }));
@@ -103,7 +104,7 @@ public:
     {
         const Model& model = m_user.scene().model();
         const OpEdge edge(model.schedule->byLaunch.back()->op, model.iterations->list.front().mark);
-        untilIdle([&] { m_workspace.apply({makeEdgeRepair(*model.trace, RepairKind::AddDependency, {edge})}); });
+        untilIdle([&] { m_workspace.apply({makeEdgeRepair<action::AddDependency>(*model.trace, {edge})}); });
         m_user.click("closeCycle");
     }
 
@@ -133,7 +134,7 @@ public:
     }
 
 private:
-    OpIndex deviceOpAt(OpIndex sixth)
+    OpIndex deviceOpAt(Index sixth)
     {
         const std::vector<const DeviceSchedule::Slot*>& launches = m_user.scene().model().schedule->byLaunch;
         return launches[launches.size() / 6 * sixth]->op;

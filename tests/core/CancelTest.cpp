@@ -1,7 +1,10 @@
 #include "core/base/IdIndex.h"
+#include "core/graph/FitGaps.h"
 #include "core/link/Estimates.h"
 #include "core/link/EventTree.h"
 #include "core/present/Tracks.h"
+#include "core/read/DeviceReader.h"
+#include "core/read/LoadTrace.h"
 #include "tests/core/support/Document.h"
 #include "tests/core/support/Runs.h"
 
@@ -12,13 +15,16 @@ using namespace tracemend::test;
 
 namespace {
 
-/// Whether a pass runs to its end when left alone, and gives up when cancelled.
+constexpr int steps = 100;
+
+/// Whether a pass runs to its end when left alone, and still gives up when it is cancelled after many of its checks.
+/// One that looks only as it begins, or between a few stages, runs through.
 template <typename Pass>
-bool stops(Pass pass)
+bool stopsInTheMiddle(Pass pass, std::int64_t checks = steps)
 {
     Progress progress;
     pass(progress);
-    progress.cancel();
+    progress.cancelAfter(checks);
     try {
         pass(progress);
     } catch (const Cancelled&) {
@@ -37,32 +43,65 @@ private slots:
     void linkingStops()
     {
         const auto ownRow = [](Index row) { return row; };
-        QVERIFY(stops([&](const Progress& progress) { IdIndex::of(3, ownRow, progress); }));
-        const DeviceEvents events;
-        QVERIFY(stops([&](const Progress& progress) { nestEvents(events, true, progress); }));
-        QVERIFY(stops([&](const Progress& progress) { findCallers(events, {}, progress); }));
+        QVERIFY(stopsInTheMiddle([&](const Progress& progress) { IdIndex<>::of(2 * steps, ownRow, progress); }));
 
+        const Document document(simpleRun(steps));
+        std::vector<TraceFile> files = document.trace().deviceFiles;
+        Names names;
+        Progress reading;
+        const DeviceEvents events = readDeviceEvents(files, names, reading);
+        const EventTree tree = nestEvents(events, true, reading);
+        QVERIFY(stopsInTheMiddle([&](const Progress& progress) { nestEvents(events, true, progress); }));
+        QVERIFY(stopsInTheMiddle([&](const Progress& progress) { findCallers(events, tree, progress); }));
+
+        Op withoutTime;
+        withoutTime.lane = LaneIndex(0);
+        withoutTime.badTime = true;
         Trace trace;
         trace.lanes.emplace_back();
-        Op withoutTime;
-        withoutTime.lane = 0;
-        withoutTime.badTime = true;
-        trace.ops.append(withoutTime);
-        trace.launches.emplace_back();
-        QVERIFY(stops([&](const Progress& progress) { estimateTimes(trace, progress); }));
+        trace.launches.resize(2 * steps);
+        while (trace.ops.size() < trace.launches.size())
+            trace.ops.append(withoutTime);
+        QVERIFY(stopsInTheMiddle([&](const Progress& progress) { estimateTimes(trace, progress); }));
+    }
+
+    void aLoadStopsWhereverItIs()
+    {
+        for (const bool recordIds : {true, false}) {
+            const Document document(simpleRun(steps, {.recordIds = recordIds}));
+            const RankInput input = findInputs(std::vector<Path>{document.folder()}).ranks.at(0);
+            // Each of the 600 operators is looked at in several passes, from nesting the events to linking the calls.
+            for (const std::int64_t checks : {0, 10, 1000, 3000, 6000})
+                QVERIFY(stopsInTheMiddle([&](Progress& progress) { loadTrace(input, progress); }, checks));
+        }
     }
 
     void buildingTheModelStops()
     {
-        const Document document(simpleRun(2));
+        const Document document(simpleRun(steps));
         const Model& model = document.model();
-        QVERIFY(stops([&](const Progress& progress) { scheduleDevice(model.state, nullptr, progress); }));
-        QVERIFY(stops([&](const Progress& progress) { findIterations(model.state, progress); }));
-        QVERIFY(stops([&](const Progress& progress) { orderCalls(model.state, progress); }));
-        Graph graph = model.graph;
-        QVERIFY(stops([&](const Progress& progress) { Finishes::absorbShifts(graph, 0, {}, progress); }));
-        QVERIFY(stops([&](const Progress& progress) { replayGraph(model.replayInput(), {}, {}, progress); }));
-        QVERIFY(stops([&](const Progress& progress) { layOutTracks(model, nullptr, nullptr, progress); }));
+        QVERIFY(stopsInTheMiddle([&](const Progress& progress) { scheduleDevice(model.state, nullptr, progress); }));
+        QVERIFY(stopsInTheMiddle([&](const Progress& progress) { findIterations(model.state, progress); }));
+        QVERIFY(stopsInTheMiddle([&](const Progress& progress) { orderCalls(model.state, progress); }));
+        QVERIFY(stopsInTheMiddle([&](const Progress& progress) { replayModel(model, progress); }));
+        QVERIFY(stopsInTheMiddle([&](const Progress& progress) { layOutTracks(model, nullptr, nullptr, progress); }));
+
+        // These two check once for each page, so the pages are made small.
+        const auto sweep = [&](const Progress& progress) {
+            return sweepGraph(model.state, model.scope, {model.calls, model.schedule, model.waits}, nullptr, progress,
+                              4);
+        };
+        Graph graph = sweep(Progress()).graph;
+        QVERIFY(stopsInTheMiddle([&](const Progress& progress) { fitGaps(graph, 0, progress); }));
+        QVERIFY(stopsInTheMiddle(sweep, graph.pageCount() + steps));
+    }
+
+    void findingCyclesStops()
+    {
+        Document document(simpleRun(steps));
+        const OpEdge lastToFirst(document.find("sum", steps - 1), document.find("aten::linear"));
+        document.apply(makeEdgeRepair<action::AddDependency>(document.trace(), {lastToFirst}));
+        QVERIFY(stopsInTheMiddle([&](const Progress& progress) { findCycles(document.model().graph, progress); }));
     }
 };
 

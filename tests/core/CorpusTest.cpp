@@ -1,5 +1,5 @@
+#include "tests/core/support/Corpus.h"
 #include "core/io/Pairing.h"
-#include "tests/Spawn.h"
 #include "tests/core/support/Checks.h"
 #include "tests/core/support/RandomRepairs.h"
 
@@ -9,63 +9,6 @@ using namespace tracemend;
 using namespace tracemend::test;
 
 namespace {
-
-std::string corpus(const std::string& path)
-{
-    return TRACEMEND_CORPUS "/traces/" + path;
-}
-
-Outcome runProgram(const char* program, Strings arguments)
-{
-    const Scratch scratch;
-    arguments.insert(arguments.begin(), program);
-    const int status = spawnAndWait(arguments, scratch / "out", scratch / "err");
-    return {status, readFile(scratch / "out"), readFile(scratch / "err")};
-}
-
-/// The figures of the corpus's own checker, for each ET. Throws with the rules that are broken.
-Json checkEt(Strings arguments)
-{
-    arguments.insert(arguments.begin(), {"-B", TRACEMEND_CORPUS "/tools/check_et.py"});
-    const Outcome outcome = runProgram("python3", arguments);
-    if (outcome.status != 0)
-        throw std::runtime_error("check_et.py failed: " + outcome.out + outcome.err);
-    Json figures = Json::array();
-    for (const QByteArray& line : QByteArray::fromStdString(outcome.out).trimmed().split('\n'))
-        figures.push_back(parseJson(line.toStdString()));
-    return figures;
-}
-
-/// Exports one rank, and holds the ET against the device trace. Gives the checker's figures and the rank's report.
-Json exportAndCheck(Strings arguments, const std::string& device)
-{
-    const Scratch scratch;
-    arguments.insert(arguments.begin(), {"export", "--json", "-o", scratch / "out.et"});
-    Json result = runCli(arguments).json().at("ranks").at(0);
-    result.update(checkEt({scratch / "out.et", "--device", device}).at(0));
-    return result;
-}
-
-Json checkPair(const std::string& folder, Strings options = {})
-{
-    options.push_back(corpus(folder));
-    return exportAndCheck(options, corpus(folder + "/device.json.gz"));
-}
-
-Json rankReport(const std::string& path, Strings options = {})
-{
-    options.push_back(corpus(path));
-    return check(options).at("ranks").at(0);
-}
-
-Strings kindsOf(const Json& report)
-{
-    Strings kinds;
-    for (const Json& problem : report.at("problems"))
-        kinds.push_back(textOf(problem["kind"]));
-    std::ranges::sort(kinds);
-    return kinds;
-}
 
 std::string dlrmDeviceTrace(int rank)
 {
@@ -113,7 +56,7 @@ class CorpusTest : public QObject {
 private slots:
     void initTestCase()
     {
-        if (std::filesystem::exists(corpus("README.md")))
+        if (std::filesystem::exists(corpus("public")))
             return;
         QVERIFY2(qEnvironmentVariable("TRACEMEND_REQUIRE_CORPUS") != "1", "there is no corpus at " TRACEMEND_CORPUS);
         QSKIP("there is no corpus at " TRACEMEND_CORPUS);
@@ -278,16 +221,6 @@ private slots:
         }
     }
 
-    void soundRecordingsHaveNoProblem()
-    {
-        for (const char* folder : {"recorded/clean", "recorded/python-stacks"}) {
-            const Json result = checkPair(folder);
-            COMPARE(problemsOf(result), Strings{});
-            COMPARE(result["measured_host_ops"], 333);
-            COMPARE(result["iterations"].size(), 3);
-        }
-    }
-
     void anyOf256IterationsIsKept()
     {
         const Json iterations = rankReport("recorded/256-iterations")["iterations"];
@@ -300,77 +233,6 @@ private slots:
         const Et et = Et::parse(exportOne({corpus("recorded/256-iterations"), "--iterations", "2"}));
         COMPARE(et.measuredNames(false).size(), 125);
         COMPARE(et.faults(), Strings{});
-    }
-
-    void forkedWritersAreCured_data()
-    {
-        QTest::addColumn<QStringList>("kinds");
-        QTest::addColumn<int>("operators");
-        QTest::newRow("recorded/forked-workers") << QStringList{"forked-writers"} << 644;
-        QTest::newRow("recorded/forked-workers-invalid-json") << QStringList{"damaged-json", "forked-writers"} << 695;
-    }
-
-    void forkedWritersAreCured()
-    {
-        QFETCH(const QStringList, kinds);
-        QFETCH(const int, operators);
-        const Json before = rankReport(QTest::currentDataTag());
-        COMPARE(kindsOf(before).size(), kinds.size());
-        for (const QString& kind : kinds)
-            COMPARE(problemOf(before, kind.toStdString())["severity"], kind == "forked-writers" ? "error" : "warning");
-        const Json after = checkPair(QTest::currentDataTag(), {"--fix", "auto"});
-        COMPARE(after["host_ops"], operators);
-        COMPARE(after["linked_host_ops"], operators);
-        COMPARE(after["measured_host_ops"], operators);
-    }
-
-    void twinsWithOneIdAndNameAreToldApart()
-    {
-        // Each of the three processes wrote an aten::empty with id 204 and rf_id 131. The event has the size 0.
-        const Json dumps = runCli({"dump", corpus("recorded/forked-workers"), "--host-id", "204"}).json();
-        COMPARE(dumps.size(), 3);
-        for (const Json& dump : dumps)
-            COMPARE(dump["host_record"]["content"]["inputs"]["values"][0][0], dump.contains("device_event") ? 0 : 64);
-        VERIFY_CONTAINS(textOf(problemOf(rankReport("recorded/forked-workers"), "forked-writers")["message"]),
-                        "2 other processes");
-    }
-
-    void aCycleBlocksTheExportUntilItIsFixed()
-    {
-        const Scratch scratch;
-        const Outcome outcome = runCli({"export", corpus("recorded/cycle"), "-o", scratch / "out.et", "--json"});
-        COMPARE(outcome.status, 1);
-        QVERIFY(!std::filesystem::exists(scratch / "out.et"));
-        COMPARE(problemOf(outcome.json()["ranks"][0], "cycle")["count"], 546);
-        COMPARE(problemOf(outcome.json()["ranks"][0], "duplicate-id")["severity"], "error");
-        COMPARE(Et::parse(exportOne({corpus("recorded/cycle"), "--fix", "auto"})).faults(), Strings{});
-    }
-
-    void oddNamesAreRecovered()
-    {
-        const Json report = rankReport("recorded/odd-names");
-        COMPARE(kindsOf(report), Strings{"damaged-json"});
-        COMPARE(report["host_ops"], 609);
-        COMPARE(report["linked_host_ops"], 609);
-    }
-
-    void aKilledRunKeepsItsWholeRecords()
-    {
-        COMPARE(problemOf(rankReport("recorded/killed"), "truncated-file")["count"], 329);
-    }
-
-    void offsetWindowsLinkTheirOverlap()
-    {
-        const Json result = checkPair("recorded/offset-windows");
-        COMPARE(kindsOf(result), Strings{"missing-parent", "window-mismatch"});
-        COMPARE(result["linked_host_ops"], 223);
-    }
-
-    void anOverwrittenDeviceTraceIsNamed()
-    {
-        const Json problem = problemOf(rankReport("recorded/overwritten-device"), "window-mismatch");
-        COMPARE(problem["severity"], "error");
-        VERIFY_CONTAINS(textOf(problem["message"]), "no repeat");
     }
 
     void damageToARealTraceIsOneCountedProblem_data()

@@ -27,7 +27,7 @@ private slots:
         COMPARE(et.measuredNames(true), Strings{"gemm"});
         QVERIFY(et.dependsOn(et.named("gemm"), et.named("[backlog]")));
         document.fix();
-        COMPARE(document.repairs().at(0).kind, RepairKind::Drop);
+        QVERIFY(document.repairs().at(0).as<action::Drop>());
         COMPARE(document.problems(), Strings{});
     }
 
@@ -132,7 +132,7 @@ private slots:
         COMPARE(document.problems(), Strings{"window-mismatch " + std::to_string(2 * (5 + 3))});
         COMPARE(document.exported().measuredNames(true).size(), 3 * 3);
         document.fix();
-        COMPARE(document.repairs().at(0).kind, RepairKind::TrimToOverlap);
+        QVERIFY(document.repairs().at(0).as<action::TrimToOverlap>());
         COMPARE(document.problems(), Strings{});
     }
 
@@ -180,7 +180,7 @@ private slots:
         Document document(m_host, m_device);
         QVERIFY2(std::ranges::count(document.problems(), "clock-skew 9") == 1, jsonText(document.problems()).c_str());
         document.fix();
-        COMPARE(document.repairs().at(0).kind, RepairKind::ShiftClock);
+        QVERIFY(document.repairs().at(0).as<action::ShiftClock>());
         COMPARE(document.problems(), Strings{});
         QVERIFY(document.op("gemm").start > document.op("aten::addmm").start);
     }
@@ -214,7 +214,7 @@ private slots:
         Document document(m_linked);
         COMPARE(document.problems(), Strings{"dangling-dependency 1"});
         document.fix();
-        COMPARE(document.repairs().at(0).kind, RepairKind::RemoveDangling);
+        QVERIFY(document.repairs().at(0).as<action::RemoveDangling>());
         QVERIFY(document.exportedBytes() == sound);
     }
 
@@ -233,8 +233,8 @@ private slots:
         SyntheticRun run;
         run.op("aten::mm", "left", 1000 * us, 7).op("aten::mm", "right", 1000 * us, 8);
         Document document(run);
-        document.apply(makeEdgeRepair(document.trace(), RepairKind::AddDependency,
-                                      {{document.find("left"), document.find("right")}}));
+        document.apply(
+            makeEdgeRepair<action::AddDependency>(document.trace(), {{document.find("left"), document.find("right")}}));
         COMPARE(document.problems(), Strings{"replay-mismatch 1"});
         VERIFY_CONTAINS(document.summary().problems.at(0).cause, "right");
     }

@@ -167,7 +167,7 @@ private slots:
         COMPARE(document.problems(), Strings{});
         COMPARE(et.faults(), Strings{});
         COMPARE(et.measuredNames(false).size(), countOf(run.deviceTrace(), {"cpu_op", "user_annotation"}));
-        COMPARE(et.measuredNames(true).size(), countOf(run.deviceTrace(), {"kernel"}));
+        COMPARE(et.measuredNames(true).size(), countOf(run.deviceTrace(), {"kernel", "gpu_memcpy"}));
 
         for (const ExportedNode& node : et.nodes) {
             for (const std::uint64_t id : node.measured() ? node.dataDeps : std::vector<std::uint64_t>()) {

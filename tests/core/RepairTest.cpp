@@ -32,7 +32,7 @@ private slots:
         COMPARE(document.exported().measuredNames(true).size(), 5);
 
         document.apply(
-            makeRepair(document.trace(), RepairKind::Link, {document.find("relu")}, document.find("aten::relu")));
+            makeRepair<action::Link>(document.trace(), {document.find("relu")}, document.find("aten::relu")));
         const Et et = document.exported();
         COMPARE(document.problems(), Strings{});
         COMPARE(document.op("relu").evidence, Evidence::ByHand);
@@ -40,7 +40,7 @@ private slots:
 
         document.undo();
         document.fix();
-        COMPARE(document.repairs().at(0).kind, RepairKind::LinkByNeighbours);
+        QVERIFY(document.repairs().at(0).as<action::LinkByNeighbours>());
         COMPARE(document.parentOf("relu"), "aten::addmm");
         COMPARE(document.problems(), Strings{});
     }
@@ -48,7 +48,7 @@ private slots:
     void unlinkLeavesAKernelOut()
     {
         Document document(simpleRun(1));
-        document.apply(makeRepair(document.trace(), RepairKind::Unlink, {document.find("relu")}));
+        document.apply(makeRepair<action::Unlink>(document.trace(), {document.find("relu")}));
         COMPARE(document.problems(), Strings{"unlinked-kernel 1"});
         COMPARE(document.exported().measuredNames(true), Strings{"gemm", "sum"});
     }
@@ -61,8 +61,8 @@ private slots:
         Document document(run.hostTrace(), device);
         COMPARE(document.problems(), Strings{"unmatched-host-op 1", "unmatched-event 1"});
 
-        document.apply(makeRepair(document.trace(), RepairKind::Match, {document.find("aten::relu", 1)},
-                                  document.find("aten::clamp")));
+        document.apply(makeRepair<action::Match>(document.trace(), {document.find("aten::relu", 1)},
+                                                 document.find("aten::clamp")));
         COMPARE(document.problems(), Strings{});
         QVERIFY(document.exportedBytes() == Document(run).exportedBytes());
     }
@@ -83,7 +83,7 @@ private slots:
 
         document.undo();
         document.fix();
-        COMPARE(document.repairs().at(0).kind, RepairKind::AcceptEstimate);
+        QVERIFY(document.repairs().at(0).as<action::AcceptEstimate>());
         COMPARE(document.problems(), Strings{});
         COMPARE(document.exported().named("relu")["origin"], "estimated");
     }
@@ -100,8 +100,8 @@ private slots:
     void reparentMovesAnOperator()
     {
         Document document(simpleRun(1));
-        document.apply(makeRepair(document.trace(), RepairKind::Reparent, {document.find("aten::relu")},
-                                  document.find("aten::linear")));
+        document.apply(makeRepair<action::Reparent>(document.trace(), {document.find("aten::relu")},
+                                                    document.find("aten::linear")));
         const Et et = document.exported();
         COMPARE(et.named("aten::relu").controlDeps, std::vector{et.named("aten::linear").id});
     }
@@ -120,7 +120,7 @@ private slots:
             {makeSetTime(document.trace(), {relu}, {}, duration / 2), false},
             {makeSetTime(document.trace(), {relu}, {}, duration + document.op("aten::sum").duration), true},
             {makeSetTime(document.trace(), {relu}, document.op("aten::linear").start, {}), true},
-            {makeRepair(document.trace(), RepairKind::Reparent, {relu}, document.find("aten::item")), true}};
+            {makeRepair<action::Reparent>(document.trace(), {relu}, document.find("aten::item")), true}};
         for (const auto& [repair, conflicting] : cases) {
             document.apply(repair);
             COMPARE(conflicts(), conflicting ? std::vector{relu} : std::vector<OpIndex>());
@@ -140,35 +140,33 @@ private slots:
             return et.dependsOn(et.named("aten::sum"), et.named("gemm"));
         };
         QVERIFY(!waits());
-        document.apply(makeEdgeRepair(document.trace(), RepairKind::AddDependency, {forward}));
+        document.apply(makeEdgeRepair<action::AddDependency>(document.trace(), {forward}));
         QVERIFY(waits());
-        document.apply(makeEdgeRepair(document.trace(), RepairKind::RemoveDependency, {forward}));
+        document.apply(makeEdgeRepair<action::RemoveDependency>(document.trace(), {forward}));
         QVERIFY(!waits());
 
-        document.apply(makeEdgeRepair(document.trace(), RepairKind::AddDependency,
-                                      {{document.find("sum"), document.find("gemm")}}));
+        document.apply(
+            makeEdgeRepair<action::AddDependency>(document.trace(), {{document.find("sum"), document.find("gemm")}}));
         COMPARE(document.problems(), Strings{"cycle 3"});
     }
 
     void dropKeepsTheOrderAroundIt()
     {
         Document document(simpleRun(1));
-        document.apply(makeRepair(document.trace(), RepairKind::Drop,
-                                  withAllUnder(document.model(), {document.find("aten::relu")})));
+        document.apply(
+            makeRepair<action::Drop>(document.trace(), withAllUnder(document.model(), {document.find("aten::relu")})));
         const Et et = document.exported();
         COMPARE(et.measuredNames(true), Strings{"gemm", "sum"});
         QVERIFY(et.dependsOn(et.named("sum"), et.named("gemm")));
         QVERIFY(et.dependsOn(et.named("aten::sum"), et.named("aten::addmm")));
-        COMPARE(document.summary().books.host.at(static_cast<std::size_t>(Fate::Dropped)), 1);
+        COMPARE(document.summary().books.host.at(static_cast<std::size_t>(ExportStatus::Dropped)), 1);
     }
 
     void editedCommunicationIsExported()
     {
         const std::string kernel = "ncclKernel_AllReduce_RING_LL_Sum_float";
         Document document(SyntheticRun().op("aten::foo", kernel, 50 * us));
-        Repair repair = makeRepair(document.trace(), RepairKind::EditComm, {document.find(kernel)});
-        repair.comm = {CommType::AllGather, 512, "0", {}};
-        document.apply(repair);
+        document.apply(makeEditComm(document.trace(), {document.find(kernel)}, {CommType::AllGather, 512, "0", {}}));
         COMPARE(document.problems(), Strings{});
         const Et et = document.exported();
         COMPARE(et.valuesOf(NodeType::Collective, "comm_size"), std::vector{512});
@@ -182,7 +180,7 @@ private slots:
         document.apply(makeAccept(0, "different-runs"));
         COMPARE(document.problems(), Strings{});
         const OpIndex gemm = document.find("gemm");
-        document.apply(makeEdgeRepair(document.trace(), RepairKind::AddDependency, {{gemm, gemm}}));
+        document.apply(makeEdgeRepair<action::AddDependency>(document.trace(), {{gemm, gemm}}));
         document.apply(makeAccept(0, "cycle"));
         COMPARE(document.problems(), Strings{"cycle 1"});
     }
@@ -191,8 +189,10 @@ private slots:
     {
         Document document(simpleRun(1));
         const std::string before = document.exportedBytes();
-        Repair repair = makeRepair(document.trace(), RepairKind::Drop, {document.find("relu")});
-        repair.targets.at(0).lastOffset = ++repair.targets.at(0).first.offset;
+        Repair repair = makeRepair<action::Drop>(document.trace(), {document.find("relu")});
+        PlaceRange& target = std::get<action::Drop>(repair.action).targets.at(0);
+        ++target.first.offset;
+        ++target.lastOffset;
         document.apply(repair);
         COMPARE(document.problems(), Strings{"skipped-repair 1"});
         QVERIFY(document.exportedBytes() == before);
@@ -258,10 +258,25 @@ private slots:
         COMPARE(et.valuesOf(NodeType::Collective, "comm_size"), std::vector{512});
         QVERIFY(et.dependsOn(et.named("aten::relu"), et.named("gemm")));
 
-        std::set<RepairKind> kinds;
+        std::set<std::string> kinds;
         for (const Repair& repair : RepairsFile::read(repairs).repairs)
-            kinds.insert(repair.kind);
+            kinds.emplace(repair.kind());
         COMPARE(kinds.size(), 18);
+        COMPARE(parseJson(RepairsFile::read(repairs).text()), parseJson(readFile(repairs)));
+    }
+
+    void aRepairThatDoesNotFitItsKindIsSkippedAndKept()
+    {
+        Json file = parseJson(readFile(dataFile("version-1/repairs.json")));
+        file["repairs"] = parseJson(R"([{"kind": "link", "label": "a", "rank": 0, "targets": ["device@753"]},
+            {"kind": "drop", "label": "b", "rank": 0, "targets": ["host@573"], "bytes": 4}])");
+        const Scratch scratch;
+        const Json report = check({dataFile("version-1/traces"), "--repairs", scratch.write("in.json", jsonText(file)),
+                                   "--save-repairs", scratch / "out.json"});
+        const Json problem = problemOf(report["ranks"][0], "skipped-repair");
+        COMPARE(problem["count"], 2);
+        VERIFY_CONTAINS(textOf(problem["message"]), R"(it lacks "other")");
+        COMPARE(parseJson(readFile(scratch / "out.json"))["repairs"], file["repairs"]);
     }
 
     void aFaultyFileIsRefusedWithItsFault_data()

@@ -19,13 +19,14 @@ Index newPages(const Graph& graph, const Graph& earlier)
 std::string differenceFromFresh(const Document& document)
 {
     Progress progress;
-    const Model fresh = buildModel(document.model().trace, document.repairs(), nullptr, progress);
-    return firstDifference(document.model().graph, document.model().replay, fresh.graph, fresh.replay);
+    const Model fresh = buildModel(document.model().trace, document.repairs(), {}, progress);
+    return document.replay() != replayModel(fresh, progress) ? "the replay"
+                                                             : firstDifference(document.model().graph, fresh.graph);
 }
 
 } // namespace
 
-/// A graph, a replay or a census that is made from the one before a repair must be the one that is made afresh.
+/// A graph that is made from the one before a repair must be the one that is made afresh.
 class ResumeTest : public QObject {
     Q_OBJECT
 
@@ -35,19 +36,16 @@ private slots:
         constexpr int rounds = 25;
         const int seeds = std::max(100, qEnvironmentVariableIntValue("TRACEMEND_SEEDS"));
         int joined = 0;
-        Index shared = 0;
         for (int seed = 0; seed < seeds; ++seed) {
             Document document(damagedRun(seed));
-            if (document.trace().kind == TraceKind::Et)
+            if (document.trace().graph)
                 continue; // its edges are stored, and not swept
             Dice dice(seed);
             const Resumptions result = resumeAtRandom(document, dice, rounds, static_cast<Index>(1 + seed % 13));
             QVERIFY2(result.fault.empty(), (std::to_string(seed) + ": " + result.fault).c_str());
             joined += result.joined;
-            shared += result.sharedTallies;
         }
         QVERIFY2(joined > seeds * rounds / 20, std::to_string(joined).c_str()); // or the test would prove little
-        QVERIFY2(shared > static_cast<Index>(seeds * rounds), std::to_string(shared).c_str());
     }
 
     void aLocalRepairRebuildsFewPages()
@@ -55,42 +53,38 @@ private slots:
         Document document(simpleRun(4000));
         const Graph before = document.model().graph;
         QVERIFY(before.pageCount() >= 6);
-        for (const RepairKind kind : {RepairKind::Unlink, RepairKind::Drop}) {
-            const Replay replayed = document.model().replay;
-            document.apply(makeRepair(document.trace(), kind, {document.find("relu", 2000)}));
+        const std::vector kernel{document.find("relu", 2000)};
+        for (const Repair& repair : {makeRepair<action::Unlink>(document.trace(), kernel),
+                                     makeRepair<action::Drop>(document.trace(), kernel)}) {
+            document.apply(repair);
             COMPARE(differenceFromFresh(document), "");
             QVERIFY(newPages(document.model().graph, before) <= 3);
-            QVERIFY(sharedTallies(document.model().replay, replayed) + 4 >= before.pageCount());
             document.undo();
             COMPARE(firstDifference(document.model().graph, before), "");
         }
     }
 
-    void anEdgeThatLeadsBackLeavesTheOtherPagesReplayedAsTheyWere()
+    void anEdgeThatLeadsBackGivesTheGraphOfAFreshSweep()
     {
         Document document(simpleRun(4000));
-        const Replay replayed = document.model().replay;
         const OpEdge toEarlierKernel(document.find("aten::relu", 2000), document.find("gemm", 2000));
-        document.apply(makeEdgeRepair(document.trace(), RepairKind::AddDependency, {toEarlierKernel}));
+        document.apply(makeEdgeRepair<action::AddDependency>(document.trace(), {toEarlierKernel}));
         QVERIFY(document.model().graph.reordered() && !document.model().graph.cyclic());
         COMPARE(differenceFromFresh(document), "");
-        QVERIFY(sharedTallies(document.model().replay, replayed) >= 2);
     }
 
     void anEtSharesItsEdgesAndThePagesThatARepairLeavesAlone()
     {
         Document document(Strings{Document(simpleRun(5000)).exportedBytes()});
         const Graph before = document.model().graph;
-        const Replay replayed = document.model().replay;
         QVERIFY(before.pageCount() >= 6);
         for (Index page = 0; page < before.pageCount(); ++page)
-            QVERIFY(&before.edgesOfPage(page) == document.trace().et.pages[page].get());
+            QVERIFY(&before.edgesOfPage(page) == document.trace().graph->pages[page].get());
 
         const OpIndex kernel = document.find("relu", 2000);
-        document.apply(makeRepair(document.trace(), RepairKind::Drop, {document.trace().ops[kernel].parent}));
+        document.apply(makeRepair<action::Drop>(document.trace(), {document.trace().ops[kernel].parent}));
         const Graph& graph = document.model().graph;
         QCOMPARE(newPages(graph, before), 1U);
-        QVERIFY(sharedTallies(document.model().replay, replayed) >= before.pageCount() / 3);
         // The nodes after it in its page have moved up. Every other edge must still join the same two ops.
         QCOMPARE(graph.size(), before.size() - 1);
         before.forEachNode([&](NodeIndex, const Node& node, std::span<const Edge> edges) {
@@ -135,9 +129,9 @@ private slots:
                 burst.push_back(op);
         }
         Progress progress;
-        const Model without = buildModel(document.model().trace,
-                                         {makeRepair(document.trace(), RepairKind::Unlink, burst)}, nullptr, progress);
-        const Model with = buildModel(without.trace, {}, &without, progress);
+        const Model without =
+            buildModel(document.model().trace, {makeRepair<action::Unlink>(document.trace(), burst)}, {}, progress);
+        const Model with = buildModel(without.trace, {}, {&without}, progress);
         QVERIFY(with.graph.pageCount() > without.graph.pageCount());
         COMPARE(firstDifference(with.graph, document.model().graph), "");
     }

@@ -4,10 +4,11 @@
 #include "core/diagnose/Dump.h"
 #include "core/export/EtWriter.h"
 #include "core/export/LinkedJsonWriter.h"
+#include "core/graph/GraphFaults.h"
 #include "core/io/JsonMender.h"
 #include "core/io/RecordStream.h"
 #include "core/job/Analysis.h"
-#include "core/link/LoadTrace.h"
+#include "core/read/LoadTrace.h"
 #include "core/sample/SyntheticRun.h"
 
 #include <fstream>
@@ -137,14 +138,16 @@ void analyseAndExport(const std::shared_ptr<const Trace>& trace, Repairs repairs
     Progress& progress = bench().progress;
     AnalysisPtr analysis = analyse(trace, repairs, nullptr, progress);
     const OpIndex some = static_cast<OpIndex>(trace->files().back()->report.fingerprint.crc64 % trace->ops.size());
-    jsonText(dumpOp(analysis->model, some, adviseOn(analysis->model, some), edgesAround(analysis->model.graph, some)));
-    analysis = fixAutomatically(std::move(analysis), repairs, progress);
+    jsonText(
+        dumpOp(*analysis->model, some, adviseOn(*analysis->model, some), edgesAround(analysis->model->graph, some)));
+    analysis = withReplay(fixAutomatically(std::move(analysis), repairs, progress), progress);
+    require(findGraphFaults(*analysis->model).empty(), "the graph keeps its invariants");
     if (anyError(analysis->summary->problems))
         return;
     OutputFile file(bench().path("output"));
-    writeEt(analysis->model, file, progress);
-    if (trace->kind == TraceKind::Pair && some % 4 == 0)
-        writeLinkedJson(analysis->model, file, progress);
+    writeEt(*analysis->model, file, progress);
+    if (trace->traits.isPair && some % 4 == 0)
+        writeLinkedJson(*analysis->model, file, progress);
 }
 
 void readRepairs(std::string_view bytes)
@@ -173,15 +176,17 @@ RepairsFile everyRepair(const Trace& trace)
 {
     const OpIndex kernel = trace.deviceBegin + 1;
     RepairsFile file{{{0, identitiesOf(trace)}}, {}};
-    for (const RepairKind kind : {RepairKind::Link, RepairKind::LinkByNeighbours, RepairKind::Unlink,
-                                  RepairKind::AcceptEstimate, RepairKind::Drop})
-        file.repairs.push_back(makeRepair(trace, kind, {kernel}, kind == RepairKind::Link ? 2 : none));
-    for (const RepairKind kind : {RepairKind::Match, RepairKind::Reparent})
-        file.repairs.push_back(makeRepair(trace, kind, {1}, 3));
-    for (const RepairKind kind : {RepairKind::AddDependency, RepairKind::RemoveDependency})
-        file.repairs.push_back(makeEdgeRepair(trace, kind, {{kernel, 1}}));
-    file.repairs.push_back(makeRepair(trace, RepairKind::EditComm, {kernel + 1}));
-    file.repairs.back().comm = {CommType::Send, 128, "0", 1};
+    const OpIndex host(1);
+    file.repairs = {makeRepair<action::Link>(trace, {kernel}, host + 1),
+                    makeRepair<action::LinkByNeighbours>(trace, {kernel}),
+                    makeRepair<action::Unlink>(trace, {kernel}),
+                    makeRepair<action::AcceptEstimate>(trace, {kernel}),
+                    makeRepair<action::Drop>(trace, {kernel}),
+                    makeRepair<action::Match>(trace, {host}, host + 2),
+                    makeRepair<action::Reparent>(trace, {host}, host + 2),
+                    makeEdgeRepair<action::AddDependency>(trace, {{kernel, host}}),
+                    makeEdgeRepair<action::RemoveDependency>(trace, {{kernel, host}}),
+                    makeEditComm(trace, {kernel + 1}, {CommType::Send, 128, "0", 1})};
     file.repairs.push_back(makeSetTime(trace, {kernel}, SyntheticRun::startTime, microsecond));
     file.repairs.push_back(makeShiftClock(trace, -microsecond));
     file.repairs.push_back(makeAccept(0, "unlinked-kernel"));
@@ -233,10 +238,10 @@ void writeSeeds(const Path& folder)
 
     const AnalysisPtr analysis = analyse(bench().pair, {}, nullptr, bench().progress);
     OutputFile et(folder / "et/own");
-    writeEt(analysis->model, et, bench().progress);
+    writeEt(*analysis->model, et, bench().progress);
     et.commit();
     OutputFile linked(folder / "linked/own");
-    writeLinkedJson(analysis->model, linked, bench().progress);
+    writeLinkedJson(*analysis->model, linked, bench().progress);
     linked.commit();
     const Source written(linked.target());
     writeFile(linked.target(), linesOf(parseJson(written.read(0, written.storedSize()))));
@@ -245,7 +250,7 @@ void writeSeeds(const Path& folder)
     writeFile(folder / "repairs/all", linesOf(parseJson(file.text())));
     for (const Repair& repair : std::exchange(file.repairs, {})) {
         file.repairs = {repair};
-        writeFile(folder / "repairs" / nameOf(repair.kind), linesOf(parseJson(file.text())));
+        writeFile(folder / "repairs" / repair.kind(), linesOf(parseJson(file.text())));
     }
 }
 

@@ -5,6 +5,8 @@ target_compile_definitions(GoldenTest PRIVATE TRACEMEND_GOLDEN_CASES="${CMAKE_CU
 # Optimising the suite would take longer than running it.
 target_compile_options(GoldenTest PRIVATE -O0)
 
+compile_by_folder(GoldenTest)
+
 add_test(NAME golden COMMAND GoldenTest)
 set_tests_properties(golden PROPERTIES LABELS quick)
 add_dependencies(quick-tests GoldenTest)

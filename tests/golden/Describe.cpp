@@ -1,7 +1,7 @@
 #include "tests/golden/Describe.h"
 
+#include "core/graph/GraphFaults.h"
 #include "core/job/Job.h"
-#include "core/link/LoadTrace.h"
 
 #include <fmt/format.h>
 
@@ -79,7 +79,7 @@ class RankText {
 public:
     explicit RankText(const Model& model) : m_model(model), m_ops(model.state.ops)
     {
-        for (OpIndex op = 0; op < m_ops.size(); ++op) {
+        for (OpIndex op{0}; op < m_ops.size(); ++op) {
             if (m_ops[op].timed() && !m_ops[op].onDevice())
                 m_zero = std::min(m_zero, m_ops[op].start);
         }
@@ -114,7 +114,7 @@ private:
         case NodeRole::Backlog:
             return "[backlog]" + at(node.start);
         case NodeRole::CommPart:
-            return fmt::format("{} part {}", opName(node.op), node.next);
+            return fmt::format("{} part {}", opName(node.op), node.part());
         }
         return "";
     }
@@ -136,7 +136,7 @@ private:
     std::vector<Entry> links() const
     {
         std::vector<Entry> entries;
-        for (OpIndex op = 0; op < m_ops.size(); ++op) {
+        for (OpIndex op{0}; op < m_ops.size(); ++op) {
             if (!m_ops[op].isRoot())
                 entries.push_back({opName(op) + ": " + linkOf(op), m_model.state.name(op) + linkOf(op)});
         }
@@ -181,7 +181,7 @@ private:
     }
 
     const Model& m_model;
-    const Column<Op>& m_ops;
+    const OpRows& m_ops;
     Nanos m_zero = maxTime; ///< The start of the first operator.
 };
 
@@ -190,19 +190,22 @@ private:
 std::string describeTraces(const std::filesystem::path& folder)
 {
     const Path repairsFile = folder / "repairs.json";
-    const Repairs repairs = exists(repairsFile) ? RepairsFile::read(repairsFile).repairs : Repairs();
+    // Scenarios are written anew each time, so the fingerprints in the file are not compared.
+    RepairsFile repairs{{}, exists(repairsFile) ? RepairsFile::read(repairsFile).repairs : Repairs()};
     Progress progress;
     std::vector<std::shared_ptr<const RankSummary>> summaries;
     std::vector<std::string> texts;
     const Inputs inputs = findInputs(std::vector{folder});
     for (const RankInput& input : inputs.ranks) {
-        const AnalysisPtr analysis = analyse(loadTrace(input, progress), repairs, nullptr, progress);
+        const AnalysisPtr analysis = openRank(input, repairs, {}, progress);
+        if (const auto faults = findGraphFaults(*analysis->model); !faults.empty())
+            throw std::logic_error(faults.front());
         summaries.push_back(analysis->summary);
-        texts.push_back(RankText(analysis->model).text());
+        texts.push_back(RankText(*analysis->model).text());
     }
 
     const bool alone = texts.size() == 1;
-    const Verdict verdict = judge(summaries, repairs, Target::Chakra, alone);
+    const Verdict verdict = judge(summaries, repairs.repairs, Target::Chakra, alone);
     if (alone)
         return texts[0] + problemsText("problems", verdict.ofRank[0]);
     std::string text;

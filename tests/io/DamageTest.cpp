@@ -104,7 +104,7 @@ private slots:
         const TraceText text = textOfRow();
         const AnalysisPtr analysis =
             openTrace({m_folder.put("damaged.json", replaced(text.bytes, "LABEL", written.toStdString()))});
-        const Trace& trace = *analysis->model.trace;
+        const Trace& trace = *analysis->model->trace;
         const Op& label = opNamed(trace, expected.toStdString());
         QCOMPARE(&trace.ops[opNamed(trace, "aten::relu").parent], &label);
         QCOMPARE(textOf((label.record ? trace.recordJson(label) : trace.eventJson(label.event))["name"]),
@@ -137,7 +137,7 @@ private slots:
         const AnalysisPtr analysis =
             openTrace({m_folder.put("host", replaced(run.hostTrace().dump(), "LABEL", inHost.toStdString())),
                        m_folder.put("device", replaced(run.deviceTrace().dump(), "LABEL", inDevice.toStdString()))});
-        QCOMPARE(opNamed(*analysis->model.trace, inHost.toStdString()).duration, 50 * microsecond);
+        QCOMPARE(opNamed(*analysis->model->trace, inHost.toStdString()).duration, 50 * microsecond);
     }
 
     void damagedValueIsMended_data()
@@ -291,7 +291,7 @@ private slots:
     void signExtendedBytesBecomeTheirCharacter()
     {
         const std::string host = replaced(labelledRun().hostTrace().dump(), "LABEL", R"(caf\uffffffc3\uffffffa9)");
-        QVERIFY(opNamed(*openTrace({m_folder.put("host", host)})->model.trace, "café").annotation);
+        QVERIFY(opNamed(*openTrace({m_folder.put("host", host)})->model->trace, "café").annotation);
     }
 
     void cutEtKeepsItsWholeNodes()
@@ -301,7 +301,7 @@ private slots:
         const Path et = folder.path() / "out.et";
         QCOMPARE(runCli({"export", folder.path(), "-o", et}).status, 0);
         const std::string bytes = contentOf(et);
-        const Index nodes = openTrace({et})->model.trace->ops.size();
+        const Index nodes = openTrace({et})->model->trace->ops.size();
         const AnalysisPtr analysis = openTrace({folder.put("cut.et", bytes.substr(0, bytes.size() - 3))});
         QCOMPARE(problemOf(*analysis, ProblemKind::TruncatedFile).count, nodes - 1);
     }

@@ -1,7 +1,7 @@
 #include "tests/io/Files.h"
 
 #include "app/cli/Commands.h"
-#include "core/link/LoadTrace.h"
+#include "core/read/LoadTrace.h"
 
 #include <isa-l/igzip_lib.h>
 
@@ -134,7 +134,8 @@ QStringList Folder::entries() const
 AnalysisPtr openTrace(const std::vector<Path>& inputs)
 {
     Progress progress;
-    return analyse(loadTrace(findInputs(inputs).ranks.front(), progress), {}, nullptr, progress);
+    RepairsFile repairs;
+    return openRank(findInputs(inputs).ranks.front(), repairs, {}, progress);
 }
 
 QStringList problemKinds(const Analysis& analysis)
@@ -156,7 +157,7 @@ const Problem& problemOf(const Analysis& analysis, ProblemKind kind)
 const Op& opNamed(const Trace& trace, std::string_view name)
 {
     std::string names;
-    for (OpIndex op = 0; op < trace.ops.size(); ++op) {
+    for (OpIndex op{0}; op < trace.ops.size(); ++op) {
         if (trace.names[trace.ops[op].name] == name)
             return trace.ops[op];
         names += ' ' + trace.names[trace.ops[op].name];

@@ -89,7 +89,7 @@ private slots:
             keys += fmt::format("\"key{0}\":{0},", key);
         const Folder folder;
         const AnalysisPtr analysis = openTrace({folder.put("trace", withMember(true, "0").insert(1, keys))});
-        const Json& header = analysis->model.trace->hostFile->report.header;
+        const Json& header = analysis->model->trace->hostFile->report.header();
         QCOMPARE(header.size(), count + trainingRun(1).hostTrace().size());
         QCOMPARE(integerOf(member(header, "key199999")), 199'999);
     }
@@ -145,7 +145,7 @@ private slots:
         QVERIFY(analysis->summary->nodes > depth);
         OutputFile file(folder.path() / "deep.et");
         Progress progress;
-        writeEt(analysis->model, file, progress);
+        writeEt(*analysis->model, file, progress);
         QVERIFY(fs::file_size(file.temporary()) > depth);
     }
 
@@ -261,7 +261,7 @@ private slots:
         QVERIFY(fs::remove(folder.path() / "host.0.json") && fs::remove(folder.path() / "device.0.json"));
         OutputFile file(folder.path() / "out.et");
         Progress progress;
-        writeEt(analysis->model, file, progress);
+        writeEt(*analysis->model, file, progress);
         file.commit();
         QVERIFY(contentOf(file.target()) == contentOf(expected));
     }

@@ -2,9 +2,9 @@
 
 #include "core/base/Parallel.h"
 #include "core/io/RecordStream.h"
-#include "core/link/LoadTrace.h"
-#include "core/trace/DeviceReader.h"
-#include "core/trace/HostReader.h"
+#include "core/read/DeviceReader.h"
+#include "core/read/HostReader.h"
+#include "core/read/LoadTrace.h"
 
 #include <QTest>
 
@@ -64,7 +64,7 @@ Found readRecords(const Path& path, bool host)
     Places places;
     if (host) {
         const HostRecords records = readHostRecords(files[0], false, names, progress);
-        for (Index row = 0; row < records.ops.size(); ++row)
+        for (OpIndex row{0}; row < records.ops.size(); ++row)
             places.push_back(records.ops[row].record);
     } else {
         const DeviceEvents events = readDeviceEvents(files, names, progress);
@@ -247,7 +247,7 @@ private slots:
             const AnalysisPtr analysis = openTrace({cutFile, other});
             QCOMPARE(problemOf(*analysis, ProblemKind::TruncatedFile).count, whole);
             if (round % 2 == 0)
-                QCOMPARE(analysis->model.trace->madeBegin, whole);
+                QCOMPARE(analysis->model->trace->madeBegin, whole);
         }
     }
 

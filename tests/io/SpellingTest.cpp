@@ -182,9 +182,9 @@ QStringList exportedNodes(const Pair& pair, bool withIds)
     const Outcome outcome = runCli({"export", folder.path(), "-o", et, "--rank", "0"});
     if (outcome.status != 0 || contains(outcome.out, "warning:"))
         throw std::runtime_error(outcome.out + outcome.err);
-    const auto trace = openTrace({et})->model.trace;
+    const auto trace = openTrace({et})->model->trace;
     QStringList nodes;
-    for (OpIndex op = 0; op < trace->ops.size(); ++op) {
+    for (OpIndex op{0}; op < trace->ops.size(); ++op) {
         Json node = trace->recordJson(trace->ops[op]);
         if (!withIds)
             node.update({{"host_id", nullptr}, {"correlation", nullptr}});
@@ -296,7 +296,7 @@ private slots:
         const AnalysisPtr analysis = openTrace({folder.path()});
         QCOMPARE(problemKinds(*analysis), QStringList());
         QCOMPARE(analysis->summary->linkedDeviceOps, 8U);
-        const Trace& trace = *analysis->model.trace;
+        const Trace& trace = *analysis->model->trace;
         QCOMPARE(trace.deviceFiles[0].source->name(), "b");
         QCOMPARE(textOf(trace.eventJson(opNamed(trace, "ProfilerStep#1").event)["name"]), "ProfilerStep#1");
     }

@@ -97,7 +97,7 @@ public:
     /// The nth op with this name, in the order of the file.
     OpIndex op(std::string_view name, int nth = 0)
     {
-        for (OpIndex index = 0; index < scene().trace().ops.size(); ++index) {
+        for (OpIndex index{0}; index < scene().trace().ops.size(); ++index) {
             if (scene().model().state.name(index) == name && nth-- == 0)
                 return index;
         }

@@ -3,8 +3,8 @@
 #include "app/cli/Commands.h"
 #include "core/io/EtStream.h"
 #include "core/job/Report.h"
+#include "core/read/EtMessages.h"
 #include "core/sample/SyntheticRun.h"
-#include "core/trace/EtMessages.h"
 #include "tests/Spawn.h"
 #include "views/dag/DagView.h"
 #include "views/dialogs/ReportDialog.h"
@@ -194,7 +194,7 @@ private Q_SLOTS:
         user.click("cycleSampleButton");
         user.click("exportButton");
         QVERIFY(!user.find<QAbstractButton>("exportNow")->isEnabled());
-        QCOMPARE(timingText(user.scene().model().replay.whole), "not replayed, since the graph has a cycle");
+        QCOMPARE(timingText(user.scene().analysis->replay->whole), "not replayed, since the graph has a cycle");
         user.clickRow("exportProblems", 0);
         QCOMPARE(user.workspace().selection().problem()->kind, ProblemKind::Cycle);
 

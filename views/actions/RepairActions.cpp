@@ -13,7 +13,7 @@ namespace tracemend {
 template <typename Dialog>
 void RepairActions::ask()
 {
-    auto* dialog = new Dialog(m_workspace.scene(), targetsOf(RepairKind::SetTime), m_window);
+    auto* dialog = new Dialog(m_workspace.scene(), targetsOn(Side::Any), m_window);
     connect(dialog, &QDialog::accepted, this, [this, dialog] { m_workspace.apply({dialog->repair()}); });
     dialog->open();
 }
@@ -22,19 +22,18 @@ RepairActions::RepairActions(Workspace& workspace, QWidget* window) : m_workspac
 {
     const auto any = [](const Op& op) { return op.kind != OpKind::EventOnly && !op.isRoot(); };
     const auto onHost = [any](const Op& op) { return any(op) && !op.onDevice(); };
-    add("link", tr("&Link to an Operator…"), Qt::Key_L, &Op::onDevice, [this] { pickOther(RepairKind::Link); });
+    add("link", tr("&Link to an Operator…"), Qt::Key_L, &Op::onDevice, [this] { pickLauncher(); });
     add(
         "linkByNeighbours", tr("Link by Stream &Neighbours"), {},
         [](const Op& op) { return op.onDevice() && op.parent == none; },
-        [this] { applyToSelection(RepairKind::LinkByNeighbours); });
+        [this] { applyToSelection<action::LinkByNeighbours>(Side::Device); });
     add(
         "unlink", tr("&Unlink"), {}, [](const Op& op) { return op.onDevice() && op.parent != none; },
-        [this] { applyToSelection(RepairKind::Unlink); });
+        [this] { applyToSelection<action::Unlink>(Side::Device); });
     add(
         "match", tr("&Match with a Timed Event…"), {},
-        [](const Op& op) { return op.kind == OpKind::Operator && !op.timed(); },
-        [this] { pickOther(RepairKind::Match); });
-    add("reparent", tr("Move Under Another &Operator…"), {}, onHost, [this] { pickOther(RepairKind::Reparent); });
+        [](const Op& op) { return op.kind == OpKind::Operator && !op.timed(); }, [this] { pickEvent(); });
+    add("reparent", tr("Move Under Another &Operator…"), {}, onHost, [this] { pickParent(); });
     m_actions.emplace_back();
     add("setTime", tr("Set &Time…"), Qt::Key_T, any, [this] { ask<TimeDialog>(); });
     add("shiftClock", tr("&Shift the Device Clock…"), {}, nullptr, [this] { ask<ClockDialog>(); });
@@ -43,7 +42,7 @@ RepairActions::RepairActions(Workspace& workspace, QWidget* window) : m_workspac
     add("addDependency", tr("&Add a Dependency On…"), {}, any, [this] { addDependency(); });
     add("removeDependency", tr("&Remove a Dependency…"), {}, any, [this] { removeDependency(); });
     m_actions.emplace_back();
-    add("drop", tr("&Drop"), Qt::Key_Delete, any, [this] { applyToSelection(RepairKind::Drop); });
+    add("drop", tr("&Drop"), Qt::Key_Delete, any, [this] { applyToSelection<action::Drop>(Side::Any); });
     add("dropWithCalls", tr("Drop with &Everything Under It"), Qt::SHIFT | Qt::Key_Delete, onHost,
         [this] { dropWithCalls(); });
     connect(&workspace, &Workspace::changed, this, &RepairActions::updateEnabled);
@@ -102,56 +101,70 @@ void RepairActions::popUp(const QPoint& position, const QList<QAction*>& first) 
     menu->popup(position);
 }
 
-std::vector<OpIndex> RepairActions::targetsOf(RepairKind kind) const
+std::vector<OpIndex> RepairActions::targetsOn(Side side) const
 {
-    const bool needsDevice =
-        kind == RepairKind::Link || kind == RepairKind::LinkByNeighbours || kind == RepairKind::Unlink;
-    const bool needsHost = kind == RepairKind::Match || kind == RepairKind::Reparent;
     std::vector<OpIndex> targets;
     std::ranges::copy_if(*m_workspace.selection().ops(), std::back_inserter(targets), [&](OpIndex index) {
         const Op& op = m_workspace.scene()->op(index);
-        return op.kind != OpKind::EventOnly && (op.onDevice() ? !needsHost : !needsDevice);
+        const Side own = op.onDevice() ? Side::Device : Side::Host;
+        return op.kind != OpKind::EventOnly && (side == Side::Any || side == own);
     });
     return targets;
 }
 
-void RepairActions::applyToSelection(RepairKind kind)
+template <typename Made>
+void RepairActions::applyToSelection(Side side)
 {
-    m_worker.start([this, scene = m_workspace.scene(), kind, ops = targetsOf(kind)](Progress&) {
-        return [this, repair = makeRepair(scene->trace(), kind, ops)] { m_workspace.apply({repair}); };
+    m_worker.start([this, scene = m_workspace.scene(), ops = targetsOn(side)](Progress&) {
+        return [this, repair = makeRepair<Made>(scene->trace(), ops)] { m_workspace.apply({repair}); };
     });
 }
 
-void RepairActions::pickOther(RepairKind kind)
+template <typename Made>
+void RepairActions::pickOther(const QString& prompt, std::vector<OpIndex> targets)
 {
-    const QString prompt = kind == RepairKind::Link    ? tr("Click the operator that launched it")
-                           : kind == RepairKind::Match ? tr("Click its event: a grey slice that has no host record")
-                                                       : tr("Click the new parent");
-    m_workspace.selection().pick(prompt, [this, kind](OpIndex other) {
+    if (targets.empty())
+        return;
+    m_workspace.selection().pick(prompt, [this, prompt, targets = std::move(targets)](OpIndex other) {
         const RankScene& scene = *m_workspace.scene();
-        std::vector<OpIndex> targets = targetsOf(kind);
-        if (targets.empty())
-            return;
-        if (kind == RepairKind::Match ? scene.op(other).kind != OpKind::EventOnly
-                                      : other >= scene.trace().eventOnlyBegin)
-            return pickOther(kind);
-        targets.resize(kind == RepairKind::Match ? 1 : targets.size());
-        m_workspace.apply({makeRepair(scene.trace(), kind, targets, other)});
+        const bool wantsEvent = std::same_as<Made, action::Match>;
+        const bool fits = wantsEvent ? scene.op(other).kind == OpKind::EventOnly : other < scene.trace().eventOnlyBegin;
+        if (fits)
+            m_workspace.apply({makeRepair<Made>(scene.trace(), targets, other)});
+        else
+            pickOther<Made>(prompt, targets);
     });
+}
+
+void RepairActions::pickLauncher()
+{
+    pickOther<action::Link>(tr("Click the operator that launched it"), targetsOn(Side::Device));
+}
+
+void RepairActions::pickEvent()
+{
+    std::vector<OpIndex> targets = targetsOn(Side::Host);
+    targets.resize(std::min<std::size_t>(targets.size(), 1));
+    pickOther<action::Match>(tr("Click its event: a grey slice that has no host record"), targets);
+}
+
+void RepairActions::pickParent()
+{
+    pickOther<action::Reparent>(tr("Click the new parent"), targetsOn(Side::Host));
 }
 
 void RepairActions::addDependency()
 {
     m_workspace.selection().pick(tr("Click the node that it must wait for"), [this](OpIndex other) {
         const RankScene& scene = *m_workspace.scene();
-        if (scene.untrimmed->nodeOf[other] == none)
+        if (scene.untrimmed->graph.nodeOf[other] == none)
             return addDependency();
-        const std::vector<OpIndex> targets = targetsOf(RepairKind::AddDependency);
+        const std::vector<OpIndex> targets = targetsOn(Side::Any);
         std::vector<OpEdge> edges;
         edges.reserve(targets.size());
         for (const OpIndex target : targets)
             edges.emplace_back(other, target);
-        m_workspace.apply({makeEdgeRepair(scene.trace(), RepairKind::AddDependency, edges)});
+        m_workspace.apply({makeEdgeRepair<action::AddDependency>(scene.trace(), edges)});
     });
 }
 
@@ -170,14 +183,14 @@ void RepairActions::askAboutCycle(const QString& warning, const History::Steps& 
 void RepairActions::removeDependency()
 {
     const RankScene& scene = *m_workspace.scene();
-    const Graph& graph = *scene.untrimmed;
+    const Graph& graph = scene.untrimmed->graph;
     const OpIndex op = m_workspace.selection().current();
     auto* menu = new QMenu(m_window);
     menu->setAttribute(Qt::WA_DeleteOnClose);
     for (const NodeEdge& edge :
          edgesInto(graph, std::span(&graph.nodeOf[op], graph.nodeOf[op] == none ? 0 : 1), true)) {
         const OpIndex from = graph.node(edge.from).op;
-        const Repair repair = makeEdgeRepair(scene.trace(), RepairKind::RemoveDependency, {{from, op}});
+        const Repair repair = makeEdgeRepair<action::RemoveDependency>(scene.trace(), {{from, op}});
         menu->addAction(look::plainCaption(look::text(opLabel(scene.trace(), from) + ": " + describe(edge.kind) + ", " +
                                                       describe(edge.origin))),
                         this, [this, repair] { m_workspace.apply({repair}); });
@@ -189,8 +202,8 @@ void RepairActions::removeDependency()
 
 void RepairActions::dropWithCalls()
 {
-    m_worker.start([this, scene = m_workspace.scene(), ops = targetsOf(RepairKind::Drop)](Progress&) {
-        return [this, repair = makeRepair(scene->trace(), RepairKind::Drop, withAllUnder(scene->model(), ops))] {
+    m_worker.start([this, scene = m_workspace.scene(), ops = targetsOn(Side::Any)](Progress&) {
+        return [this, repair = makeRepair<action::Drop>(scene->trace(), withAllUnder(scene->model(), ops))] {
             m_workspace.apply({repair});
         };
     });

@@ -19,8 +19,10 @@ public:
     void addTo(QMenu& menu, bool onlyEnabled) const;
     void popUp(const QPoint& position, const QList<QAction*>& first = {}) const;
 
-    /// Asks the user to click the other op of a link, a match or a new parent.
-    void pickOther(RepairKind kind);
+    /// Each asks the user to click the other op of its repair.
+    void pickLauncher();
+    void pickEvent();
+    void pickParent();
 
 private:
     using Test = std::function<bool(const Op&)>;
@@ -28,8 +30,12 @@ private:
     void add(const char* name, const QString& text, const QKeySequence& key, Test applies,
              const std::function<void()>& run);
     void updateEnabled();
-    std::vector<OpIndex> targetsOf(RepairKind kind) const;
-    void applyToSelection(RepairKind kind);
+    enum class Side { Any, Host, Device };
+    std::vector<OpIndex> targetsOn(Side side) const;
+    template <typename Made>
+    void applyToSelection(Side side);
+    template <typename Made>
+    void pickOther(const QString& prompt, std::vector<OpIndex> targets);
     void askAboutCycle(const QString& warning, const History::Steps& steps);
     void addDependency();
     void removeDependency();

@@ -1,5 +1,7 @@
 #include "views/common/Look.h"
 
+#include "core/base/Assert.h"
+
 #include <QApplication>
 #include <QLabel>
 #include <QPainter>
@@ -110,16 +112,27 @@ QColor markColour(Mark mark)
 
 QColor edgeColour(EdgeKind kind, const QPalette& palette)
 {
-    const QColor colours[edgeKindCount] = {tone(palette, 0.35),
-                                           tone(palette, 0.8),
-                                           isDark(palette) ? skyBlue : blue,
-                                           green,
-                                           purple,
-                                           orange,
-                                           vermilion,
-                                           mix(purple, tone(palette, 1), 0.45),
-                                           tone(palette, 0.6)};
-    return colours[static_cast<std::size_t>(kind)];
+    switch (kind) {
+    case EdgeKind::Call:
+        return tone(palette, 0.35);
+    case EdgeKind::ProgramOrder:
+        return tone(palette, 0.8);
+    case EdgeKind::Launch:
+        return isDark(palette) ? skyBlue : blue;
+    case EdgeKind::StreamOrder:
+        return green;
+    case EdgeKind::StreamWait:
+        return purple;
+    case EdgeKind::HostWait:
+        return orange;
+    case EdgeKind::HandOff:
+        return vermilion;
+    case EdgeKind::GroupOrder:
+        return mix(purple, tone(palette, 1), 0.45);
+    case EdgeKind::Data:
+        return tone(palette, 0.6);
+    }
+    TRACEMEND_UNREACHABLE();
 }
 
 void drawMark(QPainter& painter, Mark mark, QPointF centre, double radius)
@@ -205,7 +218,7 @@ QString opTip(const RankScene& scene, OpIndex op)
     for (const Comm& comm : scene.model().state.commsOf(op))
         tip += '\n' + comm.summary();
     if (!scene.model().scope.kept(op))
-        tip += std::string("\nNot exported: ") + describe(scene.model().scope.fates[op]);
+        tip += std::string("\nNot exported: ") + describe(scene.model().scope.statuses[op]);
     return plainTip(text(tip) + (scene.marks[op] == Mark::None ? QString() : "\n" + markText(scene.marks[op])));
 }
 

@@ -27,7 +27,8 @@ DagView::DagView(Workspace& workspace, RepairActions& repairs)
         m_canvas->present(nullptr, {}, {}, true);
     });
     connect(&workspace, &Workspace::changed, this, [this] {
-        if (m_workspace.scene() != m_shown || m_workspace.preview() != m_request.preview)
+        const ScenePtr& scene = m_workspace.scene();
+        if ((scene && !scene->looksLike(m_shown.get())) || m_workspace.preview() != m_request.preview)
             refresh();
     });
     connect(&workspace.selection(), &Selection::changed, this, &DagView::refresh);
@@ -137,7 +138,7 @@ void DagView::showMenu(const QPoint& position, Index arrow)
         const Subgraph::Box& to = subgraph.boxes[subgraph.arrows[arrow].to];
         if (from.shape == Subgraph::Shape::Op && to.shape == Subgraph::Shape::Op) {
             const Repair repair =
-                makeEdgeRepair(m_workspace.scene()->trace(), RepairKind::RemoveDependency, {{from.op, to.op}});
+                makeEdgeRepair<action::RemoveDependency>(m_workspace.scene()->trace(), {{from.op, to.op}});
             first.push_back(new QAction(tr("Cut This Edge")));
             connect(first.back(), &QAction::triggered, this, [this, repair] { m_workspace.apply({repair}); });
         }

@@ -174,7 +174,8 @@ JobOptions ExportDialog::options() const
 bool ExportDialog::needsRepairsFile() const
 {
     return std::ranges::any_of(m_workspace.repairs(), [](const Repair& repair) {
-        return repair.enabled && (repair.kind != RepairKind::Trim || repair.trim.times);
+        const auto* set = repair.as<action::SetTrim>();
+        return repair.enabled && (!set || set->trim.times);
     });
 }
 
@@ -230,7 +231,7 @@ void ExportDialog::showVerdict(const Verdict& verdict)
         rows.push_back({QString::number(rank.rank), tr("operators"), look::text(booksText(rank.books.host))});
         if (Books::read(rank.books.device) > 0)
             rows.push_back({"", tr("device ops"), look::text(booksText(rank.books.device))});
-        rows.push_back({"", tr("time"), look::text(timingText(rank.timing))});
+        rows.push_back({"", tr("time"), rank.replayed ? look::text(timingText(rank.timing)) : tr("not yet replayed")});
         std::ranges::copy(verdict.ofRank[at], std::back_inserter(m_problems));
     }
     std::ranges::stable_sort(m_problems, {}, &Problem::severity);

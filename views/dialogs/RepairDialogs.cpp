@@ -125,13 +125,13 @@ CommDialog::CommDialog(ScenePtr shown, std::vector<OpIndex> ops, QWidget* parent
 
 std::optional<Repair> CommDialog::read() const
 {
-    Repair repair = makeRepair(scene().trace(), RepairKind::EditComm, targets());
-    repair.comm.type = static_cast<CommType>(m_type->currentIndex());
+    CommEdit edit;
+    edit.type = static_cast<CommType>(m_type->currentIndex());
     if (!m_group->text().trimmed().isEmpty())
-        repair.comm.group = m_group->text().trimmed().toStdString();
-    const bool valid = readField(m_bytes, parseInteger, 0, maxCommBytes, repair.comm.bytes) &&
-                       readField(m_peer, parseInteger, 0, limits::ranks - 1, repair.comm.peer);
-    return valid ? std::optional(repair) : std::nullopt;
+        edit.group = m_group->text().trimmed().toStdString();
+    const bool valid = readField(m_bytes, parseInteger, 0, maxCommBytes, edit.bytes) &&
+                       readField(m_peer, parseInteger, 0, limits::ranks - 1, edit.peer);
+    return valid ? std::optional(makeEditComm(scene().trace(), targets(), edit)) : std::nullopt;
 }
 
 } // namespace tracemend

@@ -1,5 +1,6 @@
 #include "views/inspector/Inspector.h"
 
+#include "core/base/Json.h"
 #include "core/diagnose/Dump.h"
 #include "views/actions/RepairActions.h"
 #include "views/common/Look.h"
@@ -24,7 +25,7 @@ void fill(PagedModel& model, Rows rows, std::vector<OpIndex> ops = {})
     const std::size_t count = rows.size();
     model.setRows(count, [rows = std::move(rows), ops = std::move(ops)](std::size_t row, int column, int role) {
         if (role == Qt::UserRole && row < ops.size())
-            return QVariant(ops[row]);
+            return QVariant(ops[row].value());
         return role == Qt::DisplayRole   ? QVariant(rows[row][column])
                : role == Qt::ToolTipRole ? QVariant(look::plainTip(rows[row][column]))
                                          : QVariant();
@@ -85,7 +86,7 @@ Inspector::Inspector(Workspace& workspace, RepairActions& repairs)
     fields->header()->hide();
     for (QTreeView* view : {edges, totals})
         connect(view, &QTreeView::activated, this, [this](const QModelIndex& index) {
-            m_workspace.selection().select({index.data(Qt::UserRole).toUInt()}, true);
+            m_workspace.selection().select({OpIndex(index.data(Qt::UserRole).toUInt())}, true);
         });
     m_pages->setDocumentMode(true);
     m_pages->addTab(makeAdvicePage(), tr("Why not linked"));
@@ -104,7 +105,7 @@ Inspector::Inspector(Workspace& workspace, RepairActions& repairs)
     layout->addWidget(m_pages);
     connect(&workspace.selection(), &Selection::changed, this, &Inspector::refresh);
     connect(&workspace, &Workspace::changed, this, [this] {
-        if (m_workspace.scene() != m_shown)
+        if (const ScenePtr& scene = m_workspace.scene(); scene && !scene->looksLike(m_shown.get()))
             refresh();
     });
     connect(&m_worker, &Worker::failed, m_title, &QLabel::setText);
@@ -120,10 +121,11 @@ QWidget* Inspector::makeAdvicePage()
     auto* pick = new QPushButton(tr("Pick Another…"));
     pick->setObjectName("pickOther");
     connect(pick, &QPushButton::clicked, this, [this] {
-        if (m_workspace.selection().current() != none)
-            m_repairs.pickOther(m_workspace.scene()->op(m_workspace.selection().current()).onDevice()
-                                    ? RepairKind::Link
-                                    : RepairKind::Match);
+        const OpIndex op = m_workspace.selection().current();
+        if (op != none && m_workspace.scene()->op(op).onDevice())
+            m_repairs.pickLauncher();
+        else
+            m_repairs.pickEvent();
     });
     connect(m_take, &QPushButton::clicked, this, &Inspector::takeCandidate);
     connect(m_candidateView, &QTreeView::activated, this, &Inspector::takeCandidate);
@@ -171,7 +173,7 @@ void Inspector::refresh()
             };
         const OpIndex op = selection->front();
         const LinkAdvice advice = adviseOn(scene->model(), op);
-        const std::vector<OpDependency> edges = edgesAround(*scene->untrimmed, op);
+        const std::vector<OpDependency> edges = edgesAround(scene->untrimmed->graph, op);
         return [this, scene, op, advice, edges, dump = dumpOp(scene->model(), op, advice, edges)] {
             showOp(scene, op, dump, advice, edges);
         };

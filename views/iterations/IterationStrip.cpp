@@ -188,8 +188,10 @@ bool IterationStrip::event(QEvent* event)
                             '\n' + counted(entry.iteration.hostOps, "operator") + ", " +
                             counted(entry.deviceOps, "device op") + ", " + grouped(entry.problemOps) +
                             " with problems\n" +
-                            (entry.kept ? timingText(entry.timing)
-                                        : durationText(entry.iteration.end - entry.iteration.begin) + ", not kept");
+                            (entry.kept && m_workspace.scene()->analysis->replay
+                                 ? timingText(entry.timing)
+                                 : durationText(entry.iteration.end - entry.iteration.begin)) +
+                            (entry.kept ? "" : ", not kept");
     QToolTip::showText(help->globalPos(),
                        look::plainTip(look::text(tip) + tr("\nDrag to choose, double-click to keep, wheel to zoom")),
                        this);

@@ -83,7 +83,7 @@ void ProblemsPanel::describeSelected()
         m_cause->setText(!m_workspace.problems().empty()
                              ? tr("Select a problem, or press N, to see its cause and its repair.")
                          : m_workspace.document() && m_workspace.document()->anyStale()
-                             ? tr("No problems so far; other ranks are still to be checked.")
+                             ? tr("No problems so far; some checks are still to run.")
                              : tr("No problems. The trace is ready to export."));
         return;
     }

@@ -53,7 +53,7 @@ OperatorPanel::OperatorPanel(Workspace& workspace)
     connect(&workspace, &Workspace::replaced, m_model, &PagedModel::clear);
     connect(&workspace.selection(), &Selection::problemChanged, this, &OperatorPanel::refresh);
     connect(&workspace, &Workspace::changed, this, [this] {
-        if (m_workspace.scene() != m_shown)
+        if (const ScenePtr& scene = m_workspace.scene(); scene && !scene->looksLike(m_shown.get()))
             refresh();
     });
     connect(&m_writer, &Worker::failed, &workspace, &Workspace::reportFailure);

@@ -19,11 +19,14 @@ QString time(Nanos duration)
 QString summaryText(const Workspace& workspace)
 {
     const RankSummary& rank = *workspace.scene()->analysis->summary;
-    QStringList lines{
-        QObject::tr("Operators: %1. Device ops: %2.")
-            .arg(look::text(booksText(rank.books.host)), look::text(booksText(rank.books.device))),
-        QObject::tr("Critical path (C): host %1, compute %2, communication %3, gaps %4.")
-            .arg(time(rank.path.host), time(rank.path.compute), time(rank.path.communication), time(rank.path.gaps))};
+    QStringList lines{QObject::tr("Operators: %1. Device ops: %2.")
+                          .arg(look::text(booksText(rank.books.host)), look::text(booksText(rank.books.device)))};
+    if (rank.replayed)
+        lines << QObject::tr("Critical path (C): host %1, compute %2, communication %3, gaps %4.")
+                     .arg(time(rank.path.host), time(rank.path.compute), time(rank.path.communication),
+                          time(rank.path.gaps));
+    else
+        lines << QObject::tr("The replay is still to run.");
     std::vector<std::string> notes = rank.notes;
     for (const Document::Rank& other : workspace.document()->ranks) {
         if (!other.failure.empty())
@@ -85,6 +88,8 @@ QWidget* makeSummaryPanel(Workspace& workspace)
         books->setText(summaryText(workspace));
         std::vector<std::pair<QString, Timing>> rows;
         for (const auto& rank : workspace.document()->verdict.ranks) {
+            if (!rank->replayed)
+                continue;
             rows.emplace_back(QObject::tr("Rank %1").arg(rank->rank), rank->timing);
             for (std::size_t at = 0; at < rank->iterations.size() && rank->rank == workspace.rank(); ++at) {
                 if (rank->iterations[at].kept)

@@ -1,6 +1,7 @@
 #include "views/timeline/TimelineLayout.h"
 
 #include "views/common/Look.h"
+#include "core/base/Json.h"
 
 namespace tracemend {
 namespace {
@@ -9,7 +10,7 @@ Nanos baseTime(const Trace& trace)
 {
     const auto base = trace.deviceFiles.empty()
                           ? std::nullopt
-                          : integerOf(member(trace.deviceFiles[0].report.header, "baseTimeNanoseconds"));
+                          : integerOf(member(trace.deviceFiles[0].report.header(), "baseTimeNanoseconds"));
     return std::clamp<Nanos>(base.value_or(0), 0, maxTime);
 }
 
@@ -21,7 +22,7 @@ void TimelineLayout::addRank(const ScenePtr& scene, Nanos offset, bool named)
     const QString prefix = named ? QObject::tr("rank %1\n").arg(trace.rank) : QString();
     // Threads that run operators come first, then streams, then threads that only make calls.
     for (const int pass : {0, 1, 2}) {
-        for (LaneIndex lane = 0; lane < trace.lanes.size(); ++lane) {
+        for (LaneIndex lane{0}; lane < trace.lanes.size(); ++lane) {
             const Track& track = *scene->tracks.byLane[lane];
             Band band{scene,  lane,
                       offset, prefix + look::text(printable(trace.lanes[lane].label)),

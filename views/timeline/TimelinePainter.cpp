@@ -31,14 +31,16 @@ QString tickText(Nanos time, Nanos step)
                                   : " µs");
 }
 
-/// A call or a frame shares the fate of the operator around it. With none that is kept or left out whole, its time
+/// A call or a frame shares the status of the operator around it. With none that is kept or left out whole, its time
 /// tells.
-Fate fateOf(const RankScene& scene, const Slice& slice, bool isOp)
+ExportStatus fateOf(const RankScene& scene, const Slice& slice, bool isOp)
 {
-    const Fate fate = slice.op == none ? Fate::Kept : scene.model().scope.fates[slice.op];
-    if (isOp || !scene.keptTimes || (slice.op != none && fate != Fate::Clipped && !scene.op(slice.op).isRoot()))
-        return fate;
-    return slice.end < scene.keptTimes->first || slice.start >= scene.keptTimes->second ? Fate::Trimmed : fate;
+    const ExportStatus status = slice.op == none ? ExportStatus::Kept : scene.model().scope.statuses[slice.op];
+    if (isOp || !scene.keptTimes ||
+        (slice.op != none && status != ExportStatus::Clipped && !scene.op(slice.op).isRoot()))
+        return status;
+    return slice.end < scene.keptTimes->first || slice.start >= scene.keptTimes->second ? ExportStatus::Trimmed
+                                                                                        : status;
 }
 
 void drawArrow(QPainter& painter, QPointF from, QPointF to, const QPen& pen)
@@ -104,17 +106,18 @@ QColor TimelinePainter::fillOf(const Band& band, const Row& row, const Slice& sl
     const bool own = band.key().first == m_workspace.rank();
     QColor colour = styleOf(band, slice).colour;
     const bool isOp = row.kind() == Row::Kind::Ops;
-    const Fate fate = fateOf(scene, slice, isOp);
-    if (!isOp || fate == Fate::NoRecord)
+    const ExportStatus status = fateOf(scene, slice, isOp);
+    if (!isOp || status == ExportStatus::NoRecord)
         colour = row.kind() == Row::Kind::Frames ? QColor(0xD9, 0xD2, 0xB6) : QColor(0xC3, 0xC7, 0xCD);
     else if (scene.marks[slice.op] == Mark::Unlinked || scene.marks[slice.op] == Mark::InCycle)
         colour = look::mix(look::markColour(scene.marks[slice.op]), Qt::white, 0.35);
     if (isOp && own && slice.op < m_overlay.selected.size() && m_overlay.selected[slice.op])
         colour = look::mix(colour, look::accent(), 0.4);
     const bool unsought = own && slice.name < m_overlay.matches.size() && !m_overlay.matches[slice.name];
-    const bool offPath = m_overlay.showsCriticalPath && (!isOp || !scene.model().isCritical(slice.op));
-    faint = fate == Fate::Trimmed || fate == Fate::Outside || fate == Fate::Dropped || unsought || offPath;
-    if (m_workspace.preview() && fate > Fate::Clipped)
+    const bool offPath = m_overlay.showsCriticalPath && (!isOp || !scene.isCritical(slice.op));
+    faint = status == ExportStatus::Trimmed || status == ExportStatus::Outside || status == ExportStatus::Dropped ||
+            unsought || offPath;
+    if (m_workspace.preview() && status > ExportStatus::Clipped)
         return {};
     return faint ? look::mix(colour, tone(0.08), 0.8) : colour;
 }

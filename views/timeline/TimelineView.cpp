@@ -61,10 +61,11 @@ void TimelineView::rebuild()
         verticalScrollBar()->setValue(0);
         showAll();
         // Where the host trace covers a small part of the device trace, that part is what matters.
-        const Nanos shared = m_workspace.scene()->model().replay.whole.measured;
-        if (const Nanos begin = m_workspace.scene()->model().graph.begin;
-            begin != noTime && shared > 0 && shared < m_layout.length() / 4)
-            showTime(begin, begin + shared);
+        const Model& model = m_workspace.scene()->model();
+        const Nanos begin = model.graph.begin;
+        const Nanos end = model.iterations->list.empty() ? noTime : model.iterations->list.back().end;
+        if (begin != noTime && end > begin && end - begin < m_layout.length() / 4)
+            showTime(begin, end);
     }
     setView(m_layout.begin(), m_layout.length());
 }
@@ -133,7 +134,7 @@ void TimelineView::setSearch(const QString& text)
     const std::string wanted = lowerCase(text.toStdString());
     if (m_workspace.scene() && !wanted.empty() && !parseInteger(wanted)) {
         const Names& names = m_workspace.scene()->trace().names;
-        for (NameId name = 0; name < names.size(); ++name)
+        for (NameId name{0}; name < names.size(); ++name)
             m_overlay.matches.push_back(contains(lowerCase(names[name]), wanted));
     }
     viewport()->update();
@@ -183,7 +184,7 @@ void TimelineView::findLinks()
     if (m_workspace.selection().ops()->size() != 1)
         return m_linkWorker.cancel();
     m_linkWorker.start([this, scene = m_workspace.scene(), op = m_workspace.selection().current()](Progress&) {
-        std::vector<OpDependency> links = edgesAround(*scene->untrimmed, op);
+        std::vector<OpDependency> links = edgesAround(scene->untrimmed->graph, op);
         // Order within a track is plain to see, and of two launch edges the launcher's is the one to show.
         std::erase_if(links, [&](const OpDependency& link) {
             return scene->op(link.from).lane == scene->op(link.to).lane

@@ -4,6 +4,11 @@
 
 #include <QTest>
 
+template <typename Kind>
+struct nlohmann::adl_serializer<tracemend::TypedIndex<Kind>> {
+    static void to_json(tracemend::Json& json, tracemend::TypedIndex<Kind> index) { json = index.value(); }
+};
+
 namespace tracemend::test {
 
 inline bool compare(const Json& actual, const Json& expected, const char* expression, const char* file, int line)

@@ -1,7 +1,8 @@
 #include "tests/core/support/Document.h"
 
 #include "core/export/EtWriter.h"
-#include "core/link/LoadTrace.h"
+#include "core/graph/GraphFaults.h"
+#include "core/read/LoadTrace.h"
 
 namespace tracemend::test {
 
@@ -10,12 +11,19 @@ Document::Document(const Strings& files)
     std::vector<Path> paths;
     for (const std::string& content : files)
         paths.emplace_back(m_folder.write(std::string("trace-") + static_cast<char>('a' + paths.size()), content));
-    m_analysis = analyse(loadTrace(findInputs(paths).ranks.at(0), m_progress), {}, nullptr, m_progress);
+    adopt(analyse(loadTrace(findInputs(paths).ranks.at(0), m_progress), {}, nullptr, m_progress));
+}
+
+void Document::adopt(const AnalysisPtr& analysis)
+{
+    m_analysis = withReplay(analysis, m_progress);
+    if (const Strings faults = findGraphFaults(model()); !faults.empty())
+        throw std::logic_error(jsonText(faults) + " under " + savedRepairs());
 }
 
 OpIndex Document::find(std::string_view name, int nth) const
 {
-    for (OpIndex index = 0; index < trace().ops.size(); ++index) {
+    for (OpIndex index{0}; index < trace().ops.size(); ++index) {
         if (model().state.name(index) == name && nth-- == 0)
             return index;
     }
@@ -39,18 +47,18 @@ Strings Document::problems() const
 void Document::apply(Repair repair)
 {
     m_repairs.push_back(std::move(repair));
-    m_analysis = analyse(model().trace, m_repairs, m_analysis, m_progress);
+    adopt(analyse(model().trace, m_repairs, m_analysis, m_progress));
 }
 
 void Document::undo()
 {
     m_repairs.pop_back();
-    m_analysis = analyse(model().trace, m_repairs, m_analysis, m_progress);
+    adopt(analyse(model().trace, m_repairs, m_analysis, m_progress));
 }
 
 void Document::fix()
 {
-    m_analysis = fixAutomatically(m_analysis, m_repairs, m_progress);
+    adopt(fixAutomatically(m_analysis, m_repairs, m_progress));
 }
 
 std::string Document::exportedBytes() const

@@ -17,7 +17,8 @@ public:
 
     std::string folder() const { return m_folder.path(); }
     const Trace& trace() const { return *model().trace; }
-    const Model& model() const { return m_analysis->model; }
+    const Model& model() const { return *m_analysis->model; }
+    const Replay& replay() const { return *m_analysis->replay; }
     const RankSummary& summary() const { return *m_analysis->summary; }
     const Repairs& repairs() const { return m_repairs; }
 
@@ -39,6 +40,9 @@ public:
     std::string savedRepairs() const;
 
 private:
+    /// Replays an analysis, and throws if its graph breaks an invariant.
+    void adopt(const AnalysisPtr& analysis);
+
     Scratch m_folder;
     Progress m_progress;
     Repairs m_repairs;

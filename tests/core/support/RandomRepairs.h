@@ -14,16 +14,9 @@ Strings damagedRun(int seed);
 /// Where two graphs first differ, in words; empty if they differ in nothing but how their nodes lie in pages.
 std::string firstDifference(const Graph& a, const Graph& b);
 
-/// The same for two graphs with their replays.
-std::string firstDifference(const Graph& graphA, const Replay& a, const Graph& graphB, const Replay& b);
-
-/// For how many pages one replay has taken over the figures of another.
-Index sharedTallies(const Replay& a, const Replay& b);
-
 struct Resumptions {
     std::string fault; ///< The first difference from a graph swept afresh, with the repairs that led to it.
     int joined = 0;    ///< How many sweeps took over the end of the graph before.
-    Index sharedTallies = 0;
 };
 
 /// Makes and undoes random repairs, and sweeps each graph from the one before, in pages of `pageFill` nodes.

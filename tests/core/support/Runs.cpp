@@ -10,8 +10,9 @@ Json& recordsOf(Json& trace)
 
 class RandomProgram {
 public:
-    explicit RandomProgram(int seed)
-        : m_dice(seed), m_run({.worldSize = 1, .recordIds = seed % 2 == 0, .syncEvents = seed % 4 < 2})
+    RandomProgram(int seed, Programs programs)
+        : m_dice(seed), m_programs(programs),
+          m_run({.worldSize = 2, .recordIds = seed % 2 == 0, .syncEvents = seed % 4 < 2})
     {
     }
 
@@ -41,7 +42,7 @@ private:
     {
         int depth = 0;
         for (; count > 0; --count) {
-            const int choice = m_dice.below(16);
+            const int choice = m_dice.below(20);
             if (choice < 2) {
                 m_run.begin("aten::outer" + std::to_string(m_dice.below(3)));
                 ++depth;
@@ -81,14 +82,28 @@ private:
             if (m_dice.below(2) == 0)
                 m_run.waitForCommunication();
             break;
+        case 10:
+            m_run.begin("aten::copy_")
+                .copy("copy" + std::to_string(m_copies++), length, m_dice.below(2) == 0, on)
+                .end();
+            break;
+        case 11:
+            m_run.communicate({{"send", 2000, "0", 1}, {"recv", 2000, "0", 1}}, length);
+            break;
+        case 12:
+            if (m_programs == Programs::WithGloo)
+                m_run.allReduceOnHost(4096, length, m_dice.below(2) == 0);
+            break;
         default:
             m_run.op("aten::op" + std::to_string(choice), "kernel" + std::to_string(m_kernels++), length, on);
         }
     }
 
     Dice m_dice;
+    Programs m_programs;
     SyntheticRun m_run;
     int m_kernels = 0;
+    int m_copies = 0;
 };
 
 } // namespace
@@ -105,9 +120,9 @@ SyntheticRun simpleRun(int steps, SyntheticRun::Options options, int firstStep)
     return run;
 }
 
-SyntheticRun randomRun(int seed)
+SyntheticRun randomRun(int seed, Programs programs)
 {
-    return RandomProgram(seed).play();
+    return RandomProgram(seed, programs).play();
 }
 
 Json& recordNamed(Json& trace, std::string_view name, int nth)

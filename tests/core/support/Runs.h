@@ -23,9 +23,13 @@ private:
     std::mt19937 m_engine;
 };
 
-/// Three steps of nested operators on two threads, with kernels on several streams, collectives, and waits of each
+/// Gloo's operators run beside their callers, so a run with them is no longer one of a single thread at a time.
+enum class Programs : std::uint8_t { OnDevice, WithGloo };
+
+/// Three steps of nested operators on two threads, with kernels on several streams, copies, collectives, batched
+/// sends and waits of each
 /// kind. Kernels have names of their own. The seed also decides whether ids and `cuda_sync` events are recorded.
-SyntheticRun randomRun(int seed);
+SyntheticRun randomRun(int seed, Programs programs = Programs::OnDevice);
 
 /// The nth host record or timed event with a name. Throws if there is none.
 Json& recordNamed(Json& trace, std::string_view name, int nth = 0);

@@ -1,0 +1,337 @@
+#include "core/graph/sweep/Sweep.h"
+
+#include "core/dependencies/Thresholds.h"
+#include "core/dependencies/rules/ThreadHandOffs.h"
+#include "core/graph/EditEdges.h"
+#include "core/graph/FitGaps.h"
+#include "core/graph/sweep/Resumption.h"
+#include "core/graph/sweep/StreamChains.h"
+
+#include <deque>
+#include <numeric>
+
+namespace tracemend {
+namespace {
+
+using Slot = DeviceSchedule::Slot;
+using Step = ThreadChain::Step;
+
+class Builder {
+public:
+    Builder(const Trace& trace, SweepLog& log, Index pageFill)
+        : m_input(log.input), m_ops(m_input.ops), m_trace(trace), m_sweep{trace, log},
+          m_launches(m_input.schedule->byLaunch), m_chainOf(trace.lanes.size()), m_pageFill(pageFill)
+    {
+    }
+
+    /// Returns whether it took over the last pages of the earlier sweep.
+    bool run(const SweepLog* earlier, const Progress& progress)
+    {
+        Graph& graph = m_sweep.graph;
+        graph.begin = m_input.frame.begin;
+        graph.nodeOf.assign(m_ops.size(), none);
+        graph.nodeOf[m_trace.process] = graph.add({noTime, 0, m_trace.process});
+        m_sweep.state.threads.resize(m_input.frame.threads.size());
+        for (Index number = 0; number < m_input.frame.threads.size(); ++number) {
+            ThreadChain& chain = m_chains.emplace_back(m_sweep, number);
+            m_chainOf[chain.lane()] = &chain;
+        }
+        m_main = m_chains.empty() ? nullptr : &m_chains[m_input.frame.main];
+        m_streams.emplace(m_sweep);
+        skipUnkeptLaunches();
+        if (earlier && earlier->input.frame == m_input.frame) {
+            if (const Checkpoint* checkpoint = m_resumption.emplace(*earlier, graph, m_sweep.log).rewind())
+                restore(*checkpoint);
+        }
+        return sweep(progress);
+    }
+
+private:
+    std::vector<Index> cursors() const
+    {
+        std::vector<Index> all;
+        for (const ThreadChain& chain : m_chains)
+            all.insert(all.end(), {chain.cursors().first, chain.cursors().second});
+        all.push_back(m_launch);
+        return all;
+    }
+
+    void restore(const Checkpoint& checkpoint)
+    {
+        m_sweep.state = checkpoint.state; // of the same sizes, so that the chains' references hold
+        auto cursor = checkpoint.cursors.begin();
+        for (ThreadChain& chain : m_chains) {
+            chain.moveTo(cursor[0], cursor[1]);
+            cursor += 2;
+        }
+        m_launch = *cursor;
+    }
+
+    /// A page ends where it did in the earlier sweep, so that the two can be compared there.
+    void planPage()
+    {
+        m_plannedPages = m_sweep.graph.pageCount();
+        m_pageEnd = m_resumption ? m_resumption->inputLeftAt(m_plannedPages) : std::nullopt;
+    }
+
+    bool pageIsDue(std::size_t inputLeft)
+    {
+        constexpr Index nearlyFull = Graph::pageSize - 64;
+        if (m_plannedPages != m_sweep.graph.pageCount())
+            planPage();
+        return m_pageEnd ? inputLeft <= *m_pageEnd || m_sweep.graph.lastPageSize() >= nearlyFull
+                         : m_sweep.graph.lastPageSize() >= m_pageFill;
+    }
+
+    /// False if the earlier graph has all the remaining pages.
+    bool turnPage(const ThreadChain* current)
+    {
+        // A very deep call tree, or very many threads, would make checkpoints larger than their pages.
+        if (m_sweep.state.weight() < Graph::pageSize / 8) {
+            m_sweep.state.current = current ? current->number() : none;
+            auto here = std::make_shared<const Checkpoint>(Checkpoint{cursors(), m_sweep.state});
+            if (m_resumption && m_resumption->join(*here))
+                return false;
+            m_sweep.log.checkpoints.resize(m_sweep.graph.pageCount());
+            m_sweep.log.checkpoints.push_back(std::move(here));
+        }
+        m_sweep.graph.startPage();
+        return true;
+    }
+
+    void skipUnkeptLaunches()
+    {
+        while (m_launch < m_launches.size() && !m_input.kept(m_launches[m_launch]->op))
+            ++m_launch;
+    }
+
+    /// Of two ops that start together, the longer comes first.
+    bool later(const ThreadChain* a, const ThreadChain* b) const
+    {
+        if (a->nextTime() != b->nextTime())
+            return a->nextTime() > b->nextTime();
+        const auto rank = [this](const ThreadChain* chain) {
+            const Op* op = chain->nextStep() == Step::BeginOp ? &m_ops[chain->nextOp()] : nullptr;
+            return std::tuple(chain->nextStep(), op && op->timed(), op ? -op->duration : 0, op ? op->id : 0,
+                              chain->lane());
+        };
+        return rank(a) > rank(b);
+    }
+
+    bool launchIsDue(const Slot& slot, const ThreadChain* next) const
+    {
+        if (!next || slot.launched != next->nextTime())
+            return !next || slot.launched < next->nextTime();
+        const OpIndex launcher = m_input.keptParent(slot.op);
+        return next->nextStep() != Step::EndWait && (launcher == none || m_sweep.graph.nodeOf[launcher] != none);
+    }
+
+    bool sweep(const Progress& progress)
+    {
+        const auto order = [this](const ThreadChain* a, const ThreadChain* b) { return later(a, b); };
+        ThreadChain* current = m_sweep.state.current == none ? nullptr : &m_chains[m_sweep.state.current];
+        std::vector<ThreadChain*> waiting;
+        for (ThreadChain& chain : m_chains) {
+            if (chain.nextStep() != Step::Done && &chain != current)
+                waiting.push_back(&chain);
+        }
+        std::ranges::make_heap(waiting, order);
+        const std::vector<Index> start = cursors();
+        std::size_t inputLeft = m_input.length() - std::accumulate(start.begin(), start.end(), std::size_t{0});
+        while (current || !waiting.empty() || m_launch < m_launches.size()) {
+            if (!waiting.empty() && (!current || later(current, waiting.front()))) {
+                std::ranges::pop_heap(waiting, order);
+                std::swap(current, waiting.back());
+                if (waiting.back())
+                    std::ranges::push_heap(waiting, order);
+                else
+                    waiting.pop_back();
+                noteActive(*current);
+            }
+            const std::size_t consumed = step(current);
+            if (current && current->nextStep() == Step::Done) {
+                current->finish();
+                current = nullptr;
+            }
+            inputLeft -= consumed;
+            if (consumed > 0 && pageIsDue(inputLeft)) {
+                progress.check();
+                if (!turnPage(current))
+                    return true;
+            }
+        }
+        return false;
+    }
+
+    /// Takes the next launch, or the next step of the thread whose turn it is. Returns how much input that consumed.
+    std::size_t step(ThreadChain* current)
+    {
+        if (const Index launch = m_launch; launch < m_launches.size() && launchIsDue(*m_launches[launch], current)) {
+            addLaunch(*m_launches[m_launch++]);
+            skipUnkeptLaunches();
+            return m_launch - launch;
+        }
+        const std::size_t before = current->consumed();
+        takeStep(*current);
+        current->plan();
+        return current->consumed() - before;
+    }
+
+    void noteActive(const ThreadChain& chain)
+    {
+        constexpr std::size_t mostWatched = 8;
+        std::vector<Index>& active = m_sweep.state.active;
+        if (!active.empty() && active.front() == chain.number())
+            return;
+        std::erase(active, chain.number());
+        active.insert(active.begin(), chain.number());
+        active.resize(std::min(active.size(), mostWatched));
+    }
+
+    void addLaunch(const Slot& slot)
+    {
+        ThreadChain* thread = slot.thread == none ? nullptr : m_chainOf[slot.thread];
+        if (thread && slot.start != maxTime) {
+            findHandOff(*thread, slot.launched, nullptr);
+            noteActive(*thread);
+        }
+        m_streams->add(slot, thread && slot.start != maxTime ? thread->nodeAt(slot.launched) : none);
+    }
+
+    void takeStep(ThreadChain& chain)
+    {
+        if (chain.nextStep() == Step::BeginOp) {
+            beginOp(chain);
+            return;
+        }
+        findHandOff(chain, chain.nextTime(), nullptr);
+        if (chain.nextStep() == Step::EndOp) {
+            chain.endOp();
+        } else if (chain.nextStep() == Step::BeginWait) {
+            Nanos blockedUntil = noTime;
+            for (const OpIndex op : chain.nextWait().awaited)
+                blockedUntil = std::max(blockedUntil, m_streams->forEachNodeOf(op, [](NodeIndex) {}));
+            chain.beginWait(blockedUntil);
+        } else {
+            const HostWait& wait = chain.nextWait();
+            chain.endWait();
+            for (const OpIndex op : wait.awaited)
+                m_streams->forEachNodeOf(op, [&](NodeIndex node) {
+                    chain.await({node, EdgeKind::HostWait, wait.origin});
+                });
+        }
+    }
+
+    /// The thread that called a Gloo operator, which runs on a worker.
+    ThreadChain* callerOf(const Op& op) const
+    {
+        const LaneIndex lane = op.parent == none ? none : m_ops[op.parent].lane;
+        return lane == none || lane == op.lane ? m_main : m_chainOf[lane];
+    }
+
+    void beginOp(ThreadChain& chain)
+    {
+        const OpIndex index = chain.nextOp();
+        const Op& op = m_ops[index];
+        const bool transfers = m_trace.names.traits(op.name).gloo;
+        ThreadChain* caller = transfers && op.timed() ? callerOf(op) : nullptr;
+        findHandOff(chain, chain.nextTime(), caller);
+        if (!chain.unawaited().empty() && op.timed())
+            awaitTransfers(chain, index);
+        if (transfers) {
+            chain.nodeAt(chain.nextTime());
+            m_streams->followGroup(index, [&](const Edge& edge, Nanos) { chain.await(edge); });
+        }
+        chain.beginOp();
+        if (transfers)
+            m_streams->joinGroup(index);
+        if (caller && caller != &chain)
+            caller->unawaited().push_back({m_sweep.graph.nodeOf[index], op.end()});
+    }
+
+    void awaitTransfers(ThreadChain& chain, OpIndex next)
+    {
+        if (!needsFinishedTransfers(chain.activity(), m_trace.names, m_ops[next].name))
+            return;
+        std::erase_if(chain.unawaited(), [&](const ThreadState::Transfer& transfer) {
+            if (transfer.end > chain.nextTime())
+                return false;
+            chain.nodeAt(chain.nextTime());
+            chain.await({transfer.node, EdgeKind::HandOff, EdgeOrigin::Inferred});
+            return true;
+        });
+    }
+
+    /// The thread that ran last among those that can wake another.
+    ThreadChain* wakerOf(const ThreadChain& chain)
+    {
+        for (const Index number : m_sweep.state.active) {
+            if (number != chain.number() && canWake(m_chains[number].activity()))
+                return &m_chains[number];
+        }
+        return m_main;
+    }
+
+    /// Where a thread, silent until `time`, was waiting for others, this makes the wait an edge.
+    void findHandOff(ThreadChain& chain, Nanos time, ThreadChain* caller)
+    {
+        const ThreadActivity silent = chain.activity();
+        const bool woken = isWoken(silent, time, caller != nullptr);
+        if (!m_trace.traits.timesAreOwn || !mayHaveWaited(silent, time, woken))
+            return;
+
+        std::vector<std::pair<NodeIndex, Nanos>> sources;
+        if (woken) {
+            ThreadChain* waker = caller ? caller : wakerOf(chain);
+            if (waker != &chain && waker->activity().started)
+                sources.push_back(waker->handOver(time, true));
+            chain.wake(time);
+        }
+        for (const Index number : m_sweep.state.active) {
+            ThreadChain& other = m_chains[number];
+            if (!caller && &other != &chain && waitedFor(silent, other.activity(), time))
+                sources.push_back(other.handOver(time, false));
+        }
+        std::erase_if(sources, [&](const auto& source) { return source.first == none || source.second > time; });
+        if (sources.empty())
+            return;
+
+        chain.block(std::ranges::max(sources, {}, &std::pair<NodeIndex, Nanos>::second).second);
+        for (const auto& source : sources)
+            chain.await({source.first, EdgeKind::HandOff, EdgeOrigin::Inferred});
+    }
+
+    const SweepInput& m_input;
+    const OpRows& m_ops;
+    const Trace& m_trace;
+    Sweep m_sweep;
+    std::span<const Slot* const> m_launches;
+    Index m_launch = 0;
+    std::deque<ThreadChain> m_chains;
+    ByLane<ThreadChain*> m_chainOf;
+    ThreadChain* m_main = nullptr;
+    std::optional<StreamChains> m_streams;
+    std::optional<Resumption> m_resumption;
+    Index m_pageFill;
+    Index m_plannedPages = 0;
+    std::optional<std::size_t> m_pageEnd; ///< How much input will be left then.
+};
+
+} // namespace
+
+SweptGraph sweepGraph(const Repaired& state, const Scope& scope, const Dependencies& dependencies,
+                      const SweepLog* earlier, const Progress& progress, Index pageFill)
+{
+    const auto log = std::make_shared<SweepLog>(SweepLog{gatherInput(state, scope, dependencies)});
+    const bool resumed = Builder(state.trace, *log, pageFill).run(earlier, progress);
+    fitGaps(log->graph, thresholds::absorbedShift * log->input.frame.shortTime, progress);
+
+    Graph graph = log->graph;
+    std::vector<Dependency> stored = log->lateEdges;
+    stored.insert(stored.end(), state.trace.stored.begin(), state.trace.stored.end());
+    if (!stored.empty() || !state.added.empty() || !state.removed.empty())
+        editEdges(graph, stored, state.added, state.removed);
+    return {std::move(graph), log, resumed};
+}
+
+} // namespace tracemend

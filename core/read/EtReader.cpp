@@ -1,0 +1,347 @@
+#include "core/read/EtReader.h"
+
+#include "core/base/IdIndex.h"
+#include "core/base/Parallel.h"
+#include "core/io/EtStream.h"
+#include "core/io/Limits.h"
+#include "core/read/EtMessages.h"
+#include "core/read/HostReader.h"
+#include "core/read/ProcessGroups.h"
+
+#include "chakra_et.pb.h"
+
+#include <fmt/format.h>
+#include <utility>
+
+namespace tracemend {
+namespace {
+
+struct Row {
+    Op op; ///< `lane` is the number of the stream or the thread, until lanes are made.
+    std::uint64_t correlation = noId;
+    Index controlCount = 0;
+    Index dataCount = 0;
+};
+
+/// The nodes of one stretch of the file.
+struct Batch {
+    std::string bytes;
+    std::vector<RecordRef> places;
+    EtNode node;
+    std::vector<Row> rows;
+    std::vector<std::uint64_t> dependencies;
+    std::vector<Comm> comms; ///< `op` is a row of this batch.
+    std::vector<std::string> groupLists;
+    std::vector<RecordRef> unreadable;
+};
+
+struct Attributes {
+    std::optional<std::int64_t> onHost, thread, stream, start, duration, correlation, scope;
+    std::optional<std::int64_t> commType, bytes, source, destination, tag;
+    std::string_view origin, group, incomplete;
+
+    explicit Attributes(const EtNode& node)
+    {
+        const std::pair<std::string_view, std::optional<std::int64_t>*> numbers[] = {
+            {"is_cpu_op", &onHost}, {"tid", &thread},           {"stream", &stream},
+            {"start_ns", &start},   {"duration_ns", &duration}, {"correlation", &correlation},
+            {"scope", &scope},      {"comm_type", &commType},   {"comm_size", &bytes},
+            {"comm_src", &source},  {"comm_dst", &destination}, {"comm_tag", &tag}};
+        for (const EtAttribute& attribute : node.attr()) {
+            const std::string_view name = attribute.name();
+            if (attribute.has_string_val()) {
+                if (name == "origin" || name == "pg_name" || name == "comm_incomplete")
+                    (name == "origin" ? origin : name == "pg_name" ? group : incomplete) = attribute.string_val();
+                continue;
+            }
+            for (const auto& [known, value] : numbers) {
+                if (name == known)
+                    *value = integerOf(attribute);
+            }
+        }
+    }
+};
+
+Nanos fromMicros(std::uint64_t micros, Nanos limit)
+{
+    return static_cast<Nanos>(std::min(micros, static_cast<std::uint64_t>(limit / microsecond))) * microsecond;
+}
+
+std::optional<Comm> commOf(const EtNode& node, const Attributes& attributes)
+{
+    const bool sends = node.type() == ChakraProtoMsg::COMM_SEND_NODE;
+    const bool receives = node.type() == ChakraProtoMsg::COMM_RECV_NODE;
+    if (!sends && !receives && node.type() != ChakraProtoMsg::COMM_COLL_NODE && attributes.incomplete.empty())
+        return std::nullopt;
+    Comm comm;
+    const std::int64_t type = attributes.commType.value_or(-1);
+    if (sends || receives)
+        comm.type = sends ? CommType::Send : CommType::Recv;
+    else if (type >= 0 && type <= static_cast<std::int64_t>(CommType::Barrier))
+        comm.type = static_cast<CommType>(type);
+    else
+        comm.type = commTypeOf(attributes.incomplete);
+    comm.bytes = std::clamp<std::int64_t>(attributes.bytes.value_or(-1), -1, maxCommBytes);
+    comm.group = attributes.group.empty() && attributes.incomplete.empty() ? worldGroup : attributes.group;
+    const std::int64_t peer = (comm.type == CommType::Send ? attributes.destination : attributes.source).value_or(-1);
+    comm.peer = comm.isPointToPoint() && peer >= 0 && peer < limits::ranks ? static_cast<int>(peer) : -1;
+    comm.tag = static_cast<int>(attributes.tag.value_or(0));
+    comm.source = "the ET's attributes";
+    return comm;
+}
+
+Row rowOf(const EtNode& node, const Attributes& attributes)
+{
+    Row row;
+    Op& op = row.op;
+    op.id = node.id();
+    const bool onHost = attributes.onHost.value_or(0) != 0;
+    const bool filler = attributes.origin == "gap" || attributes.origin == "backlog";
+    op.kind = filler                               ? OpKind::Filler
+              : attributes.origin == "placeholder" ? OpKind::Placeholder
+                                                   : hostKindOf(node.name());
+    if (!onHost && op.kind == OpKind::Operator && node.type() != ChakraProtoMsg::METADATA_NODE)
+        op.kind = OpKind::Device;
+    op.enclosing = op.kind == OpKind::Placeholder;
+    op.annotation = attributes.scope == 7;
+    op.estimated = attributes.origin == "estimated";
+    op.start = node.start_time_micros() ? fromMicros(node.start_time_micros(), maxTime) : noTime;
+    op.duration = fromMicros(node.duration_micros(), maxDuration);
+    // A tool that edits the standard fields may not know ours, so the exact times count only while they agree.
+    if (attributes.start && *attributes.start > 0 && *attributes.start / microsecond == op.start / microsecond)
+        op.start = *attributes.start;
+    if (attributes.duration && *attributes.duration >= 0 && std::abs(*attributes.duration - op.duration) <= microsecond)
+        op.duration = *attributes.duration;
+    op.evidence = op.timed() || op.onDevice() ? Evidence::Stored : Evidence::None;
+    const bool inStream = !onHost && !op.isRoot();
+    const std::int64_t lane = inStream && attributes.stream ? *attributes.stream : attributes.thread.value_or(0);
+    op.lane = LaneIndex(static_cast<Index>(lane) << 1 | (inStream ? 1 : 0));
+    row.correlation = static_cast<std::uint64_t>(attributes.correlation.value_or(-1));
+    row.controlCount = static_cast<Index>(node.ctrl_deps_size());
+    row.dataCount = static_cast<Index>(node.data_deps_size());
+    return row;
+}
+
+void decode(Batch& batch, Names& names)
+{
+    std::size_t at = 0;
+    for (const RecordRef place : batch.places) {
+        const std::string_view body = messageBody(std::string_view(batch.bytes).substr(at, place.size()));
+        at += place.size();
+        const EtNode& node = batch.node;
+        if (!parseMessage(body, batch.node) || node.id() == noId) {
+            batch.unreadable.push_back(place);
+            continue;
+        }
+        const Attributes attributes(node);
+        if (auto comm = commOf(node, attributes)) {
+            comm->op = OpIndex(batch.rows.size());
+            batch.comms.push_back(std::move(*comm));
+        }
+        Row& row = batch.rows.emplace_back(rowOf(node, attributes));
+        row.op.record = place;
+        row.op.name = names.intern(node.name());
+        if (row.op.kind == OpKind::GroupInit)
+            batch.groupLists.push_back(node.inputs().values());
+        batch.dependencies.insert(batch.dependencies.end(), node.ctrl_deps().begin(), node.ctrl_deps().end());
+        batch.dependencies.insert(batch.dependencies.end(), node.data_deps().begin(), node.data_deps().end());
+    }
+}
+
+class EtAssembler {
+public:
+    explicit EtAssembler(Trace& trace) : m_trace(trace) {}
+
+    void add(Batch& batch)
+    {
+        for (Comm& comm : batch.comms) {
+            comm.op = comm.op + m_rows.size();
+            m_trace.comms.push_back(std::move(comm));
+        }
+        Index end = m_dependencies.size();
+        for (const Row& row : batch.rows) {
+            end += row.controlCount + row.dataCount;
+            const bool onDevice = row.op.onDevice();
+            m_rows.append({(onDevice ? m_deviceOps : m_trace.ops).append(row.op), row.controlCount, end, onDevice});
+            if (onDevice)
+                m_trace.launches.push_back({row.correlation});
+            m_lanes.try_emplace({row.op.lane & 1, row.op.lane >> 1}, none);
+        }
+        for (const std::uint64_t id : batch.dependencies)
+            m_dependencies.append(id);
+        for (const std::string& list : batch.groupLists)
+            readGroupList(list, m_trace);
+        for (const RecordRef place : batch.unreadable)
+            m_trace.hostFile->report.add({place.offset(), "a message that is not a valid node", true});
+    }
+
+    void finish(const Progress& progress)
+    {
+        makeLanes();
+        m_trace.madeBegin = m_trace.eventOnlyBegin = m_trace.deviceBegin = m_trace.ops.size();
+        for (OpIndex nth{0}; nth < m_deviceOps.size(); m_deviceOps.releaseBefore(++nth))
+            m_trace.ops.append(m_deviceOps[nth]);
+        for (OpIndex index{0}; index < m_trace.ops.size(); ++index) {
+            Op& op = m_trace.ops.edit(index);
+            op.lane = m_lanes.at({op.lane & 1, op.lane >> 1});
+        }
+        for (Comm& comm : m_trace.comms)
+            comm.op = opOf(comm.op);
+        std::ranges::stable_sort(m_trace.comms, {}, &Comm::op);
+        const auto ids = IdIndex<>::of(
+            m_rows.size(), [this](Index row) { return m_trace.ops[opOf(row)].id; }, progress);
+        listNodes(ids);
+        resolveDependencies(ids);
+    }
+
+private:
+    /// Host ops go straight into the trace. Device ops wait until all of those are known.
+    struct Placed {
+        Index nth = 0;
+        Index controlCount = 0;
+        Index dependenciesEnd = 0; ///< In `m_dependencies`.
+        bool onDevice = false;
+    };
+
+    OpIndex opOf(Index row) const
+    {
+        return m_rows[row].onDevice ? m_trace.deviceBegin + m_rows[row].nth : OpIndex(m_rows[row].nth);
+    }
+
+    void makeLanes()
+    {
+        for (auto& [key, index] : m_lanes) {
+            Lane lane;
+            lane.isStream = key.first != 0;
+            lane.number = key.second;
+            lane.tid = std::to_string(lane.number);
+            lane.label = (lane.isStream ? "stream " : "thread ") + lane.tid;
+            index = static_cast<LaneIndex>(m_trace.lanes.size());
+            m_trace.lanes.push_back(std::move(lane));
+        }
+    }
+
+    void listNodes(const IdIndex<>& ids)
+    {
+        m_trace.graph->ops.reserve(m_rows.size());
+        m_trace.byId.reserve(m_trace.deviceBegin);
+        ids.forEachId([this](std::uint64_t, std::span<const Index> rows) {
+            for (const Index row : rows) {
+                if (row != rows.back()) { // the last counts, as in ASTRA-sim
+                    m_trace.ops.edit(opOf(row)).shadowed = true;
+                    m_trace.duplicates.emplace_back(opOf(row), opOf(rows.back()));
+                }
+                m_trace.graph->ops.push_back(opOf(row));
+                if (opOf(row) < m_trace.deviceBegin)
+                    m_trace.byId.push_back(opOf(row));
+            }
+        });
+    }
+
+    void resolveDependencies(const IdIndex<>& ids)
+    {
+        StoredGraph& et = *m_trace.graph;
+        std::vector<std::pair<Index, DanglingDependency>> dangling; // with its row
+        for (NodeIndex first{0}; first < m_rows.size(); first = first + EdgePage::capacity) {
+            const Index count = std::min(EdgePage::capacity, m_rows.size() - first.value());
+            EdgePageWriter writer(count, 2 * std::size_t{count});
+            for (NodeIndex to = first; to < first + count; ++to) {
+                const Index row = ids.rows()[to];
+                const Index begin = row == 0 ? 0 : m_rows[row - 1].dependenciesEnd;
+                Op& op = m_trace.ops.edit(et.ops[to]);
+                for (Index at = begin; at < m_rows[row].dependenciesEnd; ++at) {
+                    const auto found = ids.find(m_dependencies[at]);
+                    if (found.empty()) {
+                        dangling.push_back({row, {et.ops[to], m_dependencies[at]}});
+                        continue;
+                    }
+                    const auto from = static_cast<NodeIndex>(&found.back() - ids.rows().data());
+                    const bool control = at - begin < m_rows[row].controlCount;
+                    const EdgeKind kind = !control ? EdgeKind::Data : op.onDevice() ? EdgeKind::Launch : EdgeKind::Call;
+                    writer.put({from, kind, EdgeOrigin::Stored, control, !control});
+                    et.anyBackwards = et.anyBackwards || from >= to;
+                    if (control && op.parent == none && from != to && et.ops[from] < m_trace.deviceBegin)
+                        op.parent = et.ops[from];
+                }
+                writer.endNode();
+            }
+            et.pages.push_back(std::make_shared<EdgePage>(writer.take()));
+        }
+        std::ranges::stable_sort(dangling, {}, &std::pair<Index, DanglingDependency>::first);
+        for (const auto& each : dangling)
+            m_trace.dangling.push_back(each.second);
+    }
+
+    Trace& m_trace;
+    Column<Placed> m_rows;
+    OpRows m_deviceOps;
+    Column<std::uint64_t> m_dependencies;
+    std::map<std::pair<Index, Index>, LaneIndex> m_lanes;
+};
+
+void readMetadata(EtStream& stream, Trace& trace)
+{
+    EtMetadata metadata;
+    const auto message = stream.next();
+    if (!message || !parseMessage(*message, metadata))
+        throw Failure(fmt::format("{} does not begin with an ET's metadata", trace.hostFile->source->name()));
+    Json header = Json::object();
+    for (const EtAttribute& attribute : metadata.attr())
+        header[attribute.name()] = valueOf(attribute);
+    readOwnGroups(header, trace);
+    trace.hostFile->report.setHeader(std::move(header));
+}
+
+} // namespace
+
+void readEt(Trace& trace, Progress& progress)
+{
+    const Source& source = *trace.hostFile->source;
+    FileReport& report = trace.hostFile->report;
+    trace.traits = {.expectsLaunchers = false,
+                    .expectsParents = false,
+                    .durationsIncludeChildren = false,
+                    .idsInLaunchOrder = true,
+                    .statesEdges = true,
+                    .duplicateRule = "The last node with each id counts, as in ASTRA-sim.",
+                    .decodeRecord = etNodeJson};
+    trace.graph.emplace();
+    EtStream stream(source);
+    readMetadata(stream, trace);
+
+    EtAssembler assembler(trace);
+    std::uint64_t reported = 0;
+    runInOrder<Batch>(
+        [&](Batch& batch) {
+            constexpr std::size_t batchBytes = std::size_t{256} << 10;
+            batch.bytes.clear();
+            batch.places.clear();
+            while (batch.bytes.size() < batchBytes) {
+                const auto message = stream.next();
+                if (!message)
+                    break;
+                const std::size_t prefix = stream.place().size() - message->size();
+                batch.bytes.append(message->data() - prefix, stream.place().size());
+                batch.places.push_back(stream.place());
+            }
+            const std::uint64_t stored = source.storedOffset(stream.fingerprint().bytes);
+            progress.advance(stored - std::exchange(reported, stored));
+            return !batch.places.empty();
+        },
+        [&](Batch& batch) {
+            batch.rows.clear();
+            batch.dependencies.clear();
+            batch.comms.clear();
+            batch.groupLists.clear();
+            batch.unreadable.clear();
+            decode(batch, trace.names);
+        },
+        [&](Batch& batch) { assembler.add(batch); });
+    source.checkUnchanged();
+    assembler.finish(progress);
+    report.fingerprint = stream.fingerprint();
+    report.records = trace.ops.size();
+    report.truncation = stream.cutShort() ? "it ends inside a message" : source.compressionFault();
+}
+
+} // namespace tracemend
