@@ -4,7 +4,7 @@ file(READ ${script} capture_script)
 file(CONFIGURE OUTPUT generated/CaptureScript.h @ONLY
      CONTENT "#pragma once\ninline constexpr const char* captureScript = R\"python(@capture_script@)python\";\n")
 
-add_library(tracemend_commands STATIC cli/Arguments.cpp cli/Commands.cpp)
+add_library(tracemend_commands STATIC cli/Arguments.cpp cli/Commands.cpp cli/Rules.cpp)
 target_include_directories(tracemend_commands SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 target_link_libraries(tracemend_commands PUBLIC tracemend_core PRIVATE CLI11::CLI11)
 

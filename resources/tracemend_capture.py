@@ -15,8 +15,10 @@ from __future__ import annotations
 import os
 import warnings
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 from types import TracebackType
+from typing import Any
 
 import torch
 from torch.profiler import ExecutionTraceObserver, ProfilerActivity, profile, record_function
@@ -83,6 +85,8 @@ class Capture:
         self._warming = None
         self._traces.callback(profiler.export_chrome_trace, str(self._folder / f"device.{rank}.json"))
         self._traces.callback(profiler.stop_trace)
+        if distributed:
+            _mark_groups(self._traces)
         self._observer.start()
         self._traces.callback(self._observer.stop)
         self._traces.callback(_synchronize)  # so that no launch is recorded without its kernel
@@ -121,6 +125,34 @@ class Capture:
 def _synchronize() -> None:
     if torch.cuda.is_available() and torch.cuda.is_initialized():
         torch.cuda.synchronize()
+
+
+def _mark_groups(undo: ExitStack) -> None:
+    """Gloo does not record the group of a call, so this puts an annotation with its name into each one."""
+    groups = torch.distributed.distributed_c10d._world.pg_map
+    if len(groups) < 2 or all(backend == "nccl" for backend, _ in groups.values()):
+        return
+    if not hasattr(torch.distributed.ProcessGroup, "unbox"):
+        warnings.warn("this PyTorch is too old for the capture to name Gloo's process groups", stacklevel=2)
+        return
+
+    library = torch.library.Library("c10d", "IMPL")
+    undo.callback(library._destroy)
+    later_keys = torch._C._dispatch_keyset_full_after(torch._C.DispatchKey.BackendSelect)
+
+    def mark(operator: Any, keys: Any, *arguments: Any, **options: Any) -> Any:
+        group = next(each for each in arguments if isinstance(each, torch.ScriptObject))
+        with record_function(f"process_group:use {torch.distributed.ProcessGroup.unbox(group).group_name}"):
+            pass
+        return operator.redispatch(keys & later_keys, *arguments, **options)
+
+    # Every call passes BackendSelect, also those that DDP and the functional collectives make from C++.
+    for qualified in torch._C._dispatch_get_all_op_names():
+        namespace, _, name = qualified.partition("::")
+        if namespace == "c10d" and "." not in name:
+            operator = getattr(torch.ops.c10d, name).default
+            if "c10d.ProcessGroup" in str(operator._schema):
+                library.impl(name, partial(mark, operator), "BackendSelect", with_keyset=True)
 
 
 def _prepare_profiler() -> profile:

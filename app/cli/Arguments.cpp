@@ -54,6 +54,9 @@ private:
             ->check(CLI::NonNegativeNumber.description(""))
             ->type_name("N");
         command.add_option("--repairs", m_job.repairs, "Replay a saved list of repairs")->type_name("FILE");
+        command.add_option("--communication", m_job.communication, "The ops that match communicate; may be repeated")
+            ->allow_extra_args(false)
+            ->type_name("SELECTOR=TYPE[,bytes=N][,group=NAME]");
         command.add_option("--threads", m_threads, "How many threads to use; by default, all cores")
             ->check(CLI::Range(1, 1024).description(""))
             ->type_name("N");

@@ -1,5 +1,6 @@
 #include "app/cli/Commands.h"
 
+#include "app/cli/Rules.h"
 #include "core/base/Json.h"
 #include "core/diagnose/Dump.h"
 #include "core/export/EtText.h"
@@ -48,6 +49,12 @@ std::pair<Index, Index> parseIterations(std::string_view text)
 RepairsFile repairsOf(const JobArguments& arguments)
 {
     RepairsFile file = arguments.repairs.empty() ? RepairsFile() : RepairsFile::read(arguments.repairs);
+    const auto add = [&file](const Repair& rule) {
+        if (std::ranges::count(file.repairs, rule) == 0)
+            file.repairs.push_back(rule);
+    };
+    for (const std::string& rule : arguments.communication)
+        add(parseCommunicationRule(rule));
     if (arguments.annotation.empty() && arguments.iterations.empty())
         return file;
     Trim trim;
@@ -125,7 +132,7 @@ int dump(const JobArguments& arguments, bool byCorrelation, const std::string& i
         const Model& model = *opened;
         const auto& trace = model.trace;
         for (OpIndex op = byCorrelation ? trace->deviceBegin : OpIndex(); op < trace->ops.size(); ++op) {
-            if ((byCorrelation ? trace->launch(op).correlation : trace->ops[op].id) == *wanted)
+            if ((byCorrelation ? trace->launch(op).correlation : trace->ops[op].hostId()) == *wanted)
                 dumps.push_back(dumpOp(model, op, adviseOn(model, op), edgesAround(model.graph, op)));
         }
     }

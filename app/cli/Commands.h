@@ -26,6 +26,7 @@ struct JobArguments {
     std::string repairs;
     std::string saveRepairs;
     std::string report;
+    std::vector<std::string> communication;
     int rank = -1;
     bool fillRanks = false;
     bool json = false;

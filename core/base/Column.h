@@ -66,6 +66,14 @@ public:
         return Key(m_size++);
     }
 
+    /// Drops the rows from `end` on.
+    void truncate(Key end)
+    {
+        m_size = end;
+        m_pages.resize((m_size + pageMask) >> pageBits);
+        m_owned.resize(m_pages.size());
+    }
+
     /// Whether `matters(index)` holds for a row that differs in another copy of the table. O(the pages that either has
     /// edited).
     template <typename Matters>

@@ -4,6 +4,7 @@
 
 #include <charconv>
 #include <cmath>
+#include <fnmatch.h>
 
 namespace tracemend {
 namespace {
@@ -23,6 +24,11 @@ std::optional<Nanos> parseMicrosWithExponent(std::string_view text)
 }
 
 } // namespace
+
+bool matches(std::string_view pattern, std::string_view text)
+{
+    return ::fnmatch(std::string(pattern).c_str(), std::string(text).c_str(), 0) == 0;
+}
 
 std::string lowerCase(std::string_view text)
 {

@@ -15,6 +15,9 @@ inline bool contains(std::string_view text, std::string_view part)
     return text.find(part) != std::string_view::npos;
 }
 
+/// Whether a shell pattern, with `*`, `?` and `[...]`, matches the whole of a text.
+bool matches(std::string_view pattern, std::string_view text);
+
 std::string lowerCase(std::string_view text);
 
 /// The length of the UTF-8 character that `text` begins with, or 0 if it is malformed.

@@ -67,22 +67,49 @@ std::int64_t tensorBytes(const Json& value)
     return total;
 }
 
-/// The bytes of the tensors that an event's `Input Dims` and `Input type` describe.
-std::int64_t shapeBytes(const Json& arguments)
+/// The bytes of one input as an event's `Input Dims` and `Input type` describe it; -1 if it is no plain tensor.
+std::int64_t shapeBytes(const Json& arguments, std::size_t input)
 {
-    const Json& shapes = member(arguments, "Input Dims");
-    std::int64_t total = -1;
-    for (std::size_t input = 0; shapes.is_array() && input < shapes.size(); ++input) {
-        const std::string type = textOf(element(member(arguments, "Input type"), input));
-        std::int64_t bytes = type.starts_with("Scalar") ? 0 : elementSize(type);
-        if (bytes == 0 || !shapes[input].is_array())
-            continue;
-        for (const Json& extent : shapes[input])
-            bytes = product(bytes, integerOf(extent).value_or(-1));
-        if (bytes >= 0)
-            total = std::min(std::max<std::int64_t>(total, 0) + bytes, maxCommBytes);
+    const Json& shape = element(member(arguments, "Input Dims"), input);
+    const std::string type = textOf(element(member(arguments, "Input type"), input));
+    std::int64_t bytes = type.starts_with("Scalar") ? 0 : elementSize(type);
+    if (bytes == 0 || !shape.is_array())
+        return -1;
+    for (const Json& extent : shape)
+        bytes = product(bytes, integerOf(extent).value_or(-1));
+    return bytes;
+}
+
+/// The bytes of one input, by the host record if there is one. -1 if it holds no tensor.
+std::int64_t inputBytes(const Json& record, const Json& arguments, std::size_t input)
+{
+    const std::int64_t bytes = tensorBytes(element(hostIo(record, "input", "values"), input));
+    return bytes >= 0 ? bytes : shapeBytes(arguments, input);
+}
+
+std::size_t inputCount(const Json& record, const Json& arguments)
+{
+    return std::max(hostIo(record, "input", "values").size(), member(arguments, "Input Dims").size());
+}
+
+std::int64_t firstInputBytes(const Json& record, const Json& arguments, int from)
+{
+    for (auto input = static_cast<std::size_t>(from); from >= 0 && input < inputCount(record, arguments); ++input) {
+        if (const std::int64_t bytes = inputBytes(record, arguments, input); bytes >= 0)
+            return bytes;
     }
-    return total;
+    return -1;
+}
+
+/// "[52, 8, 4, 0]", or nothing for splits that are absent. Kineto writes them as text already.
+std::string splitsText(const Json& splits)
+{
+    if (splits.is_string())
+        return splits == "[]" ? "" : textOf(splits);
+    std::string text;
+    for (std::size_t at = 0; splits.is_array() && at < splits.size(); ++at)
+        text += (at == 0 ? "[" : ", ") + textOf(splits[at]);
+    return text.empty() ? text : text + ']';
 }
 
 template <typename Value>
@@ -125,12 +152,12 @@ void CommEvidence::readEventArguments(const Json& arguments, const char* whose)
     fill(name, textOf(member(arguments, "Collective name")));
     fill(source, std::string("the arguments of ") + whose);
     if (const std::int64_t size = elementSize(textOf(member(arguments, "dtype"))); size != 0) {
-        // Only the root of a scatter has input, and a receive has none.
-        std::int64_t elements = integerOf(member(arguments, "In msg nelems")).value_or(-1);
-        if (elements <= 0 && (type() == CommType::Recv || type() == CommType::Scatter))
-            elements = integerOf(member(arguments, "Out msg nelems")).value_or(-1);
-        fill(bytes, -1, product(elements, size));
+        const std::int64_t input = product(integerOf(member(arguments, "In msg nelems")).value_or(-1), size);
+        fill(outputBytes, -1, product(integerOf(member(arguments, "Out msg nelems")).value_or(-1), size));
+        fill(bytes, -1, input <= 0 && type() == CommType::Recv ? outputBytes : input);
     }
+    fill(inputSplits, splitsText(member(arguments, "In split size")));
+    fill(outputSplits, splitsText(member(arguments, "Out split size")));
     fill(group, textOf(member(arguments, "Process Group Name")));
     fillNumber(groupSize, 0, member(arguments, "Group size"));
     fill(members, rankList(member(arguments, "Process Group Ranks")));
@@ -138,7 +165,8 @@ void CommEvidence::readEventArguments(const Json& arguments, const char* whose)
          stridedRanks(member(arguments, "Global rank start"), member(arguments, "Global rank stride"), groupSize));
     fillNumber(globalPeer, -1, member(arguments, type() == CommType::Send ? "Dst Rank" : "Src Rank"));
     fillNumber(localPeer, -1, member(arguments, "Rank"));
-    fillNumber(sequence, -1, member(arguments, "Seq"));
+    if (const auto count = integerOf(member(arguments, "Seq")))
+        fill(sequence, -1, product(*count, 2));
 }
 
 void CommEvidence::readParamRecord(const Json& record)
@@ -154,9 +182,14 @@ void CommEvidence::readParamRecord(const Json& record)
     fill(source, std::string("the host trace's record_param_comms"));
     if (at > 3)
         fill(bytes, -1, tensorBytes(inputs[0]));
-    if (bytes <= 0 && (type() == CommType::Recv || type() == CommType::Scatter))
-        bytes = std::max(bytes, tensorBytes(hostIo(record, "output", "values")));
-    fillNumber(sequence, -1, inputs[at - 3].is_array() ? element(inputs[at - 3], 0) : inputs[at - 3]);
+    fill(outputBytes, -1, tensorBytes(hostIo(record, "output", "values")));
+    if (bytes <= 0 && type() == CommType::Recv)
+        bytes = std::max(bytes, outputBytes);
+    fill(inputSplits, splitsText(element(inputs, at + 1)));
+    fill(outputSplits, splitsText(element(inputs, at + 2)));
+    const Json& counter = inputs[at - 3];
+    if (const auto count = integerOf(counter.is_array() ? element(counter, 0) : counter))
+        fill(sequence, -1, product(*count, 2) + (element(counter, 1) == true ? 1 : 0));
     if (inputs[at - 2].is_array())
         fill(group, textOf(element(inputs[at - 2], 0)));
     else
@@ -170,7 +203,49 @@ void CommEvidence::readParamRecord(const Json& record)
     fill(members, stridedRanks(element(inputs, at + 3), element(inputs, at + 4), groupSize));
 }
 
-void CommEvidence::readOperator(const std::string& opName, const Json& record, const Json& arguments)
+void CommEvidence::readCall(const std::string& opName, const Json& record, const Json& arguments)
+{
+    const CommType stated = commTypeOf(opName);
+    if (type() == CommType::Unknown)
+        name = opName;
+    fill(source, "the operator " + opName);
+    const Json& recorded = hostIo(record, "input", "values");
+    const Json& values = recorded.is_array() ? recorded : member(arguments, "Concrete Inputs");
+
+    if (stated == CommType::Send || stated == CommType::Recv) {
+        // The arguments are (tensors, group, peer, tag). A receive from any source has no peer.
+        const bool anySource = contains(opName, "any_source");
+        if (!anySource)
+            fillNumber(localPeer, -1, element(values, 2));
+        fillNumber(tag, 0, element(values, anySource ? 2 : 3));
+        fill(bytes, -1, inputBytes(record, arguments, 0));
+        return;
+    }
+    if (stated == CommType::AllReduce || stated == CommType::Broadcast || stated == CommType::Reduce) {
+        fill(bytes, -1, inputBytes(record, arguments, 0));
+        return;
+    }
+
+    // The arguments are (output, input, group, ...).
+    const std::int64_t output = inputBytes(record, arguments, 0);
+    const std::int64_t input = inputBytes(record, arguments, 1);
+    fill(bytes, -1, input);
+    fill(outputBytes, -1, output);
+    if (const Json& shards = element(element(recorded, 0), 0); opName == "c10d::allgather_" && shards.is_array())
+        fill(groupSize, 0, static_cast<std::int64_t>(shards.size()));
+    else if (stated == CommType::AllGather && input > 0 && output >= input && output % input == 0)
+        fill(groupSize, 0, output / input);
+    else if (stated == CommType::ReduceScatter && output > 0 && input >= output && input % output == 0)
+        fill(groupSize, 0, input / output);
+    if (opName == "c10d::alltoall_base_") {
+        fill(outputSplits, splitsText(element(values, 3)));
+        fill(inputSplits, splitsText(element(values, 4)));
+        if (const Json& splits = element(recorded, 4); splits.is_array())
+            fill(groupSize, 0, static_cast<std::int64_t>(splits.size()));
+    }
+}
+
+void CommEvidence::readAnnotation(const std::string& opName, const Json& record, const Json& arguments)
 {
     const CommType stated = commTypeOf(opName);
     if (stated == CommType::Unknown)
@@ -178,28 +253,34 @@ void CommEvidence::readOperator(const std::string& opName, const Json& record, c
     if (type() == CommType::Unknown)
         name = opName;
     fill(source, "the operator " + opName);
-    const Json& inputs = hostIo(record, "input", "values");
-    const bool pointToPoint = stated == CommType::Send || stated == CommType::Recv;
-    if (!opName.starts_with("c10d::")) {
-        fill(bytes, -1, tensorBytes(inputs));
-        fill(bytes, -1, shapeBytes(arguments));
-        if (const std::size_t arrow = opName.find(stated == CommType::Send ? "->" : "<-");
-            pointToPoint && arrow != std::string::npos)
-            fillNumber(localPeer, -1, opName.substr(arrow + 2));
-    } else if (pointToPoint) {
-        // (tensors, group, peer, tag); a receive from any source has no peer.
-        const Json& values = inputs.is_array() ? inputs : member(arguments, "Concrete Inputs");
-        const bool anySource = contains(opName, "any_source");
-        if (!anySource)
-            fillNumber(localPeer, -1, element(values, 2));
-        fillNumber(tag, 0, element(values, anySource ? 2 : 3));
-        fill(bytes, -1, tensorBytes(element(inputs, 0)));
-    } else {
-        const bool inPlace =
-            stated == CommType::AllReduce || stated == CommType::Broadcast || stated == CommType::Reduce;
-        const std::int64_t input = tensorBytes(element(inputs, inPlace ? 0 : 1));
-        fill(bytes, -1, input >= 0 || stated != CommType::Scatter ? input : tensorBytes(element(inputs, 0)));
+    std::int64_t sum = -1;
+    for (std::size_t input = 0; input < inputCount(record, arguments); ++input) {
+        if (const std::int64_t each = inputBytes(record, arguments, input); each >= 0)
+            sum = std::min(std::max<std::int64_t>(sum, 0) + each, maxCommBytes);
     }
+    fill(bytes, -1, sum);
+    const std::size_t arrow = opName.find(stated == CommType::Send ? "->" : "<-");
+    if ((stated == CommType::Send || stated == CommType::Recv) && arrow != npos)
+        fillNumber(localPeer, -1, opName.substr(arrow + 2));
+}
+
+void CommEvidence::readLibraryOperator(const std::string& opName, const KnownOperator& known, const Json& record,
+                                       const Json& arguments, const Groups& groups)
+{
+    if (type() == CommType::Unknown)
+        name = describe(known.type);
+    fill(source, "the operator " + opName);
+    if (type() == known.type)
+        fill(bytes, -1, firstInputBytes(record, arguments, known.input));
+    const Json& named = element(hostIo(record, "input", "values"), static_cast<std::size_t>(known.group));
+    if (named.is_string() && !textOf(named).starts_with('<') && (groups.empty() || groups.contains(textOf(named))))
+        fill(group, textOf(named));
+}
+
+std::int64_t firstTensorBytes(const Trace& trace, const Op& op, int argument)
+{
+    const Json event = trace.eventJson(op.event);
+    return firstInputBytes(trace.recordJson(op), member(event, "args"), argument);
 }
 
 } // namespace tracemend

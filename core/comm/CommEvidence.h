@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/comm/Libraries.h"
 #include "core/trace/Trace.h"
 
 namespace tracemend {
@@ -15,7 +16,10 @@ struct CommEvidence {
     std::int64_t localPeer = -1; ///< Counted within the group.
     std::int64_t globalPeer = -1;
     std::int64_t tag = 0;
-    std::int64_t sequence = -1;
+    std::int64_t sequence = -1; ///< Twice the group's count, and 1 more for sends and receives, which count apart.
+    std::int64_t outputBytes = -1;
+    std::string inputSplits;
+    std::string outputSplits;
     std::string source;
 
     CommType type() const { return commTypeOf(name); }
@@ -24,8 +28,17 @@ struct CommEvidence {
     void readEventArguments(const Json& arguments, const char* whose);
     /// A `record_param_comms` host record, of any era.
     void readParamRecord(const Json& record);
-    /// A `c10d::` operator, or an annotation such as `nccl:all_reduce` or `gloo:send`, from either trace.
-    void readOperator(const std::string& opName, const Json& record, const Json& arguments);
+    /// Each of the next three reads an operator from its host record, or else from the arguments of its event.
+    /// A `c10d::` operator.
+    void readCall(const std::string& opName, const Json& record, const Json& arguments);
+    /// An annotation such as `nccl:all_reduce` or `gloo:send`.
+    void readAnnotation(const std::string& opName, const Json& record, const Json& arguments);
+    /// An operator of a library. Of a group's name it takes only one that `groups` has, unless that is empty.
+    void readLibraryOperator(const std::string& opName, const KnownOperator& known, const Json& record,
+                             const Json& arguments, const Groups& groups);
 };
+
+/// The bytes of an operator's first tensor, or list of tensors, from an argument on. -1 if it has none.
+std::int64_t firstTensorBytes(const Trace& trace, const Op& op, int argument = 0);
 
 } // namespace tracemend

@@ -1,26 +1,32 @@
 #include "core/comm/Communication.h"
 
 #include "core/base/Parallel.h"
-#include "core/comm/CommEvidence.h"
+#include "core/comm/DeviceWork.h"
+#include "core/comm/GlooWork.h"
+#include "core/comm/GroupChoice.h"
 #include "core/io/Limits.h"
 #include "core/read/HostFields.h"
 #include "core/read/ProcessGroups.h"
 
-#include <deque>
 #include <set>
+#include <utility>
 
 namespace tracemend {
 namespace {
 
-/// The operators around a kernel or a Gloo operator that describe it.
-struct Context {
+/// A Comm before its group is settled.
+struct Found {
     OpIndex op = none;
-    OpIndex annotation = none;
-    OpIndex record = none;
-    OpIndex call = none;
-    bool isBarrier = false;
+    const CommCall* call = nullptr;
+    const LoneKernel* kernel = nullptr;
+    bool lostItsWork = false;
     CommEvidence evidence;
 };
+
+int rankOrUnknown(std::int64_t rank)
+{
+    return rank >= 0 && rank < limits::ranks ? static_cast<int>(rank) : -1;
+}
 
 class CommFinder {
 public:
@@ -28,248 +34,242 @@ public:
 
     void run(const std::vector<OpIndex>& withMetadata)
     {
-        findHostOperators();
-        findKernels(withMetadata);
-        readRecords();
-        parallelFor(m_contexts.size(), [this](std::size_t at) { gather(m_contexts[at]); });
-        splitBatches();
-        for (const Context& context : m_contexts) {
-            if (!context.evidence.groupHandle.empty())
-                m_handles.insert(context.evidence.groupHandle);
+        readGroups();
+        m_calls = findCommCalls(m_trace, m_progress);
+        assignGlooWork(m_calls, m_trace, m_progress);
+        const std::vector<LoneKernel> kernels = assignDeviceWork(m_calls, withMetadata, m_trace, m_progress);
+        for (const CommCall& call : m_calls.list)
+            addCall(call);
+        for (const LoneKernel& kernel : kernels)
+            addKernel(kernel);
+        parallelFor(m_found.size(), [this](std::size_t at) { complete(m_found[at]); });
+
+        learnGroups();
+        for (const Found& found : m_found) {
+            const Comm comm = resolve(found);
+            // NCCL launches nothing for an empty tensor.
+            if (comm.lostItsWork && comm.bytes == 0 && comm.type != CommType::Barrier)
+                omit(comm.call, CommOmission::NoData);
+            else
+                m_trace.comms.push_back(comm);
         }
-        for (const Context& context : m_contexts)
-            m_trace.comms.push_back(resolve(context));
         std::ranges::stable_sort(m_trace.comms, {}, &Comm::op);
         findWaits();
     }
 
 private:
-    NameTraits traits(OpIndex op) const { return m_trace.names.traits(m_ops[op].name); }
     const std::string& name(OpIndex op) const { return m_trace.names[m_ops[op].name]; }
+    bool isGloo(OpIndex op) const { return m_trace.names.traits(m_ops[op].name).gloo; }
     Json arguments(OpIndex op) const { return member(m_trace.eventJson(m_ops[op].event), "args"); }
 
-    void findHostOperators()
+    void readGroups()
     {
-        std::map<CommType, std::deque<OpIndex>> calls; // that no Gloo operator has answered yet
-        for (const OpIndex op : m_trace.byId) {
-            m_progress.check();
-            const NameTraits seen = traits(op);
-            if (m_ops[op].foreign || m_ops[op].shadowed || m_ops[op].onDevice())
-                continue;
-            if (m_ops[op].kind == OpKind::GroupInit)
-                readGroupList(textOf(element(hostIo(m_trace.recordJson(m_ops[op]), "input", "values"), 0)), m_trace);
-            else if (seen.commRecord)
-                m_recordOps.push_back(op);
-            else if (seen.commCall)
-                calls[commTypeOf(name(op))].push_back(op);
-            else if (seen.gloo)
-                addGloo(op, calls[commTypeOf(name(op))]);
-            if (seen.commAnnotation && m_trace.deviceFiles.empty() && !m_trace.traits.expectsTimes &&
-                commTypeOf(name(op)) != CommType::Unknown)
-                m_contexts.push_back(contextOf(op, op));
+        for (const TraceFile& file : m_trace.deviceFiles)
+            readDistributedInfo(member(file.report.header(), "distributedInfo"), m_trace);
+        for (OpIndex index{0}; index < m_trace.madeBegin; ++index) {
+            if (const Op& op = m_ops[index]; op.kind == OpKind::GroupInit && !op.foreign && !op.shadowed)
+                readGroupList(textOf(element(hostIo(m_trace.recordJson(op), "input", "values"), 0)), m_trace);
         }
     }
 
-    /// A host trace numbers a Gloo operator right behind its call. Worker threads take calls first in, first out.
-    void addGloo(OpIndex op, std::deque<OpIndex>& calls)
+    void omit(OpIndex op, CommOmission why) { m_trace.commOmissions.emplace_back(op, why); }
+
+    void addCall(const CommCall& call)
     {
-        Context context;
-        context.op = context.annotation = op;
-        if (!calls.empty()) {
-            context.call = !m_trace.hostFile ? calls.front() : calls.back();
-            calls.erase(calls.begin(), !m_trace.hostFile ? calls.begin() + 1 : calls.end());
+        if (call.carrier != none) {
+            m_found.push_back({call.carrier, &call, nullptr, false, call.evidence});
+            for (const OpIndex op : call.work) {
+                if (op != call.carrier && isGloo(op))
+                    omit(op, CommOmission::PartOfAnother);
+            }
+            return;
         }
-        m_contexts.push_back(context);
+        if (!call.communicates())
+            return;
+        // Where the traces show no work at all, as a host trace alone, no call has lost any.
+        const bool showsWork = !m_trace.launches.empty() || !m_calls.glooOps.empty();
+        if (call.captured)
+            omit(call.op, CommOmission::Captured);
+        else if (call.evidence.groupSize == 1)
+            omit(call.op, CommOmission::OneRank);
+        else if (call.isOfLibrary && showsWork && !call.lostKernel)
+            omit(call.op, CommOmission::NoWork);
+        else
+            m_found.push_back({innermostOf(call), &call, nullptr, showsWork, call.evidence});
     }
 
-    Context contextOf(OpIndex op, OpIndex innermost) const
+    static OpIndex innermostOf(const CommCall& call)
     {
-        Context context;
-        context.op = op;
-        constexpr int reach = 6;
-        OpIndex up = innermost;
-        for (int step = 0; step < reach && up != none; ++step, up = m_ops[up].parent) {
-            const NameTraits seen = traits(up);
-            OpIndex* slot = seen.commAnnotation ? &context.annotation
-                            : seen.commRecord   ? &context.record
-                            : seen.commCall     ? &context.call
-                                                : nullptr;
-            if (slot && *slot == none)
-                *slot = up;
-            // A barrier is carried out as an all-reduce of one element.
-            context.isBarrier = context.isBarrier || (slot && commTypeOf(name(up)) == CommType::Barrier);
+        if (call.annotations.size() == 1)
+            return call.annotations.front();
+        return call.record != none ? call.record : call.op;
+    }
+
+    void addKernel(const LoneKernel& kernel)
+    {
+        if (kernel.capturedCalls.empty())
+            m_found.push_back({kernel.op, nullptr, &kernel});
+        for (const Index captured : kernel.capturedCalls) {
+            const CommCall& call = m_calls.list[captured];
+            m_found.push_back({kernel.op, &call, &kernel, false, call.evidence});
+            m_found.back().evidence.source += ", when the graph was captured";
         }
-        return context;
     }
 
-    void findKernels(const std::vector<OpIndex>& withMetadata)
-    {
-        std::map<OpIndex, std::size_t> kernelOf;
-        for (OpIndex op = m_trace.deviceBegin; op < m_ops.size(); ++op) {
-            const bool copies = !traits(op).commKernel;
-            if (m_ops[op].shadowed || (copies && (!std::ranges::binary_search(withMetadata, op) ||
-                                                  name(op).starts_with("Mem") || contains(name(op), "at::native"))))
-                continue;
-            const Context context = contextOf(op, m_ops[op].parent);
-            // A collective that runs as several kernels is one collective; the last of them completes it.
-            const OpIndex owner = context.record != none ? context.record : context.annotation;
-            const auto [known, added] = kernelOf.try_emplace(owner, m_contexts.size());
-            if (added || owner == none)
-                m_contexts.push_back(context);
-            else if (m_ops[op].start >= m_ops[m_contexts[known->second].op].start)
-                m_contexts[known->second] = context;
-        }
-        std::ranges::stable_sort(m_contexts, {}, [this](const Context& context) {
-            const OpIndex host = m_ops[context.op].onDevice() ? m_ops[context.op].parent : context.op;
-            return std::pair(host == none ? 0 : m_ops[host].id, m_ops[context.op].start);
-        });
-    }
-
-    void readRecords()
-    {
-        m_records.resize(m_recordOps.size());
-        parallelFor(m_recordOps.size(), [this](std::size_t at) {
-            m_progress.check();
-            CommEvidence& evidence = m_records[at];
-            evidence.readParamRecord(m_trace.recordJson(m_ops[m_recordOps[at]]));
-            if (evidence.name != "wait" && (evidence.members.empty() || evidence.bytes < 0 || evidence.group.empty()))
-                evidence.readEventArguments(arguments(m_recordOps[at]), "record_param_comms");
-        });
-        for (std::size_t at = 0; at < m_recordOps.size(); ++at)
-            m_recordOf[m_recordOps[at]] = at;
-    }
-
-    void gather(Context& context) const
+    /// Adds what the work says, where the call left something open.
+    void complete(Found& found) const
     {
         m_progress.check();
-        CommEvidence& evidence = context.evidence;
-        if (const auto record = m_recordOf.find(context.record); record != m_recordOf.end())
-            evidence = m_records[record->second];
-        const auto settled = [&] {
-            const bool pointToPoint = evidence.type() == CommType::Send || evidence.type() == CommType::Recv;
-            return evidence.type() != CommType::Unknown && evidence.bytes >= 0 && !evidence.group.empty() &&
-                   !pointToPoint;
-        };
-        if (m_ops[context.op].onDevice() && !settled()) {
-            evidence.readEventArguments(arguments(context.op), "the kernel");
-            if (evidence.group.empty() && m_ops[context.op].record)
-                evidence.group = textOf(member(m_trace.recordJson(m_ops[context.op]), "pg_name"));
+        CommEvidence& evidence = found.evidence;
+        const Op& op = m_ops[found.op];
+        const auto isOpen = [&] { return evidence.type() == CommType::Unknown || evidence.bytes < 0; };
+        const bool needsPeer = evidence.type() == CommType::Send || evidence.type() == CommType::Recv;
+        if (op.onDevice() && (isOpen() || evidence.group.empty() || (needsPeer && evidence.localPeer < 0))) {
+            evidence.readEventArguments(arguments(found.op), "the kernel");
+            if (evidence.group.empty() && op.record)
+                evidence.group = textOf(member(m_trace.recordJson(op), "pg_name"));
         }
-        for (const OpIndex op : {context.annotation, context.call}) {
-            if (op != none && !settled())
-                evidence.readOperator(name(op), m_trace.recordJson(m_ops[op]), arguments(op));
+        // What a scatter's other ranks pass to the backend is one shard, and not the input.
+        if (evidence.type() == CommType::Scatter && evidence.outputBytes > 0)
+            return;
+        if (found.call && isGloo(found.op) && evidence.bytes < 0)
+            addUpGlooWork(*found.call, evidence);
+        if (found.call && !found.call->annotations.empty() && (isOpen() || needsPeer))
+            readAnnotation(found.call->annotations.front(), evidence);
+        if (found.kernel && found.kernel->aloneInLauncher && evidence.bytes < 0) {
+            evidence.bytes = firstTensorBytes(m_trace, m_ops[op.parent]);
+            if (evidence.bytes >= 0)
+                evidence.source = "the first tensor of the launcher, " + name(op.parent);
         }
-        const OpIndex outer = context.record == none ? none : m_ops[context.record].parent;
-        const auto outerRecord = m_recordOf.find(outer);
-        if (context.isBarrier || (outerRecord != m_recordOf.end() && m_records[outerRecord->second].name == "barrier"))
-            evidence.name = "barrier";
     }
 
-    /// Batched and coalesced calls each leave a record with no kernel, and then share the one kernel that follows.
-    void splitBatches()
+    void readAnnotation(OpIndex op, CommEvidence& evidence) const
     {
-        std::set<OpIndex> answered;
-        for (const Context& context : m_contexts) {
-            answered.insert(context.record);
-            answered.insert(context.record == none ? none : m_ops[context.record].parent);
-        }
-        std::vector<Context> result;
-        std::size_t next = 0;
-        for (const Context& context : m_contexts) {
-            const OpIndex launcher = m_ops[context.op].onDevice() ? m_ops[context.op].parent : none;
-            const std::size_t before = result.size();
-            for (; launcher != none && next < m_recordOps.size() && m_ops[m_recordOps[next]].id <= m_ops[launcher].id;
-                 ++next) {
-                const OpIndex record = m_recordOps[next];
-                if (context.evidence.type() == CommType::Unknown && !answered.contains(record) &&
-                    m_records[next].type() != CommType::Unknown && m_records[next].groupSize != 1 &&
-                    m_ops[record].lane == m_ops[launcher].lane) {
-                    Context part = contextOf(context.op, record);
-                    part.evidence = m_records[next];
-                    result.push_back(std::move(part));
-                }
-            }
-            if (result.size() == before)
-                result.push_back(context);
-        }
-        m_contexts = std::move(result);
+        evidence.readAnnotation(name(op), m_trace.recordJson(m_ops[op]), arguments(op));
     }
 
-    /// With no name, a group is known only if there is no other that it could be.
-    std::string groupOf(const CommEvidence& evidence, std::string& source)
+    void addUpGlooWork(const CommCall& call, CommEvidence& evidence) const
     {
-        if (!evidence.group.empty()) {
-            if (!evidence.members.empty() &&
-                (evidence.groupSize == 0 || std::cmp_equal(evidence.groupSize, evidence.members.size())))
+        for (const OpIndex op : call.work) {
+            CommEvidence part;
+            readAnnotation(op, part);
+            if (part.bytes >= 0)
+                evidence.bytes = std::min(std::max<std::int64_t>(evidence.bytes, 0) + part.bytes, maxCommBytes);
+            if (evidence.source.empty())
+                evidence.source = part.source;
+        }
+    }
+
+    /// Each of Gloo's worker threads serves one group, so one call that names it settles all on that thread.
+    bool isOnWorker(const Found& found) const
+    {
+        const CommType type = found.evidence.type();
+        return isGloo(found.op) && m_ops[found.op].timed() && type != CommType::Send && type != CommType::Recv &&
+               !m_trace.traits.statesEdges;
+    }
+
+    void learnGroups()
+    {
+        for (const Found& found : m_found) {
+            const CommEvidence& evidence = found.evidence;
+            if (!evidence.groupHandle.empty())
+                m_handles.insert(evidence.groupHandle);
+            if (evidence.group.empty())
+                continue;
+            if (isOnWorker(found))
+                m_groupOfWorker.try_emplace(m_ops[found.op].lane, evidence.group);
+            const bool allListed =
+                evidence.groupSize == 0 || std::cmp_equal(evidence.groupSize, evidence.members.size());
+            if (!evidence.members.empty() && allListed)
                 m_trace.groups.try_emplace(evidence.group, evidence.members);
             else if (evidence.groupSize > 0 && evidence.groupSize == m_trace.worldSize)
                 m_trace.groups.try_emplace(evidence.group);
-            return evidence.group;
         }
-        std::set<std::vector<int>> memberships;
-        std::string fitting;
-        for (const auto& [group, members] : m_trace.groups) {
-            const bool everyone = members.empty() || std::cmp_equal(members.size(), m_trace.worldSize);
-            const std::int64_t size = everyone ? m_trace.worldSize : static_cast<std::int64_t>(members.size());
-            const bool fits = (everyone || std::ranges::count(members, m_trace.rank) > 0) &&
-                              (evidence.groupSize == 0 || evidence.groupSize == size);
-            if (fits && memberships.insert(everyone ? std::vector<int>() : members).second)
-                fitting = group;
-        }
-        const bool wholeWorld = evidence.groupSize == 0
-                                    ? m_handles.size() <= 1
-                                    : evidence.groupSize == m_trace.worldSize || m_trace.worldSize == 0;
-        if (m_trace.groups.empty() ? !wholeWorld : memberships.size() != 1)
-            return {};
-        source += m_trace.groups.empty() ? "; the trace shows no subgroup, so the group is all ranks"
-                                         : "; no other group fits";
-        return m_trace.groups.empty() ? std::string(worldGroup) : fitting;
     }
 
-    Comm resolve(const Context& context)
+    /// With no name, a group is known only if there is no other that it could be.
+    void chooseGroup(const Found& found, Comm& comm) const
     {
-        const CommEvidence& evidence = context.evidence;
+        const CommEvidence& evidence = found.evidence;
+        const auto choose = [&](const std::string& group, const char* why) {
+            setGroup(comm, group, m_trace);
+            comm.source += why;
+        };
+        if (!evidence.group.empty())
+            return choose(evidence.group, "");
+        if (const auto worker = m_groupOfWorker.find(m_ops[found.op].lane);
+            worker != m_groupOfWorker.end() && isOnWorker(found))
+            return choose(worker->second, "; the group is that of its worker thread");
+        if (m_trace.groups.empty()) {
+            const bool sizeFits = evidence.groupSize == m_trace.worldSize || m_trace.worldSize == 0;
+            if (evidence.groupSize == 0 ? m_handles.size() <= 1 : sizeFits)
+                choose(std::string(worldGroup), "; the trace shows no subgroup, so the group is all ranks");
+            return;
+        }
+        comm.candidateGroups = candidateGroups(m_trace, evidence.groupSize, !isGloo(found.op));
+        if (comm.candidateGroups.size() == 1)
+            choose(std::string(comm.candidateGroups.front()), "; no other group fits");
+    }
+
+    std::int64_t sizeOfGroup(const Found& found, const Comm& comm) const
+    {
+        const auto group = m_trace.groups.find(comm.group);
+        if (found.evidence.groupSize > 0 || group == m_trace.groups.end())
+            return found.evidence.groupSize;
+        return group->second.empty() ? m_trace.worldSize : std::ssize(group->second);
+    }
+
+    Comm resolve(const Found& found) const
+    {
+        const CommEvidence& evidence = found.evidence;
         Comm comm;
-        comm.op = context.op;
+        comm.op = found.op;
+        comm.call = found.call ? found.call->op : none;
+        comm.lostItsWork = found.lostItsWork;
         comm.type = evidence.type();
         comm.source = evidence.source.empty() ? "no metadata" : evidence.source;
-        if (comm.type == CommType::Unknown && commTypeOf(name(context.op)) != CommType::Unknown) {
-            comm.type = commTypeOf(name(context.op));
+        const KnownKernel* kernel = comm.type == CommType::Unknown ? findKernel(name(found.op)) : nullptr;
+        if (kernel && kernel->type != CommType::Unknown) {
+            comm.type = kernel->type;
             comm.typeFromName = true;
             comm.source += "; the type is from the kernel's name";
         }
-        comm.bytes = comm.type == CommType::Barrier ? 0 : evidence.bytes;
-        comm.group = groupOf(evidence, comm.source);
-        if (!comm.isPointToPoint())
-            return comm;
-        comm.tag = traits(context.op).gloo ? static_cast<int>(evidence.tag) : 0; // NCCL ignores tags
-        std::int64_t peer = evidence.globalPeer;
-        const auto group = m_trace.groups.find(comm.group);
-        if (peer < 0 && evidence.localPeer >= 0) {
-            if (group == m_trace.groups.end() ? comm.group == worldGroup : group->second.empty())
-                peer = evidence.localPeer;
-            else if (group != m_trace.groups.end() && std::cmp_less(evidence.localPeer, group->second.size()))
-                peer = group->second[static_cast<std::size_t>(evidence.localPeer)];
+        if (comm.isPointToPoint()) {
+            comm.tag = isGloo(found.op) ? static_cast<int>(evidence.tag) : 0; // NCCL ignores tags
+            comm.peer = rankOrUnknown(evidence.globalPeer);
+            comm.peerInGroup = rankOrUnknown(evidence.localPeer);
         }
-        comm.peer = peer >= 0 && peer < limits::ranks ? static_cast<int>(peer) : -1;
+        chooseGroup(found, comm);
+
+        const std::int64_t ranks = std::min<std::int64_t>(sizeOfGroup(found, comm), limits::ranks);
+        const bool outputKnown = evidence.outputBytes > 0 && ranks > 0;
+        comm.bytes = comm.type == CommType::Barrier ? 0 : evidence.bytes;
+        // Only the root of a scatter has its input, which is a shard for each rank.
+        if (comm.type == CommType::Scatter && comm.bytes <= 0 && outputKnown)
+            comm.bytes = std::min(evidence.outputBytes, maxCommBytes / ranks) * ranks;
+        if (comm.type == CommType::AllGather && outputKnown)
+            comm.uneven = evidence.outputBytes / ranks != comm.bytes || evidence.outputBytes % ranks != 0;
+        if (comm.type == CommType::AllToAll) {
+            comm.inputSplits = evidence.inputSplits;
+            comm.outputSplits = evidence.outputSplits;
+        }
         return comm;
     }
 
-    /// A `wait` record repeats the sequence number of the collective that it waits for.
+    /// A `wait` record repeats the sequence number of the collective that it waits for. Older ones name no group.
     void findWaits()
     {
-        std::map<OpIndex, OpIndex> kernelOf;
-        for (const Context& context : m_contexts)
-            kernelOf[context.record] = context.op;
         std::map<std::pair<std::int64_t, std::string>, OpIndex> latest;
-        for (std::size_t at = 0; at < m_recordOps.size(); ++at) {
-            const CommEvidence& record = m_records[at];
-            if (const auto kernel = kernelOf.find(m_recordOps[at]); kernel != kernelOf.end() && record.sequence >= 0) {
-                latest[{record.sequence, record.group}] = kernel->second;
-                latest[{record.sequence, ""}] = kernel->second;
-            } else if (const auto found = latest.find({record.sequence, record.group});
-                       record.name == "wait" && found != latest.end()) {
-                m_trace.awaited.emplace_back(m_recordOps[at], found->second);
+        for (const CommCall& call : m_calls.list) {
+            const CommEvidence& evidence = call.evidence;
+            if (evidence.sequence < 0)
+                continue;
+            if (call.carrier != none) {
+                latest[{evidence.sequence, evidence.group}] = call.carrier;
+                latest[{evidence.sequence, ""}] = call.carrier;
+            } else if (evidence.name == "wait") {
+                if (const auto found = latest.find({evidence.sequence, evidence.group}); found != latest.end())
+                    m_trace.awaited.emplace_back(call.record, found->second);
             }
         }
     }
@@ -277,19 +277,16 @@ private:
     Trace& m_trace;
     const OpRows& m_ops;
     Progress& m_progress;
-    std::vector<Context> m_contexts;
-    std::vector<OpIndex> m_recordOps; ///< Each `record_param_comms`, by id.
-    std::vector<CommEvidence> m_records;
-    std::unordered_map<OpIndex, std::size_t> m_recordOf;
-    std::set<std::string> m_handles;
+    CommCalls m_calls;
+    std::vector<Found> m_found;
+    std::set<std::string> m_handles; ///< What stands for groups in old schemas.
+    std::map<LaneIndex, std::string> m_groupOfWorker;
 };
 
 } // namespace
 
 void findCommunication(Trace& trace, const std::vector<OpIndex>& withMetadata, Progress& progress)
 {
-    for (const TraceFile& file : trace.deviceFiles)
-        readDistributedInfo(member(file.report.header(), "distributedInfo"), trace);
     CommFinder(trace, progress).run(withMetadata);
 }
 

@@ -23,6 +23,8 @@ void sortHostOp(Census& into, const Trace& trace, OpIndex index, const Op& op)
         ++into.outsideEvents;
     else if (op.kind == OpKind::EventOnly && !op.annotation)
         into.unrecorded.push_back(index);
+    else if (op.unrecorded && !op.unwound)
+        into.takenFromEvents.push_back(index);
     else if (op.kind == OpKind::Operator && op.outside)
         into.outsideHost.push_back(index);
     else if (op.kind == OpKind::Operator && trace.traits.expectsTimes && !op.timed() && !op.enclosing && !op.badTime)
@@ -38,7 +40,9 @@ void sortDeviceOp(Census& into, const Trace& trace, OpIndex index, const Op& op)
         ++into.outsideDeviceOps;
     else if (!linked && !op.shadowed)
         into.unlinked.push_back(index);
-    else if (op.evidence == Evidence::Flow || op.evidence == Evidence::ExternalId)
+    else if (op.evidence == Evidence::Flow ||
+             (trace.launch(index).call == none &&
+              (op.evidence == Evidence::ExternalId || op.evidence == Evidence::LaunchOrder)))
         into.looselyLinked.push_back(index);
     const CallIndex call = trace.launch(index).call;
     if (call != none && op.timed() && !op.estimated && op.start + thresholds::tolerableSkew < trace.calls[call].start)

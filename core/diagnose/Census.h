@@ -6,7 +6,7 @@ namespace tracemend {
 
 /// The ops that no repair has dropped, listed in order and counted, by what the checks ask about them.
 struct Census {
-    std::vector<OpIndex> foreign, placeholders, unmatched, unrecorded, badTime, noArgs, outsideHost;
+    std::vector<OpIndex> foreign, placeholders, unmatched, unrecorded, takenFromEvents, badTime, noArgs, outsideHost;
     std::vector<OpIndex> unlinked, looselyLinked, earlyStarts;
     Index outsideEvents = 0;
     Index outsideDeviceOps = 0;

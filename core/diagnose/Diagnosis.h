@@ -29,8 +29,10 @@ struct Diagnosis : Census {
 void checkFiles(Diagnosis& diagnosis);
 /// The links between the two traces, and the times.
 void checkLinks(Diagnosis& diagnosis);
-/// Cycles, dangling edges and communication.
+/// Cycles and dangling edges.
 void checkGraph(Diagnosis& diagnosis);
+/// Communication that is lost or incomplete.
+void checkCommunication(Diagnosis& diagnosis);
 /// Whether the replay takes the time that was measured.
 void checkReplay(Diagnosis& diagnosis, const Replay& replay);
 /// Repairs that could not be applied, or that contradict the trace.

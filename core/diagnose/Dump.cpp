@@ -26,7 +26,7 @@ Json reference(const Model& model, OpIndex op)
 {
     if (op == none)
         return {};
-    Json json = {{"id", idOf(model.state.ops[op].id)}, {"name", model.state.name(op)}};
+    Json json = {{"id", idOf(model.state.ops[op].hostId())}, {"name", model.state.name(op)}};
     if (op >= model.trace->deviceBegin)
         json["correlation"] = idOf(model.trace->launch(op).correlation);
     return json;
@@ -109,7 +109,7 @@ Json dumpFields(const Model& model, OpIndex op)
         subject.onDevice() && subject.parent != none ? trace.recordJson(model.state.ops[subject.parent]) : Json();
 
     Json json = {
-        {"id", idOf(subject.id)},
+        {"id", idOf(subject.hostId())},
         {"category", either(either(member(event, "cat"), member(record, "cat")), Json(categoryOf(subject)))},
         {"name", model.state.name(op)},
         {"phase", either(member(event, "ph"), member(record, "ph"))},

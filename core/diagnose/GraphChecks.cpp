@@ -82,31 +82,6 @@ void checkDangling(Diagnosis& diagnosis)
     diagnosis.suggest(problem, "remove those edges", makeRepair<action::RemoveDangling>(diagnosis.trace, ops));
 }
 
-void checkCommunication(Diagnosis& diagnosis)
-{
-    std::map<std::string, std::vector<OpIndex>> byUnknowns;
-    std::set<std::string> namesOnly;
-    for (const Comm& comm : diagnosis.model.state.comms) {
-        const std::string unknowns = comm.unknowns();
-        if (unknowns.empty() || !diagnosis.model.scope.kept(comm.op))
-            continue;
-        byUnknowns[unknowns].push_back(comm.op);
-        if (comm.typeFromName)
-            namesOnly.insert(unknowns);
-    }
-    for (const auto& [unknowns, ops] : byUnknowns) {
-        Problem& problem = diagnosis.add(
-            ProblemKind::IncompleteCommunication, ops,
-            fmt::format("{} no known {}", countedHave(ops.size(), "communication op"), unknowns),
-            fmt::format("No record says.{} Until it is edited, such an op is exported as compute, marked as adapted.",
-                        namesOnly.contains(unknowns) ? " Even the type is only from the kernel's name." : ""));
-        Repair repair = makeEditComm(diagnosis.trace, ops, {CommType::Unknown});
-        repair.label = fmt::format("Treat {} as compute", counted(ops.size(), "communication op"));
-        problem.suggestion = {
-            fmt::format("treat {} as compute, or enter what is missing", pronoun(ops.size())), {repair}, false};
-    }
-}
-
 } // namespace
 
 void checkReplay(Diagnosis& diagnosis, const Replay& replay)
@@ -144,7 +119,6 @@ void checkGraph(Diagnosis& diagnosis)
 {
     checkCycles(diagnosis);
     checkDangling(diagnosis);
-    checkCommunication(diagnosis);
 }
 
 } // namespace tracemend

@@ -20,13 +20,15 @@ bool checkRuns(Diagnosis& diagnosis)
     if (!diagnosis.trace.traits.isPair || !findings.differentRuns())
         return false;
     const std::size_t events = diagnosis.linkedHostOps + diagnosis.outsideEvents + diagnosis.unrecorded.size();
-    const bool unrelated = 2 * std::size_t{diagnosis.linkedHostOps} <= std::min<std::size_t>(diagnosis.hostOps, events);
-    Problem& problem = diagnosis.add(
-        ProblemKind::DifferentRuns, {}, "The two traces come from different runs",
-        fmt::format("The host trace has pid {} and the device trace pid {}. {} of {} agree by {}{}",
-                    shortened(findings.hostPid), shortened(findings.devicePid), grouped(diagnosis.linkedHostOps),
-                    counted(diagnosis.hostOps, "operator"), findings.idsTrusted ? "id" : "structure",
-                    unrelated ? ", so they are not runs of one program." : "."));
+    const std::size_t agreeing = diagnosis.linkedHostOps - diagnosis.takenFromEvents.size();
+    const std::size_t records = diagnosis.hostOps - diagnosis.takenFromEvents.size();
+    const bool unrelated = 2 * agreeing <= std::min(records, events);
+    Problem& problem =
+        diagnosis.add(ProblemKind::DifferentRuns, {}, "The two traces come from different runs",
+                      fmt::format("The host trace has pid {} and the device trace pid {}. {} of {} agree by {}{}",
+                                  shortened(findings.hostPid), shortened(findings.devicePid), grouped(agreeing),
+                                  counted(records, "operator"), findings.idsTrusted ? "id" : "structure",
+                                  unrelated ? ", so they are not runs of one program." : "."));
     problem.count = diagnosis.hostOps;
     diagnosis.suggestAccepting(problem, "accept the links");
     if (unrelated) {
@@ -85,10 +87,24 @@ void checkOperators(Diagnosis& diagnosis)
     if (const std::size_t count = diagnosis.unrecorded.size(); count > 0) {
         Problem& problem = diagnosis.add(
             ProblemKind::UnmatchedEvent, diagnosis.unrecorded, countedHave(count, "timed operator") + " no host record",
-            "The host trace lost records in the middle. Such an operator is left out; its time and its "
-            "kernels go to the operator around it.");
+            "A record with no time lies at its place, and may be its own. Until the two are matched, the event is left "
+            "out; its time and its kernels go to the operator around it.");
         diagnosis.suggestAccepting(problem, fmt::format("leave {} out", pronoun(count)));
     }
+    if (const std::size_t count = diagnosis.takenFromEvents.size(); count > 0) {
+        Problem& problem = diagnosis.add(
+            ProblemKind::UnmatchedEvent, diagnosis.takenFromEvents,
+            countedHave(count, "timed operator") + " no host record",
+            "The host trace lost records in the middle. Such an operator is exported from its event, with its time and "
+            "its kernels, but without its tensors.");
+        diagnosis.suggestAccepting(problem, fmt::format("export {} so", pronoun(count)));
+    }
+}
+
+OpIndex mainRoot(const Trace& trace)
+{
+    const auto main = std::ranges::find_if(trace.lanes, [](const Lane& lane) { return lane.root != none; });
+    return main == trace.lanes.end() ? trace.process : main->root;
 }
 
 void checkUnlinked(Diagnosis& diagnosis)
@@ -98,14 +114,18 @@ void checkUnlinked(Diagnosis& diagnosis)
          diagnosis.unlinked.empty() ? std::vector<LaneIndex>() : diagnosis.model.schedule->streams)
         hasLinked[lane] = std::ranges::any_of(diagnosis.model.schedule->byLane[lane],
                                               [](const auto& slot) { return slot.thread != none; });
-    std::map<std::pair<UnlinkCause, bool>, std::vector<OpIndex>> groups;
+    // By cause, by whether a neighbour in the stream has a launcher, and by whether dropping would lose communication.
+    std::map<std::tuple<UnlinkCause, bool, bool>, std::vector<OpIndex>> groups;
     for (const OpIndex op : diagnosis.unlinked) {
         const UnlinkCause found = diagnosis.trace.launch(op).cause;
         const UnlinkCause cause = found == UnlinkCause::None ? UnlinkCause::ByHand : found;
-        groups[{cause, cause != UnlinkCause::BeforeRecording && hasLinked[diagnosis.ops[op].lane]}].push_back(op);
+        const bool ofThisCapture = cause != UnlinkCause::BeforeRecording;
+        const bool attachable = ofThisCapture && hasLinked[diagnosis.ops[op].lane];
+        const bool mustStay = ofThisCapture && !attachable && !diagnosis.model.state.commsOf(op).empty();
+        groups[{cause, attachable, mustStay}].push_back(op);
     }
     for (const auto& [key, ops] : groups) {
-        const auto [cause, attachable] = key;
+        const auto [cause, attachable, mustStay] = key;
         const bool early = cause == UnlinkCause::BeforeRecording;
         Problem& problem =
             diagnosis.add(ProblemKind::UnlinkedKernel, ops,
@@ -122,15 +142,18 @@ void checkUnlinked(Diagnosis& diagnosis)
         if (attachable)
             diagnosis.suggest(problem, fmt::format("link {} by stream neighbours", pronoun(ops.size())),
                               makeRepair<action::LinkByNeighbours>(diagnosis.trace, ops));
+        else if (mustStay)
+            diagnosis.suggest(problem, fmt::format("link {} to the main thread", pronoun(ops.size())),
+                              makeRepair<action::Link>(diagnosis.trace, ops, mainRoot(diagnosis.trace)));
         else
             diagnosis.suggest(problem, fmt::format("drop {}", pronoun(ops.size())),
                               makeRepair<action::Drop>(diagnosis.trace, ops));
     }
     if (const std::size_t count = diagnosis.looselyLinked.size(); count > 0) {
-        Problem& problem = diagnosis.add(ProblemKind::MissingLaunch, diagnosis.looselyLinked,
-                                         countedHave(count, "kernel") + " no launch call",
-                                         "The profiler dropped the call. A flow or an External id still names the "
-                                         "launcher, so the link is made from that.");
+        Problem& problem = diagnosis.add(
+            ProblemKind::MissingLaunch, diagnosis.looselyLinked, countedHave(count, "kernel") + " no launch call",
+            "The profiler dropped the call. A flow, an External id or a collective with no kernel still names the "
+            "launcher, so the link is made from that.");
         diagnosis.suggestAccepting(problem, "accept the links");
     }
 }

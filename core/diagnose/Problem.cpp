@@ -60,6 +60,13 @@ CatalogueEntry catalogue(ProblemKind kind)
     case ProblemKind::MissingDeviceWork:
         return {"missing-device-work", Severity::Warning,
                 "Record device activity over fewer steps, and synchronize before recording stops. " CAPTURE_SCRIPT};
+    case ProblemKind::MissingTrace:
+        return {"missing-trace", Severity::Warning,
+                "Record both traces on every rank, with the device among the profiler's activities. " CAPTURE_SCRIPT};
+    case ProblemKind::LostCommunication:
+        return {"lost-communication", Severity::Warning,
+                "Record fewer steps, and synchronize before recording stops: the profiler drops events when its "
+                "buffers are full."};
     case ProblemKind::IncompleteCommunication:
         return {"incomplete-communication", Severity::Warning,
                 "Record both traces, with record_shapes=True. " CAPTURE_SCRIPT};

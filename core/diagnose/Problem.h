@@ -22,6 +22,8 @@ enum class ProblemKind : std::uint8_t {
     UnmatchedEvent,
     MissingMetadata,
     MissingDeviceWork,
+    MissingTrace,
+    LostCommunication,
     IncompleteCommunication,
     RankMismatch,
     ConflictingRepair,

@@ -45,7 +45,8 @@ void checkPresence(const World& world, Target target, Problems& problems)
 /// Where ranks hold different amounts, as the root of a scatter does, only the type has to agree.
 bool agree(const Comm& a, const Comm& b)
 {
-    const bool uneven = a.type == CommType::AllToAll || a.type == CommType::Scatter || a.type == CommType::Gather;
+    const bool uneven = a.type == CommType::AllToAll || a.type == CommType::Scatter || a.type == CommType::Gather ||
+                        a.uneven || b.uneven;
     return a.type == CommType::Unknown || b.type == CommType::Unknown ||
            (a.type == b.type && (uneven || a.bytes < 0 || b.bytes < 0 || a.bytes == b.bytes));
 }
@@ -85,22 +86,14 @@ void checkGroup(const World& world, Index group, Problems& problems)
 
 void checkTransfers(const World& world, Problems& problems)
 {
-    using Channel = std::tuple<int, int, int>; // source, destination, tag
-    std::map<Channel, std::array<std::vector<const Comm*>, 2>> channels;
-    for (const World::Rank& rank : world.ranks) {
-        for (const Comm& comm : rank.source->comms) {
-            const bool sends = comm.type == CommType::Send;
-            if (comm.isPointToPoint() && comm.peer >= 0 && !std::ranges::binary_search(world.absent, comm.peer))
-                channels[{sends ? rank.rank : comm.peer, sends ? comm.peer : rank.rank, comm.tag}][sends ? 0 : 1]
-                    .push_back(&comm);
-        }
-    }
+
     std::optional<Problem> problem;
-    for (const auto& [channel, sides] : channels) {
-        const auto [source, destination, tag] = channel;
-        for (std::size_t at = 0; at < std::max(sides[0].size(), sides[1].size()); ++at) {
-            const Comm* send = at < sides[0].size() ? sides[0][at] : nullptr;
-            const Comm* receive = at < sides[1].size() ? sides[1][at] : nullptr;
+    for (const auto& [channel, sides] : world.channels()) {
+        const auto& [source, destination, tag, group] = channel;
+        for (std::size_t at = 0; at < std::max(sides.sends.size(), sides.receives.size()); ++at) {
+            const Comm* send = at < sides.sends.size() ? &world.find(source)->source->comms[sides.sends[at]] : nullptr;
+            const Comm* receive =
+                at < sides.receives.size() ? &world.find(destination)->source->comms[sides.receives[at]] : nullptr;
             if (send && receive && (send->bytes == receive->bytes || send->bytes < 0 || receive->bytes < 0))
                 continue;
             if (!problem) {
@@ -149,13 +142,51 @@ void checkSteps(const World& world, Problems& problems)
 const RankSummary* findPeer(const RankSummary& summary, const World& world)
 {
     const auto fits = [&](const Comm& own, const Comm& other) {
-        return own.unknowns().empty() || (other.unknowns().empty() && !other.isPointToPoint() && agree(own, other));
+        // A subgroup of another rank is not this one's, unless this one has it too.
+        const bool groupFits = !own.group.empty() || own.candidateGroups.empty() ||
+                               std::ranges::count(own.candidateGroups, other.group) > 0;
+        return own.isComplete() || (other.isComplete() && !other.isPointToPoint() && groupFits && agree(own, other));
     };
     for (const World::Rank& rank : world.ranks) {
         if (rank.source != &summary && std::ranges::equal(summary.comms, rank.source->comms, fits))
             return rank.source;
     }
     return nullptr;
+}
+
+void suggestPeer(Problem& problem, const RankSummary& summary, const World& world)
+{
+    const RankSummary* peer = findPeer(summary, world);
+    if (!peer)
+        return;
+    problem.suggestion = {fmt::format("take what rank {} has", peer->rank), {}, true};
+    for (std::size_t at = 0; at < summary.comms.size(); ++at) {
+        const Comm& own = summary.comms[at];
+        const Comm& other = peer->comms[at];
+        if (!std::ranges::binary_search(problem.ops, own.op))
+            continue;
+        const action::EditComm edit{
+            {{summary.commPlaces[at], summary.commPlaces[at].offset}},
+            {other.type, own.bytes < 0 ? other.bytes : own.bytes, own.group.empty() ? other.group : own.group, {}}};
+        problem.suggestion.repairs.push_back(
+            {edit, fmt::format("Take the {} from rank {}", other.summary(), peer->rank), summary.rank});
+    }
+}
+
+/// A simulation of communication that is not all there would mislead, so the user must agree to it first.
+void raiseForAstraSim(Problem& problem)
+{
+    const bool isIncomplete = problem.kind == ProblemKind::IncompleteCommunication;
+    const bool isLost = problem.kind == ProblemKind::LostCommunication;
+    if (isIncomplete || isLost || problem.kind == ProblemKind::MissingTrace)
+        problem.severity = Severity::Error;
+    if (isLost)
+        problem.suggestion.automatic = !problem.suggestion.repairs.empty();
+    if (isIncomplete && !problem.suggestion.automatic) {
+        Repair accept = makeAccept(problem.rank, std::string(problem.kindName()));
+        accept.label = "Let incomplete communication keep its measured time";
+        problem.suggestion = {"keep the measured time, on the simulator's communication unit", {accept}, true};
+    }
 }
 
 } // namespace
@@ -183,26 +214,35 @@ Problems problemsInWorld(const RankSummary& summary, const World& world, Target 
 {
     Problems problems = summary.problems;
     for (Problem& problem : problems) {
-        if (problem.kind != ProblemKind::IncompleteCommunication)
-            continue;
-        problem.severity = target == Target::AstraSim ? Severity::Error : Severity::Warning;
-        const RankSummary* peer = findPeer(summary, world);
-        if (!peer)
-            continue;
-        problem.suggestion = {fmt::format("take what rank {} has", peer->rank), {}, true};
-        for (std::size_t at = 0; at < summary.comms.size(); ++at) {
-            const Comm& own = summary.comms[at];
-            const Comm& other = peer->comms[at];
-            if (!std::ranges::binary_search(problem.ops, own.op))
-                continue;
-            const action::EditComm edit{
-                {{summary.commPlaces[at], summary.commPlaces[at].offset}},
-                {other.type, own.bytes < 0 ? other.bytes : own.bytes, own.group.empty() ? other.group : own.group, {}}};
-            problem.suggestion.repairs.push_back(
-                {edit, fmt::format("Take the {} from rank {}", other.summary(), peer->rank), summary.rank});
-        }
+        if (problem.kind == ProblemKind::IncompleteCommunication && !problem.suggestion.automatic)
+            suggestPeer(problem, summary, world);
+        if (target == Target::AstraSim)
+            raiseForAstraSim(problem);
     }
     sortProblems(problems);
+    return problems;
+}
+
+Problems checkSelectors(const World& world, const Repairs& repairs, bool alone)
+{
+    Problems problems;
+    for (const Repair& repair : repairs) {
+        if (!repair.enabled || !repair.selector() || world.ranks.empty())
+            continue;
+        const auto isCovered = [&](const World::Rank& rank) { return repair.selector()->covers(rank.rank); };
+        const auto missesIt = [&](const World::Rank& rank) {
+            return std::ranges::count(rank.source->unmatchedRepairs, repair.label) > 0;
+        };
+        if (!std::ranges::all_of(world.ranks, missesIt) || (alone && std::ranges::none_of(world.ranks, isCovered)))
+            continue;
+        Problem& problem = problems.emplace_back(
+            ProblemKind::SkippedRepair, 1, fmt::format("\"{}\" matches nothing", shortened(repair.selector()->text())),
+            fmt::format("The repair \"{}\" has no effect. A pattern must match a whole name, so end it with * to "
+                        "match a prefix; and its ranks and its group must be among the inputs.",
+                        printable(repair.label)));
+        problem.rank = world.ranks.front().source->rank;
+        problem.suggestion.text = "correct the pattern, or switch the repair off";
+    }
     return problems;
 }
 

@@ -57,6 +57,7 @@ RankSummary diagnose(const Model& model)
     checkFiles(diagnosis);
     checkLinks(diagnosis);
     checkGraph(diagnosis);
+    checkCommunication(diagnosis);
     checkRepairs(diagnosis);
     const Trace& trace = *model.trace;
     RankSummary summary;
@@ -67,6 +68,8 @@ RankSummary diagnose(const Model& model)
     summary.linkedHostOps = diagnosis.linkedHostOps;
     summary.deviceOps = diagnosis.deviceOps;
     summary.linkedDeviceOps = diagnosis.linkedDeviceOps;
+    summary.commBooks = countCommunication(model);
+    summary.unmatchedRepairs = model.state.unmatched;
     summary.books = model.scope.books;
     summary.nodes = model.graph.size();
     summary.annotation = model.iterations->annotation;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/diagnose/CommBooks.h"
 #include "core/diagnose/Problem.h"
 #include "core/graph/Model.h"
 #include "core/repair/RepairsFile.h"
@@ -26,6 +27,8 @@ struct RankSummary {
     Index linkedDeviceOps = 0;
     Problems problems;
     Books books;
+    CommBooks commBooks;
+    std::vector<std::string> unmatchedRepairs; ///< The labels of those that go by name, and match nothing here.
     Index nodes = 0;
     std::string annotation;
     std::vector<IterationSummary> iterations;

@@ -105,6 +105,27 @@ std::map<int, std::vector<Index>> World::collectivesOf(Index group) const
     return result;
 }
 
+std::map<World::Channel, World::ChannelEnds> World::channels() const
+{
+    const auto lacksGroup = [](const Comm& comm) { return comm.isPointToPoint() && comm.group.empty(); };
+    const bool byGroup = std::ranges::none_of(
+        ranks, [&](const Rank& rank) { return std::ranges::any_of(rank.source->comms, lacksGroup); });
+    std::map<Channel, ChannelEnds> found;
+    for (const Rank& rank : ranks) {
+        for (Index at = 0; at < rank.source->comms.size(); ++at) {
+            const Comm& comm = rank.source->comms[at];
+            if (!comm.isPointToPoint() || comm.peer < 0 || std::ranges::binary_search(absent, comm.peer))
+                continue;
+            const std::string group = byGroup ? comm.group : "";
+            if (comm.type == CommType::Send)
+                found[{rank.rank, comm.peer, comm.tag, group}].sends.push_back(at);
+            else
+                found[{comm.peer, rank.rank, comm.tag, group}].receives.push_back(at);
+        }
+    }
+    return found;
+}
+
 bool anyPointToPoint(const World& world)
 {
     return std::ranges::any_of(world.ranks, [](const World::Rank& rank) {

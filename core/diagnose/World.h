@@ -18,6 +18,20 @@ struct World {
         bool isCopy() const { return source->rank != rank; }
     };
 
+    /// Sends and receives pair in order within one of these.
+    struct Channel {
+        int source = 0;
+        int destination = 0;
+        int tag = 0;
+        std::string group; ///< Empty if the group of any send or receive is unknown.
+        auto operator<=>(const Channel&) const = default;
+    };
+    /// Indices into the comms of the two ranks.
+    struct ChannelEnds {
+        std::vector<Index> sends;
+        std::vector<Index> receives;
+    };
+
     int size = 0;
     std::vector<Rank> ranks; ///< Ascending, with the copies.
     std::vector<Group> groups;
@@ -26,6 +40,8 @@ struct World {
     const Rank* find(int rank) const;
     /// For each member that is there, the indices of its comms that are collectives of the group.
     std::map<int, std::vector<Index>> collectivesOf(Index group) const;
+    /// Without those that lead to an absent rank.
+    std::map<Channel, ChannelEnds> channels() const;
 };
 
 /// Absent ranks below `fillTo` become copies of the first rank, unless there are sends or receives to contradict that.

@@ -11,6 +11,7 @@ using Adaptations = std::map<std::string, std::size_t>;
 struct SimulatedComm {
     std::optional<Comm> comm; ///< Nothing for one that becomes compute.
     std::vector<std::string> changes;
+    std::string incomplete; ///< If it only keeps its measured time: the type that it had.
 };
 
 /// What the stock ASTRA-sim needs to run a world to its end: numeric groups, one size for each collective, and only

@@ -6,14 +6,14 @@ namespace tracemend {
 
 void setCommunication(EtNode& node, const Comm* comm, int rank)
 {
-    for (const char* name :
-         {"comm_type", "comm_size", "comm_src", "comm_dst", "comm_tag", "pg_name", "comm_incomplete"})
+    for (const char* name : {"comm_type", "comm_size", "comm_src", "comm_dst", "comm_tag", "pg_name", "comm_incomplete",
+                             "comm_uneven", "in_split_size", "out_split_size"})
         removeAttribute(node, name);
     node.set_type(ChakraProtoMsg::COMP_NODE);
     if (!comm)
         return;
     const bool sends = comm->type == CommType::Send;
-    if (comm->unknowns().empty())
+    if (comm->isComplete())
         node.set_type(!comm->isPointToPoint() ? ChakraProtoMsg::COMM_COLL_NODE
                       : sends                 ? ChakraProtoMsg::COMM_SEND_NODE
                                               : ChakraProtoMsg::COMM_RECV_NODE);
@@ -31,6 +31,12 @@ void setCommunication(EtNode& node, const Comm* comm, int rank)
         attribute(node, "comm_tag").set_int32_val(comm->tag);
     if (!comm->group.empty())
         attribute(node, "pg_name").set_string_val(comm->group);
+    if (comm->uneven)
+        attribute(node, "comm_uneven").set_bool_val(true);
+    if (!comm->inputSplits.empty())
+        attribute(node, "in_split_size").set_string_val(comm->inputSplits);
+    if (!comm->outputSplits.empty())
+        attribute(node, "out_split_size").set_string_val(comm->outputSplits);
     if (comm->typeFromName)
         attribute(node, "comm_type_from_name").set_bool_val(true);
 }

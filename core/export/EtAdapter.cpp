@@ -93,6 +93,8 @@ private:
         }
         const SimulatedComm& simulated = m_options.forAstraSim->at(m_comms++);
         setCommunication(node, simulated.comm ? &*simulated.comm : nullptr, m_options.rank);
+        if (!simulated.incomplete.empty())
+            attribute(node, "comm_incomplete").set_string_val(simulated.incomplete);
         for (const std::string& what : simulated.changes)
             change(node, what);
         if (onHost && (simulated.comm || m_options.dropHost)) {

@@ -29,9 +29,9 @@ void applyEdits(const Model& model, OpIndex index, EtNode& node)
 
     const auto comms = model.state.commsOf(index);
     const bool communicated = node.type() >= ChakraProtoMsg::COMM_SEND_NODE || findAttribute(node, "comm_incomplete");
-    if (comms.empty() ? communicated && op.edited : comms[0].edited || !comms[0].unknowns().empty())
+    if (comms.empty() ? communicated : comms[0].edited || !comms[0].isComplete())
         setCommunication(node, comms.empty() ? nullptr : comms.data(), model.trace->rank);
-    if (!comms.empty() && !comms[0].unknowns().empty())
+    if (comms.empty() ? communicated : !comms[0].isComplete())
         markOrigin(node, "adapted");
 }
 

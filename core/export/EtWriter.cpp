@@ -147,7 +147,7 @@ private:
         wire::putAttribute(m_node, "stream", onDevice ? lane->number : 0);
         if (const std::uint64_t id = !op              ? noId
                                      : op->onDevice() ? m_trace.launch(node.op).correlation
-                                                      : op->id;
+                                                      : op->hostId();
             id != noId)
             wire::putAttribute(m_node, op->onDevice() ? "correlation" : "host_id", static_cast<std::int64_t>(id));
         if (node.start != noTime)

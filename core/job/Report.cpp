@@ -51,6 +51,14 @@ Json booksJson(const Books::Counts& counts)
     return json;
 }
 
+Json booksJson(const CommBooks& books)
+{
+    Json json = {{"read", books.read()}, {"exported", books.exported}, {"left_out", Json::object()}};
+    for (const auto& [reason, count] : books.leftOut)
+        json["left_out"][std::string(reason.key)] = count;
+    return json;
+}
+
 Json rankJson(const RankSummary& rank, const Problems& problems)
 {
     Json iterations = Json::array();
@@ -83,7 +91,10 @@ Json rankJson(const RankSummary& rank, const Problems& problems)
             {"annotation", rank.annotation},
             {"iterations", std::move(iterations)},
             {"problems", problemsJson(problems)},
-            {"books", {{"host_ops", booksJson(rank.books.host)}, {"device_ops", booksJson(rank.books.device)}}},
+            {"books",
+             {{"host_ops", booksJson(rank.books.host)},
+              {"device_ops", booksJson(rank.books.device)},
+              {"communication", booksJson(rank.commBooks)}}},
             {"replay", std::move(replay)}};
 }
 
@@ -142,6 +153,14 @@ std::string booksText(const Books::Counts& counts)
     return text;
 }
 
+std::string booksText(const CommBooks& books)
+{
+    std::string text = fmt::format("{} of {} exported", grouped(books.exported), grouped(books.read()));
+    for (const auto& [reason, count] : books.leftOut)
+        text += fmt::format("; {} {}", grouped(count), reason.text);
+    return text;
+}
+
 std::string timingText(const Timing& timing)
 {
     if (timing.blocked)
@@ -194,6 +213,8 @@ std::string reportText(const JobResult& result)
         text += fmt::format("\n  operators:  {} of {} linked; {}\n  device ops: {} of {} linked; {}\n",
                             grouped(rank.linkedHostOps), grouped(rank.hostOps), booksText(rank.books.host),
                             grouped(rank.linkedDeviceOps), grouped(rank.deviceOps), booksText(rank.books.device));
+        if (rank.commBooks.read() > 0)
+            text += fmt::format("  communication: {}\n", booksText(rank.commBooks));
         if (rank.timing.replayed > 0)
             text += fmt::format("  {}; compute {}, communication {}, of it exposed {}\n  critical path: host {}, "
                                 "compute {}, communication {}, gaps {}\n",

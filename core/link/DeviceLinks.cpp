@@ -1,6 +1,8 @@
 #include "core/link/DeviceLinks.h"
 
+#include "core/link/GraphCapture.h"
 #include "core/link/HostTree.h"
+#include "core/link/LeftoverLaunches.h"
 
 #include <map>
 
@@ -24,9 +26,10 @@ public:
     void run()
     {
         using Self = DeviceLinker;
-        for (const auto step : {&Self::recoverFromFlows, &Self::indexCalls, &Self::findLaunches, &Self::addThreadRoots,
-                                &Self::addEventOnlyOperators, &Self::addCalls, &Self::addDeviceOps,
-                                &Self::linkByExternalId, &Self::addSyncs}) {
+        for (const auto step :
+             {&Self::recoverFromFlows, &Self::indexCalls, &Self::findLaunches, &Self::doubtSharedLaunches,
+              &Self::addThreadRoots, &Self::addEventOnlyOperators, &Self::addCalls, &Self::addDeviceOps,
+              &Self::pairLeftovers, &Self::linkByExternalId, &Self::addSyncs}) {
             m_progress.check();
             (this->*step)();
         }
@@ -120,10 +123,40 @@ private:
         }
     }
 
-    /// Before October 2024, an event that the profiler could not link repeats its correlation as its External id.
+    /// Only a graph launch has several device ops. Where another call has, their External ids say which is its own.
+    void doubtSharedLaunches()
+    {
+        std::vector<bool> confirmed(m_device.calls.size());
+        std::vector<Index> doubted;
+        for (Index row = 0; row < m_trace.launches.size(); ++row) {
+            const CallIndex call = m_trace.launches[row].call;
+            const std::uint64_t own = externalIdOf(m_device.deviceOps[row]);
+            if (call == none || own == noId || externalIdOf(eventOf(call)) == noId)
+                continue;
+            if (own == externalIdOf(eventOf(call)))
+                confirmed[call] = true;
+            else
+                doubted.push_back(row);
+        }
+        for (const Index row : doubted) {
+            Launch& launch = m_trace.launches[row];
+            if (confirmed[launch.call] && !contains(m_trace.names[eventOf(launch.call).name], "Graph"))
+                launch = {launch.correlation, none, UnlinkCause::SharedCorrelation};
+        }
+    }
+
+    bool anyWithoutLaunch() const { return std::ranges::count(m_trace.launches, CallIndex(none), &Launch::call) > 0; }
+
+    void pairLeftovers()
+    {
+        markCapturedLaunches(m_trace);
+        if (anyWithoutLaunch())
+            pairLeftoverLaunches(m_device, m_callIds, m_trace, m_progress);
+    }
+
     Index eventWithExternalId(const Event& event)
     {
-        if (!isUsable(event.externalId) || event.externalId == event.key)
+        if (externalIdOf(event) == noId)
             return none;
         if (!m_externalIds)
             m_externalIds = IdIndex<>::of(
@@ -178,6 +211,7 @@ private:
 
     void addCalls()
     {
+        const bool needsIds = anyWithoutLaunch();
         for (Index row = 0; row < m_device.calls.size(); m_device.calls.releaseBefore(++row)) {
             m_progress.check();
             const Event& event = m_device.calls[row];
@@ -189,6 +223,8 @@ private:
             call.outside = (m_callers[row] == none || !m_ownOp[m_callers[row]]) && !m_overlap.contains(call.start);
             if (event.badTime)
                 m_trace.findings.badTimeCalls.push_back(event.place);
+            if (needsIds)
+                m_callIds.push_back(externalIdOf(event));
             m_trace.calls.append(call);
         }
     }
@@ -217,7 +253,7 @@ private:
     void linkByExternalId()
     {
         const std::vector<Launch>& launches = m_trace.launches;
-        if (std::ranges::all_of(launches, [](const Launch& launch) { return launch.call != none; }))
+        if (!anyWithoutLaunch())
             return;
         std::uint64_t firstCorrelation = noId;
         for (CallIndex call{0}; call < m_trace.calls.size(); ++call) {
@@ -289,6 +325,7 @@ private:
     Index m_firstFlowCall = 0;
     IdIndex<> m_calls;
     std::vector<Index> m_callers;
+    std::vector<std::uint64_t> m_callIds; ///< The External id of each call, if any device op lacks its launch.
     std::optional<IdIndex<>> m_externalIds;
 };
 

@@ -6,8 +6,10 @@
 #include "core/link/DeviceLinks.h"
 #include "core/link/Estimates.h"
 #include "core/link/ForkedWriters.h"
-#include "core/link/GraphCapture.h"
 #include "core/link/HostTree.h"
+#include "core/link/NestByTime.h"
+#include "core/link/UnrecordedOperators.h"
+#include "core/read/HostFields.h"
 
 #include <fmt/format.h>
 
@@ -47,32 +49,17 @@ void adoptEvent(Op& op, const Event& event, Evidence evidence)
     op = timed;
 }
 
-/// The host trace has a Gloo operator under its caller, and what it calls at the top of the worker's thread.
-void nestUnderTransfers(OpRows& ops, const EventTree& tree, const HostLinks& links, const Names& names)
+/// Whether the first operators name any tensor that is not in the host's memory.
+bool anyTensorOnDevice(const Trace& trace)
 {
-    for (OpIndex op{0}; op < links.eventOf.size(); ++op) {
-        if (links.eventOf[op] == none || ops[op].parent == none || !ops[ops[op].parent].isRoot())
-            continue;
-        const Index around = tree.parent[links.eventOf[op]];
-        if (const OpIndex outer = around == none ? none : links.opOf[around];
-            outer != none && names.traits(ops[outer].name).gloo)
-            ops.edit(op).parent = outer;
+    constexpr Index mostRead = 256;
+    for (OpIndex op{0}; op < std::min<Index>(trace.madeBegin, mostRead); ++op) {
+        const Json record = trace.recordJson(trace.ops[op]);
+        const std::string inputs = jsonText(hostIo(record, "input", "values"));
+        if (contains(inputs, ",\"cuda:") || contains(inputs, ",\"xpu:") || contains(inputs, ",\"mtia:"))
+            return true;
     }
-}
-
-/// The observer's stack is one too deep while a Gloo operator is under way, so it names parents that have ended.
-void leaveEndedParents(OpRows& ops, const EventTree& tree, const HostLinks& links, const Trace& trace)
-{
-    for (OpIndex op{0}; op < links.eventOf.size(); ++op) {
-        if (links.eventOf[op] == none || ops[op].parent == none || !ops[op].timed())
-            continue;
-        const Op& parent = ops[ops[op].parent];
-        if (!parent.timed() || parent.badTime || parent.lane != ops[op].lane || ops[op].start <= parent.end())
-            continue;
-        const Index around = tree.parent[links.eventOf[op]];
-        if (const OpIndex outer = around == none ? trace.lanes[ops[op].lane].root : links.opOf[around]; outer != none)
-            ops.edit(op).parent = outer;
-    }
+    return false;
 }
 
 /// Moves the host records into the trace, each with its event if it has one. Returns the op of each timed operator.
@@ -118,13 +105,13 @@ std::vector<OpIndex> linkHostRecords(HostRecords host, const DeviceEvents& devic
             adoptEvent(host.ops.edit(op), device.operators[links.eventOf[op]], links.evidence[op]);
     }
     progress.check();
-    nestUnderTransfers(host.ops, tree, links, trace.names);
     placeOnLanes(host, writers, trace);
-    progress.check();
-    leaveEndedParents(host.ops, tree, links, trace);
-    progress.check();
-    if (trace.traits.isPair)
+    if (trace.traits.isPair) {
         overlap = Overlap(host.ops, device, links, trace);
+        addUnrecordedOperators(host.ops, input, overlap, links, trace);
+        nestByTime(host.ops, input, links, trace);
+        markOutsideOverlap(host.ops, device, links, trace);
+    }
     trace.ops = std::move(host.ops);
     return std::move(links.opOf);
 }
@@ -195,7 +182,7 @@ void linkTraces(HostRecords host, DeviceEvents device, Trace& trace, Progress& p
     }
     device = {};
     progress.check();
-    markCapturedLaunches(trace);
+    trace.findings.tensorsOnDevice = trace.traits.isPair && trace.launches.empty() && anyTensorOnDevice(trace);
     estimateTimes(trace, progress);
     findCommunication(trace, withMetadata, progress);
 }

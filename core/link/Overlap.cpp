@@ -16,7 +16,7 @@ std::vector<Span> spansOfLinks(const OpRows& ops, const Trace& trace)
     std::vector<Span> spans(trace.deviceFiles.size());
     for (OpIndex index{0}; index < ops.size(); ++index) {
         const Op& op = ops[index];
-        if (!op.event || !op.timed())
+        if (!op.event || !op.timed() || op.unrecorded)
             continue;
         Span& span =
             spans[spans.size() == 1 ? 0 : static_cast<std::size_t>(&trace.fileOf(op.event) - trace.deviceFiles.data())];
@@ -28,9 +28,11 @@ std::vector<Span> spansOfLinks(const OpRows& ops, const Trace& trace)
     return spans;
 }
 
-void markHostOps(OpRows& ops, const DeviceEvents& device, const HostLinks& links, const Trace& trace,
-                 const std::vector<Span>& spans)
+} // namespace
+
+void markOutsideOverlap(OpRows& ops, const DeviceEvents& device, const HostLinks& links, const Trace& trace)
 {
+    const std::vector<Span> spans = spansOfLinks(ops, trace);
     const auto isOpen = [&ops](OpIndex op) { return op != none && !ops[op].event && !ops[op].isRoot(); };
     for (OpIndex op{0}; op < ops.size(); ++op) {
         for (OpIndex up = ops[op].event ? ops[op].parent : none; isOpen(up) && !ops[up].enclosing; up = ops[up].parent)
@@ -56,12 +58,9 @@ void markHostOps(OpRows& ops, const DeviceEvents& device, const HostLinks& links
     }
 }
 
-} // namespace
-
-Overlap::Overlap(OpRows& ops, const DeviceEvents& device, const HostLinks& links, const Trace& trace)
+Overlap::Overlap(const OpRows& ops, const DeviceEvents& device, const HostLinks& links, const Trace& trace)
 {
     const std::vector<Span> spans = spansOfLinks(ops, trace);
-    markHostOps(ops, device, links, trace, spans);
     for (const Span& span : spans)
         m_stretches.emplace_back(span.begin, span.end);
     if (m_stretches.empty())

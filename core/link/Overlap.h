@@ -9,13 +9,16 @@ class Overlap {
 public:
     /// All time, for a device trace that stands alone.
     Overlap() : m_stretches{{-maxTime, maxTime}} {}
-    /// Finds the overlap from the links, and marks the host ops outside it, and the scopes that reach into it.
-    Overlap(OpRows& ops, const DeviceEvents& device, const HostLinks& links, const Trace& trace);
+    /// Finds the overlap from the links.
+    Overlap(const OpRows& ops, const DeviceEvents& device, const HostLinks& links, const Trace& trace);
 
     bool contains(Nanos time) const;
 
 private:
     std::vector<std::pair<Nanos, Nanos>> m_stretches;
 };
+
+/// Marks the host ops outside the overlap, and the scopes that reach into it.
+void markOutsideOverlap(OpRows& ops, const DeviceEvents& device, const HostLinks& links, const Trace& trace);
 
 } // namespace tracemend

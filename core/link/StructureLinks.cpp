@@ -22,6 +22,7 @@ public:
         for (const OpIndex op : byId) {
             input.progress.check();
             const Op& record = m_ops[op];
+            m_parentsGoStale |= record.kind == OpKind::Placeholder || input.names.traits(record.name).gloo;
             if (record.kind == OpKind::Operator && !record.foreign && (!record.shadowed || links.eventOf[op] != none))
                 (input.names.traits(record.name).gloo ? m_hostTransfers : m_threads[m_keys[op].thread]).push_back(op);
         }
@@ -295,7 +296,7 @@ private:
         const Event& around = m_events[m_links.eventOf[parent]];
         if (timed.badTime || around.badTime || around.lane != timed.lane)
             return false;
-        return timed.start < around.start || timed.start > around.end() + microsecond;
+        return timed.start < around.start || (timed.start > around.end() + microsecond && !m_parentsGoStale);
     }
 
     /// A stretch that was aligned backwards met children before their parents.
@@ -348,6 +349,7 @@ private:
     LinkFindings& m_findings;
     NameId m_unknown;
     bool m_checkSequence = false;
+    bool m_parentsGoStale = false; ///< The host trace may name parents that have ended.
     std::map<Index, Records> m_threads;
     std::vector<Rows> m_lanes;
     std::vector<Index> m_position; ///< Of each event, in its lane.

@@ -9,7 +9,8 @@ namespace {
 
 std::uint64_t shownId(const RankScene& scene, OpIndex op)
 {
-    return scene.op(op).id == noId && scene.op(op).onDevice() ? scene.trace().launch(op).correlation : scene.op(op).id;
+    return scene.op(op).id == noId && scene.op(op).onDevice() ? scene.trace().launch(op).correlation
+                                                              : scene.op(op).hostId();
 }
 
 void sortOps(const RankScene& scene, const OpQuery& query, std::vector<OpIndex>& ops, const Progress& progress)

@@ -37,21 +37,29 @@ struct Batch {
 
 struct Attributes {
     std::optional<std::int64_t> onHost, thread, stream, start, duration, correlation, scope;
-    std::optional<std::int64_t> commType, bytes, source, destination, tag;
-    std::string_view origin, group, incomplete;
+    std::optional<std::int64_t> commType, bytes, source, destination, tag, uneven, groupId;
+    std::string_view origin, group, incomplete, inputSplits, outputSplits;
 
     explicit Attributes(const EtNode& node)
     {
         const std::pair<std::string_view, std::optional<std::int64_t>*> numbers[] = {
-            {"is_cpu_op", &onHost}, {"tid", &thread},           {"stream", &stream},
-            {"start_ns", &start},   {"duration_ns", &duration}, {"correlation", &correlation},
-            {"scope", &scope},      {"comm_type", &commType},   {"comm_size", &bytes},
-            {"comm_src", &source},  {"comm_dst", &destination}, {"comm_tag", &tag}};
+            {"is_cpu_op", &onHost},   {"tid", &thread},           {"stream", &stream},
+            {"start_ns", &start},     {"duration_ns", &duration}, {"correlation", &correlation},
+            {"scope", &scope},        {"comm_type", &commType},   {"comm_size", &bytes},
+            {"comm_src", &source},    {"comm_dst", &destination}, {"comm_tag", &tag},
+            {"comm_uneven", &uneven}, {"pg_id", &groupId}};
+        const std::pair<std::string_view, std::string_view*> texts[] = {{"origin", &origin},
+                                                                        {"pg_name", &group},
+                                                                        {"comm_incomplete", &incomplete},
+                                                                        {"in_split_size", &inputSplits},
+                                                                        {"out_split_size", &outputSplits}};
         for (const EtAttribute& attribute : node.attr()) {
             const std::string_view name = attribute.name();
             if (attribute.has_string_val()) {
-                if (name == "origin" || name == "pg_name" || name == "comm_incomplete")
-                    (name == "origin" ? origin : name == "pg_name" ? group : incomplete) = attribute.string_val();
+                for (const auto& [known, value] : texts) {
+                    if (name == known)
+                        *value = attribute.string_val();
+                }
                 continue;
             }
             for (const auto& [known, value] : numbers) {
@@ -83,6 +91,11 @@ std::optional<Comm> commOf(const EtNode& node, const Attributes& attributes)
         comm.type = commTypeOf(attributes.incomplete);
     comm.bytes = std::clamp<std::int64_t>(attributes.bytes.value_or(-1), -1, maxCommBytes);
     comm.group = attributes.group.empty() && attributes.incomplete.empty() ? worldGroup : attributes.group;
+    if (attributes.group.empty() && attributes.groupId)
+        comm.group = std::to_string(*attributes.groupId);
+    comm.uneven = attributes.uneven.value_or(0) != 0;
+    comm.inputSplits = attributes.inputSplits;
+    comm.outputSplits = attributes.outputSplits;
     const std::int64_t peer = (comm.type == CommType::Send ? attributes.destination : attributes.source).value_or(-1);
     comm.peer = comm.isPointToPoint() && peer >= 0 && peer < limits::ranks ? static_cast<int>(peer) : -1;
     comm.tag = static_cast<int>(attributes.tag.value_or(0));
@@ -192,6 +205,7 @@ public:
             m_rows.size(), [this](Index row) { return m_trace.ops[opOf(row)].id; }, progress);
         listNodes(ids);
         resolveDependencies(ids);
+        retypeHostOperators();
     }
 
 private:
@@ -206,6 +220,27 @@ private:
     OpIndex opOf(Index row) const
     {
         return m_rows[row].onDevice ? m_trace.deviceBegin + m_rows[row].nth : OpIndex(m_rows[row].nth);
+    }
+
+    /// Some versions of chakra_converter type the operators around a collective's kernel as collectives too.
+    void retypeHostOperators()
+    {
+        const auto isOnDevice = [this](const Comm& comm) { return m_trace.ops[comm.op].onDevice(); };
+        if (std::ranges::none_of(m_trace.comms, isOnDevice))
+            return;
+        const auto retyped = std::erase_if(m_trace.comms, [&](const Comm& comm) {
+            const NameTraits traits = m_trace.names.traits(m_trace.ops[comm.op].name);
+            const bool isAroundKernel = traits.commCall || traits.commRecord || traits.commAnnotation;
+            const bool mistyped =
+                !isOnDevice(comm) && isAroundKernel && comm.type == CommType::Unknown && comm.bytes < 0;
+            if (mistyped)
+                m_trace.commOmissions.emplace_back(comm.op, CommOmission::Mistyped);
+            return mistyped;
+        });
+        if (retyped > 0)
+            m_trace.notes.push_back(fmt::format("Rank {}: {} around the kernels of collectives had the type of a "
+                                                "collective, with no size. Such an operator is exported as compute.",
+                                                m_trace.rank, counted(retyped, "host operator")));
     }
 
     void makeLanes()

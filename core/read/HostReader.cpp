@@ -31,6 +31,8 @@ void applyState(std::string_view letters, Op& op)
     op.estimated = has('e');
     op.edited = has('d');
     op.badTime = has('b');
+    op.unrecorded = has('u');
+    op.unwound = has('x');
     if (has('p'))
         op.kind = OpKind::Placeholder;
     if (has('v'))
@@ -306,6 +308,8 @@ std::string stateLetters(const Op& op)
                                            {op.estimated, 'e'},
                                            {op.edited, 'd'},
                                            {op.badTime, 'b'},
+                                           {op.unrecorded, 'u'},
+                                           {op.unwound, 'x'},
                                            {op.kind == OpKind::Placeholder, 'p'},
                                            {op.kind == OpKind::EventOnly, 'v'}};
     std::string letters;

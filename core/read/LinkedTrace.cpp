@@ -23,6 +23,14 @@ Comm commOf(const Json& json, OpIndex op)
     comm.source = textOf(member(json, "source"));
     comm.typeFromName = member(json, "type_from_name") == true;
     comm.edited = member(json, "edited") == true;
+    comm.uneven = member(json, "uneven") == true;
+    comm.lostItsWork = member(json, "lost_its_work") == true;
+    comm.inputSplits = textOf(member(json, "in_split_size"));
+    comm.outputSplits = textOf(member(json, "out_split_size"));
+    comm.peerInGroup = static_cast<int>(
+        std::clamp<std::int64_t>(integerOf(member(json, "peer_in_group")).value_or(-1), -1, limits::ranks));
+    for (const Json& group : member(json, "candidate_groups"))
+        comm.candidateGroups.push_back(textOf(group));
     return comm;
 }
 
@@ -242,14 +250,25 @@ void adoptLinkedRecords(HostRecords records, Trace& trace, Progress& progress)
 
 Json commJson(const Comm& comm)
 {
-    return {{"type", describe(comm.type)},
-            {"bytes", comm.bytes},
-            {"group", comm.group},
-            {"peer", comm.peer},
-            {"tag", comm.tag},
-            {"source", comm.source},
-            {"type_from_name", comm.typeFromName},
-            {"edited", comm.edited}};
+    Json json = {{"type", describe(comm.type)},
+                 {"bytes", comm.bytes},
+                 {"group", comm.group},
+                 {"peer", comm.peer},
+                 {"tag", comm.tag},
+                 {"source", comm.source},
+                 {"type_from_name", comm.typeFromName},
+                 {"edited", comm.edited}};
+    const auto add = [&json](bool wanted, const char* key, const Json& value) {
+        if (wanted)
+            json[key] = value;
+    };
+    add(comm.uneven, "uneven", true);
+    add(comm.lostItsWork, "lost_its_work", true);
+    add(!comm.inputSplits.empty(), "in_split_size", comm.inputSplits);
+    add(!comm.outputSplits.empty(), "out_split_size", comm.outputSplits);
+    add(comm.peer < 0 && comm.peerInGroup >= 0, "peer_in_group", comm.peerInGroup);
+    add(!comm.candidateGroups.empty(), "candidate_groups", comm.candidateGroups);
+    return json;
 }
 
 Json laneJson(const Lane& lane)

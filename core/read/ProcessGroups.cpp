@@ -18,6 +18,8 @@ void readGroups(const Json& list, Trace& trace)
         return;
     for (const Json& group : list) {
         const std::string name = textOf(member(group, group.contains("pg_name") ? "pg_name" : "pg_id"));
+        if (const std::string text = textOf(member(group, "pg_desc")); !text.empty() && text != "undefined")
+            trace.groupDescriptions.try_emplace(name, text);
         const Json& listed = member(group, "ranks");
         const std::vector<int> ranks = rankList(listed);
         const auto size = integerOf(member(group, group.contains("pg_size") ? "pg_size" : "group_size"));

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/repair/Place.h"
+#include "core/repair/Selector.h"
 
 #include <variant>
 
@@ -159,6 +160,17 @@ struct EditComm {
     bool operator==(const EditComm&) const = default;
 };
 
+/// Makes the ops that match communicate. See markCommunication().
+struct MarkComm {
+    static constexpr std::string_view kind = "mark-communication";
+    static constexpr Reach reach = Reach::EachRank;
+    Selector selector;
+    CommType type = CommType::Unknown; ///< Unknown makes them plain compute.
+    std::optional<std::int64_t> bytes;
+    std::optional<std::string> group;
+    bool operator==(const MarkComm&) const = default;
+};
+
 /// Leaves out what only one of the two traces recorded.
 struct TrimToOverlap {
     static constexpr std::string_view kind = "trim-to-overlap";
@@ -206,7 +218,7 @@ struct Unusable {
 using Action = std::variant<action::Link, action::LinkByNeighbours, action::Unlink, action::Match, action::SetTime,
                             action::AcceptEstimate, action::ShiftClock, action::Reparent, action::AddDependency,
                             action::RemoveDependency, action::RemoveDangling, action::Drop, action::KeepTracedProcess,
-                            action::EditComm, action::TrimToOverlap, action::Accept, action::SetTrim, action::FillRanks,
-                            action::Unusable>;
+                            action::EditComm, action::MarkComm, action::TrimToOverlap, action::Accept, action::SetTrim,
+                            action::FillRanks, action::Unusable>;
 
 } // namespace tracemend

@@ -14,12 +14,17 @@ std::array<OpIndex, 5> partBounds(const Trace& trace)
     return {OpIndex(), trace.madeBegin, trace.eventOnlyBegin, trace.deviceBegin, trace.ops.size()};
 }
 
+bool isMade(const Trace& trace, OpIndex op)
+{
+    return op >= trace.madeBegin && op < trace.eventOnlyBegin;
+}
+
 } // namespace
 
 Place placeOf(const Trace& trace, OpIndex op)
 {
     const Op& read = trace.ops[op];
-    if (op >= trace.madeBegin && op < trace.eventOnlyBegin)
+    if (isMade(trace, op) && !read.event)
         return {read.isRoot() ? Place::Space::Root : Place::Space::Placeholder, read.id};
     return read.record ? Place{Place::Space::Host, read.record.offset()}
                        : Place{Place::Space::Device, read.event.offset()};
@@ -33,8 +38,7 @@ std::vector<PlaceRange> placesOf(const Trace& trace, std::vector<OpIndex> ops)
     std::vector<PlaceRange> ranges;
     for (std::size_t at = 0; at < ops.size(); ++at) {
         const Place place = placeOf(trace, ops[at]);
-        const bool hasRecord = place.space == Place::Space::Host || place.space == Place::Space::Device;
-        if (at > 0 && ops[at] == ops[at - 1] + 1 && hasRecord && std::ranges::count(bounds, ops[at]) == 0)
+        if (at > 0 && ops[at] == ops[at - 1] + 1 && !isMade(trace, ops[at]) && std::ranges::count(bounds, ops[at]) == 0)
             ranges.back().lastOffset = place.offset;
         else
             ranges.push_back({place, place.offset});
@@ -44,13 +48,6 @@ std::vector<PlaceRange> placesOf(const Trace& trace, std::vector<OpIndex> ops)
 
 OpIndex findOp(const Trace& trace, Place place)
 {
-    if (place.space == Place::Space::Placeholder || place.space == Place::Space::Root) {
-        for (OpIndex op = trace.madeBegin; op < trace.eventOnlyBegin; ++op) {
-            if (placeOf(trace, op) == place)
-                return op;
-        }
-        return none;
-    }
     const auto bounds = partBounds(trace);
     for (const std::size_t part : {0U, 2U, 3U}) {
         OpIndex low = bounds[part];
@@ -63,6 +60,11 @@ OpIndex findOp(const Trace& trace, Place place)
         }
         if (low < bounds[part + 1] && placeOf(trace, low) == place)
             return low;
+    }
+    // These are few, and in no order.
+    for (OpIndex op = trace.madeBegin; op < trace.eventOnlyBegin; ++op) {
+        if (placeOf(trace, op) == place)
+            return op;
     }
     return none;
 }

@@ -14,6 +14,18 @@ Reach Repair::reach() const
     return std::visit([](const auto& each) { return each.reach; }, action);
 }
 
+const Selector* Repair::selector() const
+{
+    return std::visit(
+        [](const auto& each) -> const Selector* {
+            if constexpr (requires { each.selector; })
+                return &each.selector;
+            else
+                return nullptr;
+        },
+        action);
+}
+
 bool Repair::operator==(const Repair&) const = default;
 
 Repairs repairsOfRank(const Repairs& repairs, int rank)
@@ -31,7 +43,7 @@ std::string opLabel(const Trace& trace, OpIndex op)
 {
     const Op& read = trace.ops[op];
     std::string name = shortened(trace.names[read.name], 44);
-    if (read.id != noId)
+    if (read.hostId() != noId)
         return fmt::format("{} (id {})", name, read.id);
     if (read.onDevice() && trace.launch(op).correlation != noId)
         return fmt::format("{} (correlation {})", name, trace.launch(op).correlation);
@@ -66,6 +78,17 @@ Repair makeEditComm(const Trace& trace, const std::vector<OpIndex>& targets, con
 {
     return {action::EditComm{placesOf(trace, targets), edit}, labelOf(action::EditComm::label, trace, targets, none),
             trace.rank};
+}
+
+Repair makeMarkComm(const action::MarkComm& mark)
+{
+    std::string label = fmt::format("Mark {} as {}", shortened(mark.selector.text()),
+                                    mark.type == CommType::Unknown ? "compute" : describe(mark.type));
+    if (mark.bytes)
+        label += " of " + counted(static_cast<std::uint64_t>(*mark.bytes), "byte");
+    if (mark.group)
+        label += " in group " + shortened(*mark.group);
+    return {mark, label};
 }
 
 Repair makeShiftClock(const Trace& trace, Nanos shift)

@@ -15,6 +15,8 @@ struct Repair {
     std::string_view kind() const;
     Reach reach() const;
     bool forAllRanks() const { return reach() != Reach::OneRank; }
+    /// If it chooses ops by name, and so fits any capture: how. Else null.
+    const Selector* selector() const;
     /// Its action, or null if that is of another type.
     template <typename Wanted>
     const Wanted* as() const
@@ -72,6 +74,7 @@ Repair makeEdgeRepair(const Trace& trace, const std::vector<OpEdge>& edges)
 Repair makeSetTime(const Trace& trace, const std::vector<OpIndex>& targets, std::optional<Nanos> start,
                    std::optional<Nanos> duration);
 Repair makeEditComm(const Trace& trace, const std::vector<OpIndex>& targets, const CommEdit& edit);
+Repair makeMarkComm(const action::MarkComm& mark);
 Repair makeShiftClock(const Trace& trace, Nanos shift);
 Repair makeAccept(int rank, const std::string& problem);
 Repair makeTrim(const Trim& trim);

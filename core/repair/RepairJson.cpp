@@ -54,6 +54,20 @@ void fieldsOf(action::EditComm& a, auto& file)
     file("peer", a.edit.peer, {0, limits::ranks});
 }
 
+void fieldsOf(Selector& selector, auto& file)
+{
+    file("pattern", selector.pattern);
+    file("ranks", selector.ranks, {0, limits::ranks});
+}
+
+void fieldsOf(action::MarkComm& a, auto& file)
+{
+    fieldsOf(a.selector, file);
+    file("type", a.type);
+    file("bytes", a.bytes, {0, maxCommBytes});
+    file("group", a.group);
+}
+
 void fieldsOf(action::SetTrim& a, auto& file)
 {
     file.optional("annotation", a.trim.annotation);

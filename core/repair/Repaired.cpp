@@ -1,5 +1,7 @@
 #include "core/repair/Repaired.h"
 
+#include "core/repair/CommEdits.h"
+
 #include <fmt/format.h>
 
 namespace tracemend {
@@ -107,8 +109,13 @@ public:
 
     bool operator()(const action::EditComm& comm)
     {
-        return forEachTarget(comm.targets, [&](OpIndex op) { editComm(op, comm.edit); });
+        const auto targets = findOps(m_trace, comm.targets);
+        if (targets)
+            editCommunication(m_out, *targets, comm.edit);
+        return targets.has_value();
     }
+
+    bool operator()(const action::MarkComm& mark) { return markCommunication(m_out, mark); }
 
     bool operator()(const action::TrimToOverlap&)
     {
@@ -286,35 +293,6 @@ private:
         m_out.removed.insert(edge);
     }
 
-    void editComm(OpIndex op, const CommEdit& edit)
-    {
-        std::vector<Comm>& comms = m_out.comms;
-        auto first = std::ranges::lower_bound(comms, op, {}, &Comm::op);
-        if (first == comms.end() || first->op != op) {
-            first = comms.emplace(first);
-            first->op = op;
-        }
-        const auto last = std::ranges::upper_bound(comms, op, {}, &Comm::op);
-        m_ops.edit(op).edited = true;
-        if (edit.type == CommType::Unknown) {
-            comms.erase(first, last);
-            return;
-        }
-        // Of a batch, the parts that are incomplete are the ones meant.
-        const bool anyIncomplete = std::any_of(first, last, [](const Comm& comm) { return !comm.unknowns().empty(); });
-        for (auto comm = first; comm != last; ++comm) {
-            if (anyIncomplete && comm->unknowns().empty())
-                continue;
-            comm->type = edit.type.value_or(comm->type);
-            comm->bytes = edit.bytes.value_or(comm->bytes);
-            comm->group = edit.group.value_or(comm->group);
-            comm->peer = edit.peer.value_or(comm->peer);
-            comm->typeFromName = comm->typeFromName && !edit.type;
-            comm->edited = true;
-            comm->source = "edited";
-        }
-    }
-
     Repaired& m_out;
     const Trace& m_trace;
     OpRows& m_ops;
@@ -338,6 +316,10 @@ Repaired applyRepairs(const Trace& trace, const Repairs& repairs)
     for (const Repair& repair : repairs) {
         if (std::visit(applier, repair.action))
             continue;
+        if (repair.selector()) {
+            repaired.unmatched.push_back(repair.label);
+            continue;
+        }
         const auto* unusable = repair.as<action::Unusable>();
         repaired.skipped.push_back(
             fmt::format("\"{}\": {}", printable(repair.label),

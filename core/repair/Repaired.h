@@ -17,7 +17,8 @@ struct Repaired {
     std::set<std::string> accepted;
     bool trimmedToOverlap = false;
     Trim trim;
-    std::vector<std::string> skipped; ///< Each repair that could not be applied, with the reason.
+    std::vector<std::string> skipped;   ///< Each repair that could not be applied, with the reason.
+    std::vector<std::string> unmatched; ///< The label of each repair whose selector matches nothing here.
 
     const std::string& name(OpIndex op) const { return trace.names[ops[op].name]; }
     NameTraits traits(OpIndex op) const { return trace.names.traits(ops[op].name); }

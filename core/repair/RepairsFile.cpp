@@ -78,6 +78,9 @@ RepairsFile RepairsFile::parse(std::string_view text, const std::string& name)
             if (!file.repairs.back().forAllRanks() && !file.inputs.contains(file.repairs.back().rank))
                 throw Failure("the rank is not among the inputs");
         }
+        // Repairs that go by name alone fit the next capture too.
+        if (!file.repairs.empty() && std::ranges::all_of(file.repairs, &Repair::selector))
+            file.inputs.clear();
         return file;
     } catch (const Failure& failure) {
         throw Failure(fmt::format("cannot use the repairs in {}: {}{}", name, where, failure.what()));

@@ -24,6 +24,16 @@ CallRole roleOf(std::string_view name)
     return name.ends_with("Free") || name.ends_with("FreeHost") ? CallRole::Free : CallRole::Other;
 }
 
+/// A backend of PyTorch names its work `nccl:all_reduce`, `xccl:send`, `ucc:broadcast` and so on.
+bool isBackendAnnotation(std::string_view name)
+{
+    const std::size_t colon = name.find(':');
+    if (colon == npos || name.substr(colon).starts_with("::") || contains(name.substr(0, colon), " "))
+        return false;
+    const std::string_view backend = name.substr(0, colon);
+    return backend.ends_with("ccl") || backend == "ucc" || backend == "mpi";
+}
+
 NameTraits traitsOf(std::string_view name)
 {
     NameTraits traits;
@@ -32,10 +42,7 @@ NameTraits traitsOf(std::string_view name)
     traits.gloo = name.starts_with("gloo:");
     traits.commRecord = name == "record_param_comms";
     traits.commCall = name.starts_with("c10d::");
-    traits.commAnnotation = name.starts_with("nccl:") || name.starts_with("rccl:") || name.starts_with("xccl:");
-    const std::string_view function = name.starts_with("void ") ? name.substr(5) : name;
-    for (const char* prefix : {"ncclKernel", "ncclDevKernel", "ncclSymkDevKernel", "rccl", "mscclKernel", "hccl::"})
-        traits.commKernel = traits.commKernel || (function.starts_with(prefix) && !traits.commAnnotation);
+    traits.commAnnotation = isBackendAnnotation(name);
     traits.hostCopy = name.starts_with("Memcpy") && contains(name, "Pageable");
     traits.beginsCapture = contains(name, "StreamBeginCapture");
     traits.endsCapture = contains(name, "StreamEndCapture");

@@ -28,7 +28,6 @@ struct NameTraits {
     bool aten : 1 = false;           ///< Computes for as long as it runs, and never waits for another thread.
     bool backward : 1 = false;       ///< A task of the autograd engine.
     bool gloo : 1 = false;           ///< Communication that runs on the host.
-    bool commKernel : 1 = false;     ///< A kernel of NCCL or of one of its ports.
     bool commRecord : 1 = false;     ///< `record_param_comms`
     bool commCall : 1 = false;       ///< `c10d::...`
     bool commAnnotation : 1 = false; ///< `nccl:...`

@@ -25,6 +25,8 @@ const char* describe(Evidence evidence)
         return "recorded: the innermost operator around the start of its flow";
     case Evidence::ExternalId:
         return "inferred: its External id names an operator that fits in time";
+    case Evidence::LaunchOrder:
+        return "inferred: a launch that has no other device op, and fits in kind, order and time";
     case Evidence::Neighbours:
         return "inferred: the launcher of its neighbour in the stream";
     case Evidence::ByHand:

@@ -13,7 +13,7 @@ enum class OpKind : std::uint8_t {
     GroupInit,   ///< `process_group:init`, which has no timed event.
     Placeholder, ///< Stands for a parent that was never written.
     Filler,      ///< A node of an ET that stands for no event, such as a gap.
-    EventOnly,   ///< A timed operator of the device trace that the host trace lacks.
+    EventOnly,   ///< An event with no host record that is not exported, such as one outside the overlap.
     Device,      ///< A kernel, a copy or a memset.
 };
 
@@ -28,6 +28,7 @@ enum class Evidence : std::uint8_t {
     Correlation,
     Flow,
     ExternalId,
+    LaunchOrder,
     Neighbours,
     ByHand,
 };
@@ -55,9 +56,13 @@ struct Op {
     bool estimated : 1 = false;
     bool edited : 1 = false;
     bool dropped : 1 = false;
+    bool unrecorded : 1 = false; ///< An operator that only the device trace has. Its `id` merely keeps its place.
+    bool unwound : 1 = false;    ///< Such an operator, whose record is absent since an exception passed through it.
 
     bool timed() const { return start != noTime; }
     Nanos end() const { return start + duration; }
+    /// Its id in the host trace, or noId.
+    std::uint64_t hostId() const { return unrecorded ? noId : id; }
     bool onDevice() const { return kind == OpKind::Device; }
     bool isRoot() const { return kind == OpKind::Process || kind == OpKind::Thread; }
     bool operator==(const Op&) const = default;

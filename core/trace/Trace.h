@@ -47,6 +47,7 @@ struct LinkFindings {
     bool otherStep = false; ///< The traces agree one to one, but their sequence numbers are those of different steps.
     Index processes = 1;
     bool processGuessed = false;
+    bool tensorsOnDevice = false;
     Index eventsWithoutArgs = 0;
     std::vector<RecordRef> argless;      ///< The first of those events.
     std::vector<RecordRef> badTimeCalls; ///< Calls whose time is invalid.
@@ -56,8 +57,8 @@ struct LinkFindings {
 
 /// One rank, read and linked. It never changes afterwards: repairs are an overlay.
 ///
-/// `ops` has four parts, each in the order of its file:
-/// host records | made-up roots and placeholders | event-only operators | device ops.
+/// `ops` has four parts, each but the second in the order of its file:
+/// host records | roots, placeholders and operators with no record | events that are not exported | device ops.
 struct Trace {
     int rank = 0;
     InputTraits traits;
@@ -85,6 +86,8 @@ struct Trace {
 
     int worldSize = 0; ///< 0 if unknown.
     Groups groups;
+    std::map<std::string, std::string> groupDescriptions; ///< By name, such as `mesh_dp`.
+    std::vector<std::pair<OpIndex, CommOmission>> commOmissions;
     std::vector<Comm> comms;                          ///< By op.
     std::vector<std::pair<OpIndex, OpIndex>> awaited; ///< A `wait` record, and its collective.
 

@@ -89,6 +89,12 @@ class CaptureTest(unittest.TestCase):
             self.finish(process)
         self.assert_clean([2, 3, 4], ranks=2)
 
+    def test_the_group_of_each_call_is_recorded(self) -> None:
+        for process in [self.start("--rank", str(rank), "--subgroup") for rank in range(2)]:
+            self.finish(process)
+        self.assert_clean([2, 3, 4], ranks=2)
+        self.assertEqual((self.folder / "host.0.json").read_text().count("process_group:use 1"), 3)
+
 
 if __name__ == "__main__":
     unittest.main()

@@ -30,6 +30,7 @@ def main() -> None:
     parser.add_argument("--total", type=int, default=8)
     parser.add_argument("--fail-at", type=int)
     parser.add_argument("--rank", type=int, help="be this one of two Gloo ranks")
+    parser.add_argument("--subgroup", action="store_true", help="reduce the gradients in a second group")
     options = parser.parse_args()
 
     model: torch.nn.Module = torch.nn.Sequential(torch.nn.Linear(8, 16), torch.nn.ReLU(), torch.nn.Linear(16, 1))
@@ -39,7 +40,8 @@ def main() -> None:
         torch.distributed.init_process_group(
             "gloo", store=store, rank=options.rank, world_size=2, timeout=timedelta(minutes=3)
         )
-        model = torch.nn.parallel.DistributedDataParallel(model)
+        group = torch.distributed.new_group([0, 1]) if options.subgroup else None
+        model = torch.nn.parallel.DistributedDataParallel(model, process_group=group)
     optimizer = torch.optim.SGD(model.parameters(), lr=0.01)
 
     with Capture(options.folder, skip=options.skip, steps=3) as capture:

@@ -1,5 +1,5 @@
 add_library(tracemend_core_test_support STATIC support/Cli.cpp support/Corpus.cpp support/Document.cpp support/Et.cpp
-    support/RandomRepairs.cpp support/Runs.cpp)
+    support/Exports.cpp support/RandomRepairs.cpp support/Runs.cpp)
 target_link_libraries(tracemend_core_test_support PUBLIC tracemend_commands Qt6::Test PRIVATE tracemend_proto)
 target_compile_definitions(tracemend_core_test_support PUBLIC
     TRACEMEND_CORPUS="${PROJECT_SOURCE_DIR}/../shared"
@@ -11,7 +11,7 @@ compile_by_folder(tracemend_core_test_support)
 
 add_custom_target(core-tests)
 foreach(name LinkTest DiagnoseTest GraphTest RepairTest ResumeTest CancelTest RanksTest ExportTest
-        RecordingsTest CorpusTest)
+        CommTest CallTreeTest RecordingsTest CorpusTest)
     add_executable(${name} ${name}.cpp)
     set_target_properties(${name} PROPERTIES AUTOMOC ON)
     target_link_libraries(${name} PRIVATE tracemend_core_test_support)

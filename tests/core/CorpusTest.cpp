@@ -1,6 +1,7 @@
 #include "tests/core/support/Corpus.h"
 #include "core/io/Pairing.h"
 #include "tests/core/support/Checks.h"
+#include "tests/core/support/Exports.h"
 #include "tests/core/support/RandomRepairs.h"
 
 #include <QDirIterator>
@@ -147,14 +148,37 @@ private slots:
 
     void kernelsWithNoLaunchAreCounted()
     {
-        COMPARE(problemsOf(rankReport("public/device-only/many-unlinked.json.gz")), Strings{"unlinked-kernel 872"});
+        // Twenty collectives are in a group of 8 of the 16 ranks, which the trace does not name.
+        COMPARE(problemsOf(rankReport("public/device-only/many-unlinked.json.gz")),
+                Strings{"unlinked-kernel 872", "incomplete-communication 20"});
+    }
+
+    void allReducesOfOtherLibrariesAreFound()
+    {
+        const Strings found = Exports({corpus("public/device-only/b200-all-gather.json.gz")}).communication();
+        COMPARE(std::ranges::count(found, "all-reduce 5114880"), 37);
+        COMPARE(std::ranges::count(found, "all-reduce 5455872"), 36);
+    }
+
+    void megatronHasItsAllReducesAlsoOnceConverted()
+    {
+        for (const char* folder : {"public/megatron-tp2", "public/et/megatron-converted"}) {
+            const Exports exports({corpus(folder), "--fix", "auto"});
+            for (const std::size_t rank : {0U, 1U}) {
+                const Strings found = exports.communication(rank);
+                COMPARE(found.size(), 13);
+                COMPARE(std::ranges::count(found, "all-reduce 24576"), 10);
+                COMPARE(std::ranges::count(found, "all-reduce 2048"), 3);
+            }
+        }
     }
 
     void etsHaveTheirFindings()
     {
         const Json faulty = rankReport("public/et/self-dependencies.0.et.gz");
-        for (const char* problem : {"cycle 383", "dangling-dependency 1277", "incomplete-communication 14"})
+        for (const char* problem : {"cycle 383", "dangling-dependency 1277"})
             COMPARE(std::ranges::count(problemsOf(faulty), problem), 1);
+        COMPARE(faulty["books"]["communication"]["left_out"]["host_operator"], 14);
         VERIFY_CONTAINS(jsonText(faulty["problems"]), "417 cycles");
 
         const Json sound = check({corpus("public/et/two-ranks.0.et.gz"), corpus("public/et/two-ranks.1.et.gz")});

@@ -119,7 +119,7 @@ private slots:
     {
         SyntheticRun other({.pid = 77});
         for (int count = 0; count < 18; ++count)
-            other.op("aten::conv2d");
+            other.op("aten::conv2d", "convolve", 10 * us);
         const Document document(m_host, other.deviceTrace());
         COMPARE(document.problems(), Strings{"different-runs 18"});
         QVERIFY(anyError(document.summary().problems));
@@ -220,7 +220,8 @@ private slots:
 
     void aKernelNameAloneIsIncompleteCommunication()
     {
-        const Document document(SyntheticRun().op("aten::foo", "ncclKernel_AllReduce_RING_LL_Sum_float", 50 * us));
+        const Document document(
+            SyntheticRun().op("no_tensors::foo", "ncclKernel_AllReduce_RING_LL_Sum_float", 50 * us));
         COMPARE(document.problems(), Strings{"incomplete-communication 1"});
         const ExportedNode node = document.exported().named("ncclKernel_AllReduce_RING_LL_Sum_float");
         COMPARE(node.type, NodeType::Compute);

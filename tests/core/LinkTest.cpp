@@ -187,6 +187,7 @@ private slots:
         SyntheticRun run({.recordIds = false});
         for (int level = 0; level < depth; ++level)
             run.begin("aten::nest");
+        run.launch("innermost", 10 * us);
         for (int level = 0; level < depth; ++level)
             run.end();
         const Document document(run);

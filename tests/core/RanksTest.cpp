@@ -177,9 +177,9 @@ private slots:
         const FourRanks run([](int rank) { return std::vector<Transfers>{{{"all_to_allv", 1000L * (rank + 1)}}}; });
         COMPARE(allProblems(run.exportAll()), Strings{});
         COMPARE(run.et(1).valuesOf(NodeType::Collective, "comm_size"), inBothSteps(2000));
-        COMPARE(run.exportAll({"--target", "astra-sim"}).json()["adaptations"].at(0)["count"], 3 * 2);
+        COMPARE(run.exportAll({"--target", "astra-sim"}).json()["adaptations"].at(0)["count"], 4 * 2);
         for (int rank = 0; rank < 4; ++rank)
-            COMPARE(run.et(rank).valuesOf(NodeType::Collective, "comm_size"), inBothSteps(4000));
+            COMPARE(run.et(rank).valuesOf(NodeType::Collective, "comm_size"), inBothSteps(2500));
         COMPARE(run.et(1).valuesOf(NodeType::Collective, "origin"), Strings{"adapted", "adapted"});
     }
 

@@ -59,6 +59,8 @@ const char* wordFor(Evidence evidence)
         return "flow";
     case Evidence::ExternalId:
         return "External id";
+    case Evidence::LaunchOrder:
+        return "order of launch";
     case Evidence::Neighbours:
         return "neighbours";
     case Evidence::ByHand:

@@ -25,7 +25,7 @@ void writeJson(const std::filesystem::path& file, const Json& content)
 
 Json tensorOf(int bytes)
 {
-    return Json::array({1, 1, 0, bytes / 4, 4, "cuda:0"});
+    return Json::array({1, 1, 0, bytes / 4, 4, "cpu"});
 }
 
 Json hostNode(int id, const std::string& name, int parent, int thread, int recordId = 0, int sequence = -1)

@@ -224,7 +224,7 @@ private slots:
             QVERIFY2(problem.count == 1, start.substr(place.offset()).c_str());
             QCOMPARE(problem.locations[0].offset, place.offset());
             QVERIFY(problem.locations[0].note.starts_with("lost"));
-            QCOMPARE(analysis->summary->linkedHostOps, operatorCount - 1);
+            QCOMPARE(problemOf(*analysis, ProblemKind::UnmatchedEvent).count, 1U);
         }
     }
 
@@ -236,7 +236,7 @@ private slots:
         text.bytes.insert(place.offset() + place.size() - 1, R"(, "x": ["a": [], "b": []}, "y": [{"c": 1}], "z": [])");
         const AnalysisPtr analysis = openWithPartner(text.bytes);
         QCOMPARE(problemOf(*analysis, ProblemKind::DamagedJson).locations[0].offset, place.offset());
-        QCOMPARE(analysis->summary->linkedHostOps, operatorCount - 1);
+        QCOMPARE(problemOf(*analysis, ProblemKind::UnmatchedEvent).count, 1U);
     }
 
     void killedWriterLeavesTheCompleteIterations_data()

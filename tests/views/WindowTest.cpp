@@ -26,6 +26,7 @@
 #include <QTemporaryDir>
 #include <QThread>
 
+#include <QComboBox>
 #include <csignal>
 #include <sstream>
 
@@ -419,6 +420,21 @@ private Q_SLOTS:
         QTest::keyClick(user.find<QTreeView>("history"), Qt::Key_Space);
         Driver::settle();
         QVERIFY(user.problemRow("no valid time") >= 0);
+    }
+
+    void aRuleMarksAllOpsOfAName()
+    {
+        Driver user;
+        user.click("sampleButton");
+        user.clickOp(user.op("forward", 1));
+        user.find<QAction>("editComm")->trigger();
+        user.click("asRule");
+        user.find<QComboBox>("type")->setCurrentText("all-gather");
+        user.find<QLineEdit>("bytes")->setText("64");
+        user.find<QLineEdit>("pattern")->setText("aten::mse_los?");
+        QTest::keyClick(user.find<QLineEdit>("pattern"), Qt::Key_Return);
+        Driver::settle();
+        QCOMPARE(std::ranges::count(user.scene().model().state.comms, "all-gather of 64 bytes", &Comm::summary), 5);
     }
 
     void timelineFollowsKeysAndDrags()

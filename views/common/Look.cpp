@@ -1,6 +1,7 @@
 #include "views/common/Look.h"
 
 #include "core/base/Assert.h"
+#include "core/comm/Libraries.h"
 
 #include <QApplication>
 #include <QLabel>
@@ -84,7 +85,8 @@ void applyTheme(Theme theme)
 
 QColor sliceColour(const Names& names, NameId name, bool onDevice)
 {
-    if (const NameTraits traits = names.traits(name); traits.commKernel || traits.gloo || traits.commAnnotation)
+    const NameTraits traits = names.traits(name);
+    if (traits.gloo || traits.commAnnotation || (onDevice && findKernel(names[name])))
         return mix(purple, Qt::white, 0.3);
     unsigned hash = 0;
     for (const char c : std::string_view(names[name]).substr(0, 64))

@@ -231,6 +231,8 @@ void ExportDialog::showVerdict(const Verdict& verdict)
         rows.push_back({QString::number(rank.rank), tr("operators"), look::text(booksText(rank.books.host))});
         if (Books::read(rank.books.device) > 0)
             rows.push_back({"", tr("device ops"), look::text(booksText(rank.books.device))});
+        if (rank.commBooks.read() > 0)
+            rows.push_back({"", tr("communication"), look::text(booksText(rank.commBooks))});
         rows.push_back({"", tr("time"), rank.replayed ? look::text(timingText(rank.timing)) : tr("not yet replayed")});
         std::ranges::copy(verdict.ofRank[at], std::back_inserter(m_problems));
     }

@@ -3,12 +3,14 @@
 #include "core/io/Limits.h"
 #include "views/common/Look.h"
 
+#include <QCheckBox>
 #include <QComboBox>
 #include <QDialogButtonBox>
 #include <QFormLayout>
 #include <QLabel>
 #include <QLineEdit>
 #include <QPushButton>
+#include <fmt/ranges.h>
 
 namespace tracemend {
 namespace {
@@ -121,6 +123,28 @@ CommDialog::CommDialog(ScenePtr shown, std::vector<OpIndex> ops, QWidget* parent
     m_bytes = addField(tr("&Size (bytes):"), "bytes", comm.bytes < 0 ? "" : std::to_string(comm.bytes));
     m_group = addField(tr("&Group:"), "group", comm.group);
     m_peer = addField(tr("&Peer:"), "peer", comm.peer < 0 ? "" : std::to_string(comm.peer));
+    if (comm.group.empty() && !comm.candidateGroups.empty())
+        m_group->setPlaceholderText(
+            tr("one of %1").arg(look::text(fmt::to_string(fmt::join(comm.candidateGroups, ", ")))));
+
+    m_asRule = new QCheckBox(tr("Make a &rule for all ops with such a name, on all ranks"));
+    m_asRule->setObjectName("asRule");
+    m_asRule->setToolTip(tr(
+        "A rule also fits your next capture. It passes over ops that are known to have another type, size or group."));
+    form().addRow(m_asRule);
+    m_pattern = addField(tr("&Name:"), "pattern",
+                         targets().empty() ? "" : Selector::patternOf(scene().model().state.name(targets().front())));
+    m_pattern->setPlaceholderText(tr("such as *all_reduce* or *all_reduce*@0-3"));
+    m_pattern->setCursorPosition(0);
+    connect(m_asRule, &QCheckBox::toggled, this, &CommDialog::showScope);
+    showScope();
+}
+
+void CommDialog::showScope()
+{
+    m_pattern->setEnabled(m_asRule->isChecked());
+    m_peer->setEnabled(!m_asRule->isChecked());
+    validate();
 }
 
 std::optional<Repair> CommDialog::read() const
@@ -131,7 +155,19 @@ std::optional<Repair> CommDialog::read() const
         edit.group = m_group->text().trimmed().toStdString();
     const bool valid = readField(m_bytes, parseInteger, 0, maxCommBytes, edit.bytes) &&
                        readField(m_peer, parseInteger, 0, limits::ranks - 1, edit.peer);
-    return valid ? std::optional(makeEditComm(scene().trace(), targets(), edit)) : std::nullopt;
+    if (!valid)
+        return std::nullopt;
+    if (!m_asRule->isChecked())
+        return makeEditComm(scene().trace(), targets(), edit);
+
+    try {
+        const Selector selector = Selector::parse(m_pattern->text().toStdString());
+        if (edit.type == CommType::Unknown)
+            return makeMarkComm({.selector = selector});
+        return makeMarkComm({selector, *edit.type, edit.bytes, edit.group});
+    } catch (const Failure&) {
+        return std::nullopt;
+    }
 }
 
 } // namespace tracemend

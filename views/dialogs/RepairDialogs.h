@@ -4,6 +4,7 @@
 
 #include <QDialog>
 
+class QCheckBox;
 class QComboBox;
 class QFormLayout;
 class QLabel;
@@ -74,12 +75,18 @@ public:
 
 private:
     std::optional<Repair> read() const override;
-    QString requirement() const override { return tr("The size and the peer must be whole numbers, from 0 on."); }
+    QString requirement() const override
+    {
+        return tr("The size and the peer must be whole numbers, from 0 on. A rule needs a pattern.");
+    }
+    void showScope();
 
     QComboBox* m_type;
     QLineEdit* m_bytes;
     QLineEdit* m_group;
     QLineEdit* m_peer;
+    QCheckBox* m_asRule;
+    QLineEdit* m_pattern;
 };
 
 } // namespace tracemend

@@ -21,6 +21,8 @@ QString summaryText(const Workspace& workspace)
     const RankSummary& rank = *workspace.scene()->analysis->summary;
     QStringList lines{QObject::tr("Operators: %1. Device ops: %2.")
                           .arg(look::text(booksText(rank.books.host)), look::text(booksText(rank.books.device)))};
+    if (rank.commBooks.read() > 0)
+        lines << QObject::tr("Communication: %1.").arg(look::text(booksText(rank.commBooks)));
     if (rank.replayed)
         lines << QObject::tr("Critical path (C): host %1, compute %2, communication %3, gaps %4.")
                      .arg(time(rank.path.host), time(rank.path.compute), time(rank.path.communication),

@@ -12,7 +12,8 @@ EdgeOrigin originOfLaunch(const Op& op)
 {
     if (op.evidence == Evidence::ByHand)
         return EdgeOrigin::ByHand;
-    const bool inferred = op.evidence == Evidence::ExternalId || op.evidence == Evidence::Neighbours;
+    const bool inferred = op.evidence == Evidence::ExternalId || op.evidence == Evidence::LaunchOrder ||
+                          op.evidence == Evidence::Neighbours;
     return inferred ? EdgeOrigin::Inferred : EdgeOrigin::Recorded;
 }
 

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace tracemend {
+
+/// Chooses ops by name, so that a repair fits any capture of a program.
+struct Selector {
+    std::string pattern;                      ///< A shell pattern.
+    std::optional<std::pair<int, int>> ranks; ///< First and last. With none, all ranks.
+
+    /// "work::*", "work::*@1" or "work::*@0-3". Throws Failure if the pattern is empty.
+    static Selector parse(std::string_view text);
+    /// The pattern that matches a name and no other.
+    static std::string patternOf(std::string_view name);
+
+    std::string text() const;
+    bool covers(int rank) const { return !ranks || (rank >= ranks->first && rank <= ranks->second); }
+    bool operator==(const Selector&) const = default;
+};
+
+} // namespace tracemend
