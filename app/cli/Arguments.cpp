@@ -18,6 +18,7 @@ public:
         m_app.require_subcommand(1);
         m_app.footer("Exit status: 0 done, 1 errors remain, 2 unusable input or a wrong call.");
         addCheckAndExport();
+        addCollectives();
         addDump();
         addLink();
         addConvert();
@@ -57,6 +58,9 @@ private:
         command.add_option("--communication", m_job.communication, "The ops that match communicate; may be repeated")
             ->allow_extra_args(false)
             ->type_name("SELECTOR=TYPE[,bytes=N][,group=NAME]");
+        command.add_option("--scale", m_job.scale, "The ops that match take FACTOR times as long; may be repeated")
+            ->allow_extra_args(false)
+            ->type_name("SELECTOR=FACTOR");
         command.add_option("--threads", m_threads, "How many threads to use; by default, all cores")
             ->check(CLI::Range(1, 1024).description(""))
             ->type_name("N");
@@ -65,6 +69,13 @@ private:
     void addFix(CLI::App& command)
     {
         command.add_option("--fix", m_job.fix, "Apply each problem's suggested repair")->check(CLI::IsMember({"auto"}));
+    }
+
+    void addTrim(CLI::App& command)
+    {
+        command.add_option("--annotation", m_job.annotation, "What marks an iteration, by prefix")->type_name("NAME");
+        command.add_option("--iterations", m_job.iterations, "Keep these, counted from 0 as check lists them")
+            ->type_name("N|A-B");
     }
 
     void addCheckAndExport()
@@ -84,15 +95,23 @@ private:
             addFix(*each);
             each->add_option("--target", m_job.target, "Who will read the ETs")
                 ->check(CLI::IsMember({"chakra", "astra-sim"}));
-            each->add_option("--annotation", m_job.annotation, "What marks an iteration, by prefix")->type_name("NAME");
-            each->add_option("--iterations", m_job.iterations, "Keep these, counted from 0 as check lists them")
-                ->type_name("N|A-B");
+            addTrim(*each);
             each->add_flag("--fill-ranks", m_job.fillRanks, "Fill absent ranks with marked copies of the first");
             each->add_option("--save-repairs", m_job.saveRepairs, "Save the repairs that were applied")
                 ->type_name("FILE");
             each->add_option("--report", m_job.report, "Write the report as JSON")->type_name("FILE");
             each->add_flag("--json", m_job.json, "Print the report as JSON");
         }
+    }
+
+    void addCollectives()
+    {
+        CLI::App& command = add("collectives", "List each transfer, with who waited for whom",
+                                [this] { return listCollectives(m_job, m_console); });
+        addInputOptions(command);
+        addFix(command);
+        addTrim(command);
+        command.add_flag("--json", m_job.json, "Print the list as JSON");
     }
 
     void addDump()

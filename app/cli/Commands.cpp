@@ -6,6 +6,7 @@
 #include "core/export/EtText.h"
 #include "core/export/LinkedJsonWriter.h"
 #include "core/job/Report.h"
+#include "core/job/TogetherReport.h"
 #include "core/layout/LayoutProcess.h"
 
 #include <fmt/format.h>
@@ -55,6 +56,8 @@ RepairsFile repairsOf(const JobArguments& arguments)
     };
     for (const std::string& rule : arguments.communication)
         add(parseCommunicationRule(rule));
+    for (const std::string& rule : arguments.scale)
+        add(parseScaleRule(rule));
     if (arguments.annotation.empty() && arguments.iterations.empty())
         return file;
     Trim trim;
@@ -116,6 +119,29 @@ int runAndReport(const Inputs& inputs, const JobArguments& arguments, Console& c
 int checkOrExport(const JobArguments& arguments, Console& console)
 {
     return runAndReport(inputsOf(arguments), arguments, console);
+}
+
+int listCollectives(const JobArguments& arguments, Console& console)
+{
+    JobOptions options{.autoFix = !arguments.fix.empty()};
+    if (arguments.rank >= 0)
+        options.rank = arguments.rank;
+    const JobResult result = runJob(inputsOf(arguments), repairsOf(arguments), options, console.progress);
+    console.progress.beginStage("");
+    const Verdict& verdict = result.verdict;
+    console.out << (arguments.json ? jsonText(collectivesJson(verdict), 2) + '\n' : collectivesText(verdict));
+
+    std::size_t unmatched = 0;
+    for (const World::Rank& rank : verdict.world.ranks)
+        unmatched += rank.source->comms.size();
+    for (const MeasuredMeeting& measured : verdict.together.meetings)
+        unmatched -= measured.waits.size();
+    if (unmatched > 0)
+        console.err << "tracemend-cli: " << counted(unmatched, "communication op")
+                    << " could not be matched across the ranks; check says why\n";
+    if (verdict.anyError())
+        console.err << "tracemend-cli: the inputs have errors, which check lists\n";
+    return verdict.anyError() ? ErrorsRemain : Done;
 }
 
 int dump(const JobArguments& arguments, bool byCorrelation, const std::string& id, Console& console)

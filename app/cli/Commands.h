@@ -27,6 +27,7 @@ struct JobArguments {
     std::string saveRepairs;
     std::string report;
     std::vector<std::string> communication;
+    std::vector<std::string> scale;
     int rank = -1;
     bool fillRanks = false;
     bool json = false;
@@ -35,6 +36,7 @@ struct JobArguments {
 
 /// `check`, or `export` if there is a prefix.
 int checkOrExport(const JobArguments& arguments, Console& console);
+int listCollectives(const JobArguments& arguments, Console& console);
 int dump(const JobArguments& arguments, bool byCorrelation, const std::string& id, Console& console);
 
 /// The stand-ins for Chakra's Python tools.

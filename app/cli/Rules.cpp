@@ -1,5 +1,6 @@
 #include "app/cli/Rules.h"
 
+#include <charconv>
 #include <fmt/format.h>
 
 namespace tracemend::cli {
@@ -37,6 +38,19 @@ Repair parseCommunicationRule(std::string_view text)
         throw refuse("gives compute a size or a group");
     mark.selector = Selector::parse(text.substr(0, equals));
     return makeMarkComm(mark);
+}
+
+Repair parseScaleRule(std::string_view text)
+{
+    const std::size_t equals = text.rfind('=');
+    const std::string_view number = equals == npos ? "" : text.substr(equals + 1);
+    double factor = -1;
+    const auto parsed = std::from_chars(number.begin(), number.end(), factor);
+    const bool isFactor = parsed.ptr == number.end() && factor >= 0 && factor <= action::Scale::largestFactor;
+    if (!isFactor)
+        throw Failure(fmt::format("--scale takes SELECTOR=FACTOR, with a factor from 0 to a million, and not \"{}\"",
+                                  printable(text)));
+    return makeScale({Selector::parse(text.substr(0, equals)), factor});
 }
 
 } // namespace tracemend::cli

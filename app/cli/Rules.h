@@ -8,4 +8,7 @@ namespace tracemend::cli {
 /// SELECTOR=TYPE[,bytes=N][,group=NAME]
 Repair parseCommunicationRule(std::string_view text);
 
+/// `SELECTOR=FACTOR`. Throws Failure.
+Repair parseScaleRule(std::string_view text);
+
 } // namespace tracemend::cli

@@ -5,6 +5,7 @@
 #include "views/inspector/Inspector.h"
 #include "views/iterations/TrimBar.h"
 #include "views/problems/ProblemsPanel.h"
+#include "views/tables/CollectivesPanel.h"
 #include "views/tables/OperatorPanel.h"
 #include "views/tables/Summaries.h"
 #include "views/timeline/TimelineView.h"
@@ -89,6 +90,7 @@ void MainWindow::buildViews()
     m_tabs->addTab(makeHistoryPanel(m_workspace), tr("Repairs"));
     m_tabs->addTab(m_operators, tr("Operators"));
     m_tabs->addTab(makeSummaryPanel(m_workspace), tr("Summary"));
+    m_tabs->addTab(makeCollectivesPanel(m_workspace), tr("Collectives"));
     connect(m_problems, &ProblemsPanel::membersRequested, this, [this] {
         m_operators->showProblemMembers();
         m_tabs->setCurrentWidget(m_operators);

@@ -47,7 +47,7 @@ Iterations
 
 Everywhere
   /, Ctrl+F         search; Return goes to the next result
-  Ctrl+1 to Ctrl+4  problems, repairs, operators, summary
+  Ctrl+1 to Ctrl+5  problems, repairs, operators, summary, collectives
   Ctrl+E            export                Esc               cancel or clear
 
 Marks

@@ -3,6 +3,7 @@
 #include "core/base/Index.h"
 
 #include <algorithm>
+#include <cmath>
 #include <cstdint>
 #include <limits>
 #include <stdexcept>
@@ -53,5 +54,16 @@ class Failure : public std::runtime_error {
 public:
     using std::runtime_error::runtime_error;
 };
+
+inline double inMicros(Nanos time)
+{
+    return static_cast<double>(time) / microsecond;
+}
+
+/// A duration times a factor that is not negative.
+inline Nanos scaled(Nanos duration, double factor)
+{
+    return std::llround(std::min(static_cast<double>(duration) * factor, static_cast<double>(maxDuration)));
+}
 
 } // namespace tracemend

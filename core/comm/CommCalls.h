@@ -15,11 +15,12 @@ struct CommCall {
     OpIndex call = none;
     OpIndex record = none;
     std::vector<OpIndex> annotations;
-    Index around = none;      ///< The library operator's CommCall, if it lies in one.
-    bool isOfLibrary = false; ///< It is a library operator.
-    bool holdsOthers = false; ///< A library operator that only passes the call on.
-    bool isBarrier = false;   ///< Barriers are carried out as all-reduces of one element.
-    std::string group;        ///< As the capture script marked it.
+    Index around = none;       ///< The library operator's CommCall, if it lies in one.
+    bool isOfLibrary = false;  ///< It is a library operator.
+    bool blocksCaller = false; ///< It has `async_op=False`.
+    bool holdsOthers = false;  ///< A library operator that only passes the call on.
+    bool isBarrier = false;    ///< Barriers are carried out as all-reduces of one element.
+    std::string group;         ///< As the capture script marked it.
     CommEvidence evidence;
 
     std::vector<OpIndex> work; ///< The device ops launched under it, or its Gloo operators.

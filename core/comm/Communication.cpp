@@ -226,6 +226,7 @@ private:
         comm.op = found.op;
         comm.call = found.call ? found.call->op : none;
         comm.lostItsWork = found.lostItsWork;
+        comm.blocksCaller = found.call && found.call->blocksCaller;
         comm.type = evidence.type();
         comm.source = evidence.source.empty() ? "no metadata" : evidence.source;
         const KnownKernel* kernel = comm.type == CommType::Unknown ? findKernel(name(found.op)) : nullptr;

@@ -47,6 +47,16 @@ Tensors tensorsOf(const Trace& trace, OpIndex op)
     return found;
 }
 
+/// `async_op` is the only flag among the arguments of a collective.
+bool isSynchronous(const Trace& trace, OpIndex call)
+{
+    const Json record = trace.recordJson(trace.ops[call]);
+    if (!record.is_null())
+        return std::ranges::count(hostIo(record, "input", "values"), Json(false)) > 0;
+    const Json event = trace.eventJson(trace.ops[call].event);
+    return std::ranges::count(member(member(event, "args"), "Concrete Inputs"), Json("False")) > 0;
+}
+
 bool share(const std::set<std::int64_t>& a, const std::set<std::int64_t>& b)
 {
     return std::ranges::any_of(a, [&](std::int64_t value) { return b.contains(value); });
@@ -88,6 +98,7 @@ private:
         const CommCall& call = m_calls.list[number];
         if (call.call == none || !call.communicates() || !call.annotations.empty())
             return;
+        m_calls.list[number].blocksCaller = isSynchronous(m_trace, call.call);
         Pending pending{number, call.evidence.type(), tensorsOf(m_trace, call.call)};
         if (pending.type == CommType::ReduceScatter) {
             pending.type = CommType::AllReduce;

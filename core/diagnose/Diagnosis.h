@@ -35,6 +35,8 @@ void checkGraph(Diagnosis& diagnosis);
 void checkCommunication(Diagnosis& diagnosis);
 /// Whether the replay takes the time that was measured.
 void checkReplay(Diagnosis& diagnosis, const Replay& replay);
+/// Whether much of the critical path is a device that idles for no known reason.
+void checkUnexplainedWaits(Diagnosis& diagnosis, const Replay& replay);
 /// Repairs that could not be applied, or that contradict the trace.
 void checkRepairs(Diagnosis& diagnosis);
 

@@ -19,6 +19,9 @@ CatalogueEntry catalogue(ProblemKind kind)
     case ProblemKind::Cycle:
         return {"cycle", Severity::Error,
                 "Open the original host and device traces: the graph that Tracemend builds from them has no cycle."};
+    case ProblemKind::Deadlock:
+        return {"deadlock", Severity::Error,
+                "Export from the original host and device traces, with the same iterations on every rank."};
     case ProblemKind::DanglingDependency:
         return {"dangling-dependency", Severity::Error,
                 "Export from the original host and device traces where you have them."};
@@ -78,6 +81,9 @@ CatalogueEntry catalogue(ProblemKind kind)
     case ProblemKind::ReplayMismatch:
         return {"replay-mismatch", Severity::Warning,
                 "Record with enable_cuda_sync_events=True, so that waits need not be inferred. " CAPTURE_SCRIPT};
+    case ProblemKind::UnexplainedWait:
+        return {"unexplained-wait", Severity::Warning,
+                "Record with enable_cuda_sync_events=True, on a device that nothing else uses. " CAPTURE_SCRIPT};
     case ProblemKind::SkippedRepair:
         return {"skipped-repair", Severity::Warning, "Make the repair again, and switch the old one off."};
     }

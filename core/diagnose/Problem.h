@@ -8,6 +8,7 @@ enum class ProblemKind : std::uint8_t {
     ForkedWriters,
     DuplicateId,
     Cycle,
+    Deadlock,
     DanglingDependency,
     DifferentRuns,
     WindowMismatch,
@@ -28,6 +29,7 @@ enum class ProblemKind : std::uint8_t {
     RankMismatch,
     ConflictingRepair,
     ReplayMismatch,
+    UnexplainedWait,
     SkippedRepair,
 };
 
@@ -66,7 +68,8 @@ struct Problem {
     int rank = 0;            ///< Whose ops these are.
     std::vector<OpIndex> ops;
     std::vector<Location> locations;
-    std::vector<Index> cycles; ///< Into the model's.
+    std::vector<std::pair<int, OpIndex>> acrossRanks; ///< For a deadlock: the rank and the op of each step of its loop.
+    std::vector<Index> cycles;                        ///< Into the model's.
 
     Problem() = default;
     Problem(ProblemKind of, std::size_t affected, std::string what, std::string why);

@@ -42,15 +42,6 @@ void checkPresence(const World& world, Target target, Problems& problems)
             target == Target::AstraSim};
 }
 
-/// Where ranks hold different amounts, as the root of a scatter does, only the type has to agree.
-bool agree(const Comm& a, const Comm& b)
-{
-    const bool uneven = a.type == CommType::AllToAll || a.type == CommType::Scatter || a.type == CommType::Gather ||
-                        a.uneven || b.uneven;
-    return a.type == CommType::Unknown || b.type == CommType::Unknown ||
-           (a.type == b.type && (uneven || a.bytes < 0 || b.bytes < 0 || a.bytes == b.bytes));
-}
-
 void checkGroup(const World& world, Index group, Problems& problems)
 {
     const auto byRank = world.collectivesOf(group);

@@ -1,6 +1,7 @@
 #include "core/diagnose/RankSummary.h"
 
 #include "core/diagnose/Diagnosis.h"
+#include "core/replay/MakeOutline.h"
 
 namespace tracemend {
 namespace {
@@ -63,6 +64,7 @@ RankSummary diagnose(const Model& model)
     RankSummary summary;
     summary.rank = trace.rank;
     summary.inputs = identitiesOf(trace);
+    summary.hasHostFile = trace.hostFile.has_value();
     summary.notes = trace.notes;
     summary.hostOps = diagnosis.hostOps;
     summary.linkedHostOps = diagnosis.linkedHostOps;
@@ -81,16 +83,21 @@ RankSummary diagnose(const Model& model)
     return summary;
 }
 
-RankSummary addReplay(RankSummary summary, const Model& model, const Replay& replay)
+RankSummary addReplay(RankSummary summary, const Model& model, const Replay& replay, const Progress& progress)
 {
     summary.replayed = true;
     summary.timing = replay.whole;
     summary.path = replay.path;
+    summary.waits = replay.waits;
+    summary.stretched = !model.state.stretched.empty();
+    summary.outline = makeOutline(model, summary.comms, replay.whole.replayed, progress);
     for (std::size_t at = 0; at < summary.iterations.size(); ++at)
         summary.iterations[at].timing = replay.iterations[at];
     if (!anyError(summary.problems)) {
         Diagnosis diagnosis(model, {});
-        checkReplay(diagnosis, replay);
+        if (!summary.stretched)
+            checkReplay(diagnosis, replay);
+        checkUnexplainedWaits(diagnosis, replay);
         addProblems(summary, model, std::move(diagnosis.problems));
     }
     return summary;

@@ -4,6 +4,7 @@
 #include "core/diagnose/Problem.h"
 #include "core/graph/Model.h"
 #include "core/repair/RepairsFile.h"
+#include "core/replay/Outline.h"
 #include "core/replay/Replay.h"
 
 namespace tracemend {
@@ -20,6 +21,7 @@ struct IterationSummary {
 struct RankSummary {
     int rank = 0;
     Identities inputs;
+    bool hasHostFile = false; ///< Then it is the first of them.
     std::vector<std::string> notes;
     Index hostOps = 0;
     Index linkedHostOps = 0;
@@ -35,6 +37,9 @@ struct RankSummary {
     bool replayed = false; ///< Until then, all timings are zero.
     Timing timing;
     CriticalPath path;
+    WaitEvidence waits;
+    bool stretched = false; ///< A repair changes durations, so the replay is not meant to match.
+    Outline outline;
 
     int worldSize = 0;
     Groups groups;
@@ -45,6 +50,6 @@ struct RankSummary {
 /// Finds a rank's problems, short of those that only a replay shows.
 RankSummary diagnose(const Model& model);
 /// Adds the replay's figures and problems to the summary of its model.
-RankSummary addReplay(RankSummary summary, const Model& model, const Replay& replay);
+RankSummary addReplay(RankSummary summary, const Model& model, const Replay& replay, const Progress& progress);
 
 } // namespace tracemend

@@ -9,8 +9,9 @@ namespace {
 std::vector<bool> movedOps(const Diagnosis& diagnosis)
 {
     std::vector<bool> moved;
-    diagnosis.ops.forEachDifference(diagnosis.trace.ops, [&](OpIndex index) {
-        const Op& op = diagnosis.ops[index];
+    const OpRows& ops = diagnosis.model.recorded().ops;
+    ops.forEachDifference(diagnosis.trace.ops, [&](OpIndex index) {
+        const Op& op = ops[index];
         const Op& read = diagnosis.trace.ops[index];
         if (index < diagnosis.trace.eventOnlyBegin &&
             std::tie(op.start, op.duration, op.parent) != std::tie(read.start, read.duration, read.parent)) {
@@ -54,8 +55,8 @@ private:
     {
         if (other == none || (!m_moved[index] && !m_moved[other]))
             return;
-        const Op& op = m_diagnosis.ops[index];
-        const Op& against = m_diagnosis.ops[other];
+        const Op& op = m_diagnosis.model.recorded().ops[index];
+        const Op& against = m_diagnosis.model.recorded().ops[other];
         constexpr Nanos slack = microsecond; // starts and durations are rounded apart
         const bool fits = isParent ? op.start + slack >= against.start && op.end() <= against.end() + slack
                                    : op.start + slack >= against.end();
@@ -92,6 +93,18 @@ void checkConflicts(Diagnosis& diagnosis)
     diagnosis.suggestAccepting(problem, "set the times around it too, or export it as it is");
 }
 
+void checkStretches(Diagnosis& diagnosis)
+{
+    const std::vector<OpIndex>& ops = diagnosis.model.unfitStretches;
+    if (ops.empty())
+        return;
+    Problem& problem = diagnosis.add(
+        ProblemKind::ConflictingRepair, ops, countedHave(ops.size(), "repaired operator") + " a time that does not fit",
+        fmt::format("{} is shorter than the operators that it calls and its waits, which keep their times.",
+                    opLabel(diagnosis.trace, ops[0])));
+    diagnosis.suggestAccepting(problem, "scale it with all that is in it, or export it as it is");
+}
+
 void checkSkipped(Diagnosis& diagnosis)
 {
     const std::vector<std::string>& skipped = diagnosis.model.state.skipped;
@@ -109,6 +122,7 @@ void checkSkipped(Diagnosis& diagnosis)
 void checkRepairs(Diagnosis& diagnosis)
 {
     checkConflicts(diagnosis);
+    checkStretches(diagnosis);
     checkSkipped(diagnosis);
 }
 

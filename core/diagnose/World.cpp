@@ -126,6 +126,14 @@ std::map<World::Channel, World::ChannelEnds> World::channels() const
     return found;
 }
 
+bool agree(const Comm& a, const Comm& b)
+{
+    const bool uneven = a.type == CommType::AllToAll || a.type == CommType::Scatter || a.type == CommType::Gather ||
+                        a.uneven || b.uneven;
+    return a.type == CommType::Unknown || b.type == CommType::Unknown ||
+           (a.type == b.type && (uneven || a.bytes < 0 || b.bytes < 0 || a.bytes == b.bytes));
+}
+
 bool anyPointToPoint(const World& world)
 {
     return std::ranges::any_of(world.ranks, [](const World::Rank& rank) {

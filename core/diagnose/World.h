@@ -47,6 +47,9 @@ struct World {
 /// Absent ranks below `fillTo` become copies of the first rank, unless there are sends or receives to contradict that.
 World makeWorld(std::span<const RankSummary* const> summaries, int fillTo);
 
+/// Whether two ranks mean the same collective.
+/// Where ranks hold different amounts, as the root of a scatter does, only the type has to agree.
+bool agree(const Comm& a, const Comm& b);
 /// Whether any rank sends or receives.
 bool anyPointToPoint(const World& world);
 

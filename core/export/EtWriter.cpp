@@ -25,6 +25,7 @@ std::string metadataOf(const Trace& trace)
     attribute(metadata, "time").set_string_val(textOf(member(header, "time")));
     attribute(metadata, "start_ts").set_uint64_val(number("start_ts"));
     attribute(metadata, "finish_ts").set_uint64_val(number("finish_ts"));
+    attribute(metadata, "base_time_ns").set_int64_val(trace.baseTime);
     attribute(metadata, "rank").set_int64_val(trace.rank);
     attribute(metadata, "world_size").set_int64_val(trace.worldSize);
     attribute(metadata, "process_groups").set_string_val(jsonText(Json(trace.groups)));
@@ -103,13 +104,16 @@ private:
             wire::putAttribute(out, "op_schema", unescapeJson(fields.schema));
     }
 
-    void encodeEdges(NodeIndex node, bool control)
+    void encodeEdges(NodeIndex node, bool control, OpIndex continued = none)
     {
         m_ids.clear();
         for (const Edge& edge : m_graph.edgesTo(node)) {
             if (control ? edge.control : edge.data)
                 m_ids.push_back(m_graph.positionOf(edge.from));
         }
+        // A repair may have cut the chain from the operator to this node.
+        if (continued != none && m_graph.positionOf(m_graph.nodeOf[continued]) < m_graph.positionOf(node))
+            m_ids.push_back(m_graph.positionOf(m_graph.nodeOf[continued]));
         std::ranges::sort(m_ids);
         wire::putIds(m_node, control ? wire::Node::kCtrlDepsFieldNumber : wire::Node::kDataDepsFieldNumber, m_ids);
     }
@@ -121,7 +125,9 @@ private:
         const Op* op = node.role == NodeRole::Op || node.role == NodeRole::CommPart ? &m_ops[node.op] : nullptr;
         const Lane* lane = node.lane == none ? nullptr : &m_trace.lanes[node.lane];
         const bool onDevice = lane && lane->isStream;
+        const OpIndex continued = operatorAround(m_model, node);
         const char* origin = node.role == NodeRole::Op    ? originOf(m_model, node.op)
+                             : continued != none          ? "continued"
                              : op                         ? "adapted"
                              : node.role == NodeRole::Gap ? "gap"
                                                           : "backlog";
@@ -131,12 +137,13 @@ private:
         wire::putNumber(m_node, wire::Node::kIdFieldNumber, position);
         wire::putBytes(m_node, wire::Node::kNameFieldNumber,
                        op                           ? std::string_view(m_trace.names[op->name])
+                       : continued != none          ? std::string_view(m_model.state.name(continued))
                        : node.role == NodeRole::Gap ? "[gap]"
                                                     : "[backlog]");
         wire::putNumber(m_node, wire::Node::kTypeFieldNumber,
                         op && op->kind == OpKind::GroupInit ? ChakraProtoMsg::METADATA_NODE
                                                             : ChakraProtoMsg::COMP_NODE);
-        encodeEdges(index, true);
+        encodeEdges(index, true, continued);
         encodeEdges(index, false);
         wire::putNumber(m_node, wire::Node::kStartTimeMicrosFieldNumber,
                         static_cast<std::uint64_t>(std::max<Nanos>(node.start, 0) / microsecond));
@@ -152,7 +159,7 @@ private:
             wire::putAttribute(m_node, op->onDevice() ? "correlation" : "host_id", static_cast<std::int64_t>(id));
         if (node.start != noTime)
             wire::putAttribute(m_node, "start_ns", node.start);
-        wire::putAttribute(m_node, "duration_ns", node.duration);
+        wire::putAttribute(m_node, "duration_ns", onDevice && node.role == NodeRole::Op ? op->duration : node.duration);
         if (op && !onDevice && node.start != noTime)
             wire::putAttribute(m_node, "inclusive_ns", op->duration);
         if (origin)

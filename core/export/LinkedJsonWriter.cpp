@@ -23,6 +23,10 @@ public:
         findChildTimes();
         for (const auto& [wait, collective] : m_trace.awaited)
             m_awaits[wait] = collective;
+        for (const auto& [writer, reader] : m_trace.tensorFlows) {
+            if (m_idOf[writer] != none)
+                m_writers[reader].push_back(m_idOf[writer]);
+        }
     }
 
     void write(OutputFile& file) const
@@ -117,6 +121,8 @@ private:
                     {"rank", m_trace.rank},
                     {"world_size", m_trace.worldSize},
                     {"process_groups", m_trace.groups},
+                    {"knows_tensors", m_trace.traits.knowsTensors},
+                    {"base_time_ns", m_trace.baseTime},
                     {"lanes", Json::array()}};
         for (const Lane& lane : m_trace.lanes)
             own["lanes"].push_back(laneJson(lane));
@@ -224,6 +230,8 @@ private:
             out += fmt::format(R"(, "state": "{}")", state);
         if (const auto awaits = m_awaits.find(index); awaits != m_awaits.end() && m_idOf[awaits->second] != none)
             out += fmt::format(R"(, "awaits": {})", m_idOf[awaits->second]);
+        if (const auto writers = m_writers.find(index); writers != m_writers.end())
+            out += fmt::format(R"(, "tensors_from": {})", jsonText(writers->second));
         if (const auto comms = m_model.state.commsOf(index); !comms.empty()) {
             Json list;
             for (const Comm& comm : comms)
@@ -244,6 +252,7 @@ private:
     std::vector<Nanos> m_childTime;
     std::unordered_map<OpIndex, OpIndex> m_handOffs;
     std::unordered_map<OpIndex, OpIndex> m_awaits;
+    std::unordered_map<OpIndex, std::vector<Index>> m_writers; ///< Their ids, by reader.
 };
 
 } // namespace

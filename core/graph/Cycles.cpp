@@ -158,7 +158,7 @@ private:
             return std::int64_t{1} << 32;
         const bool stated = edge.origin == EdgeOrigin::Stored || edge.origin == EdgeOrigin::ByHand;
         if (m_arcs[arc].from < m_arcs[arc].to)
-            return stated ? 8 : edge.origin == EdgeOrigin::Inferred ? 1 << 10 : 1 << 20;
+            return stated ? 8 : isInferred(edge.origin) ? 1 << 10 : 1 << 20;
         return edge.origin == EdgeOrigin::ByHand ? 1 : stated ? 2 : 4;
     }
 

@@ -18,7 +18,7 @@ void fitGaps(Graph& graph, Nanos smallShift, const Progress& progress)
             for (const Edge& edge : edges.to(slot))
                 start = std::max(start, ends[edge.from]);
 
-            if (const Node& node = nodes[slot]; node.role == NodeRole::Gap) {
+            if (const Node& node = nodes[slot]; node.role == NodeRole::Gap && !node.isWork) {
                 const Nanos measured = node.duration + node.absorbed;
                 const Nanos shift = start - (node.start - graph.begin);
                 const Nanos fitted = std::abs(shift) <= smallShift ? std::max<Nanos>(0, measured - shift) : measured;

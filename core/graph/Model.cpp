@@ -1,8 +1,11 @@
 #include "core/graph/Model.h"
 
 #include "core/base/Parallel.h"
+#include "core/dependencies/Thresholds.h"
 #include "core/graph/StateChanges.h"
 #include "core/graph/StoredGraph.h"
+#include "core/graph/Stretches.h"
+#include "core/graph/sweep/SweepInput.h"
 
 namespace tracemend {
 namespace {
@@ -10,7 +13,7 @@ namespace {
 /// Takes over the stages of an earlier model whose input has not changed.
 void reuseStages(Model& model, const Model& earlier)
 {
-    const StateChanges changed = compareStates(earlier.state, model.state);
+    const StateChanges changed = compareStates(earlier.recorded(), model.recorded());
     if (!model.calls && !changed.hostTree)
         model.calls = earlier.calls;
     if (!model.iterations && !changed.hostTree && !changed.hostTimes && !changed.annotation)
@@ -38,11 +41,12 @@ void findOrders(Model& model, const Model* nearest, const Progress& progress)
     const DeviceSchedule* earlierSchedule = nearest ? nearest->schedule.get() : nullptr;
     parallelFor(3, [&](std::size_t stage) {
         if (stage == 0 && !model.schedule)
-            model.schedule = std::make_shared<DeviceSchedule>(scheduleDevice(model.state, earlierSchedule, progress));
+            model.schedule =
+                std::make_shared<DeviceSchedule>(scheduleDevice(model.recorded(), earlierSchedule, progress));
         else if (stage == 1 && !model.iterations)
-            model.iterations = std::make_shared<Iterations>(findIterations(model.state, progress));
+            model.iterations = std::make_shared<Iterations>(findIterations(model.recorded(), progress));
         else if (stage == 2 && !model.calls)
-            model.calls = std::make_shared<CallOrder>(orderCalls(model.state, progress));
+            model.calls = std::make_shared<CallOrder>(orderCalls(model.recorded(), progress));
     });
 }
 
@@ -51,9 +55,9 @@ void findScopeAndWaits(Model& model, const Progress& progress)
     const bool needsWaits = !model.waits && !model.trace->graph;
     parallelFor(2, [&](std::size_t stage) {
         if (stage == 0)
-            model.scope = findScope(model.state, model.state.trim, *model.iterations, *model.schedule);
+            model.scope = findScope(model.recorded(), model.state.trim, *model.iterations, *model.schedule);
         else if (needsWaits)
-            model.waits = std::make_shared<Waits>(findWaits(model.state, *model.schedule, progress));
+            model.waits = std::make_shared<Waits>(findWaits(model.recorded(), *model.calls, *model.schedule, progress));
     });
 }
 
@@ -63,10 +67,11 @@ void buildGraph(Model& model, const Model* nearest, const Progress& progress)
         model.graph = buildStoredGraph(model.state, model.scope, nearest ? &nearest->graph : nullptr);
         return;
     }
-    SweptGraph swept = sweepGraph(model.state, model.scope, {model.calls, model.schedule, model.waits},
+    SweptGraph swept = sweepGraph(model.recorded(), model.scope, {model.calls, model.schedule, model.waits},
                                   nearest ? nearest->sweepLog.get() : nullptr, progress);
     model.graph = std::move(swept.graph);
     model.sweepLog = std::move(swept.log);
+    model.unfitStretches = applyStretches(model.graph, model.state);
 }
 
 } // namespace
@@ -77,6 +82,8 @@ Model buildModel(std::shared_ptr<const Trace> trace, Repairs repairs, const std:
     progress.beginStage("Building the graph");
     Repaired repaired = applyRepairs(*trace, repairs);
     Model model{std::move(trace), std::move(repairs), std::move(repaired)};
+    if (!model.state.stretched.empty())
+        model.unstretched.emplace(withRecordedDurations(model.state));
     for (const Model* other : earlier)
         reuseStages(model, *other);
     const Model* nearest = nearestOf(earlier, model.state.trim);
@@ -86,6 +93,21 @@ Model buildModel(std::shared_ptr<const Trace> trace, Repairs repairs, const std:
     buildGraph(model, nearest, progress);
     model.cycles = findCycles(model.graph, progress);
     return model;
+}
+
+OpIndex operatorAround(const Model& model, const Node& node)
+{
+    if (!node.isWork || node.op == none || node.start == noTime)
+        return none;
+    const OpRows& ops = model.recorded().ops;
+    // The node may begin with the last moments of a child, which were too short for a node of their own.
+    const Nanos inside = node.start + std::min(thresholds::shortestGap, node.duration + node.absorbed - 1);
+    OpIndex op = node.op;
+    for (int level = 0; op != none && level < parentReach && ops[op].lane == node.lane; ++level, op = ops[op].parent) {
+        if (ops[op].timed() && model.scope.statuses[op] == ExportStatus::Kept && ops[op].end() > inside)
+            return ops[op].works() ? op : none;
+    }
+    return none;
 }
 
 std::vector<OpIndex> withAllUnder(const Model& model, const std::vector<OpIndex>& ops)

@@ -11,6 +11,8 @@ struct Model {
     std::shared_ptr<const Trace> trace;
     Repairs repairs;
     Repaired state;
+    std::optional<Repaired> unstretched; ///< See recorded().
+    std::vector<OpIndex> unfitStretches;
     std::shared_ptr<const CallOrder> calls;
     std::shared_ptr<const Iterations> iterations;
     std::shared_ptr<const DeviceSchedule> schedule;
@@ -20,6 +22,8 @@ struct Model {
     std::shared_ptr<const SweepLog> sweepLog;
     std::vector<Cycle> cycles;
 
+    /// The state from whose times the edges and the gaps come: a changed duration is not in it.
+    const Repaired& recorded() const { return unstretched ? *unstretched : state; }
     Index iterationOf(OpIndex op) const
     {
         return op < trace->deviceBegin ? iterations->ofHostOp[op] : scope.deviceIterations[op - trace->deviceBegin];
@@ -32,6 +36,9 @@ using ModelPtr = std::shared_ptr<const Model>;
 /// Failure if the trim does not fit the trace.
 Model buildModel(std::shared_ptr<const Trace> trace, Repairs repairs, const std::vector<const Model*>& earlier,
                  Progress& progress);
+
+/// The operator whose self time a gap node on a thread is, so that the node continues it. `none` for any other node.
+OpIndex operatorAround(const Model& model, const Node& node);
 
 /// Some ops, with all that they call and launch.
 std::vector<OpIndex> withAllUnder(const Model& model, const std::vector<OpIndex>& ops);

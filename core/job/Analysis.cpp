@@ -23,7 +23,8 @@ AnalysisPtr withReplay(const AnalysisPtr& analysis, const Progress& progress)
     if (analysis->replay)
         return analysis;
     auto replay = std::make_shared<const Replay>(replayModel(*analysis->model, progress));
-    auto summary = std::make_shared<const RankSummary>(addReplay(*analysis->summary, *analysis->model, *replay));
+    auto summary =
+        std::make_shared<const RankSummary>(addReplay(*analysis->summary, *analysis->model, *replay, progress));
     return std::make_shared<const Analysis>(Analysis{analysis->model, std::move(replay), std::move(summary)});
 }
 

@@ -185,6 +185,7 @@ Verdict judge(std::vector<std::shared_ptr<const RankSummary>> ranks, const Repai
         verdict.ofRank.push_back(problemsInWorld(*summary, verdict.world, target));
     if (!alone)
         verdict.betweenRanks = checkRanks(verdict.world, target);
+    verdict.together = runTogether(verdict.world, target, verdict.betweenRanks);
     std::ranges::move(checkSelectors(verdict.world, repairs, alone), std::back_inserter(verdict.betweenRanks));
     const auto* trim = lastEnabled<action::SetTrim>(repairs);
     for (Problem& problem : verdict.betweenRanks) {

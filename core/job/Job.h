@@ -4,6 +4,7 @@
 #include "core/export/AstraPlan.h"
 #include "core/io/Pairing.h"
 #include "core/job/Analysis.h"
+#include "core/together/Together.h"
 
 namespace tracemend {
 
@@ -25,6 +26,7 @@ struct Verdict {
     std::vector<Problems> ofRank;
     Problems betweenRanks;
     World world;
+    Together together;
 
     bool anyError() const;
 };

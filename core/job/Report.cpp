@@ -1,16 +1,12 @@
 #include "core/job/Report.h"
 
 #include "core/base/Json.h"
+#include "core/job/TogetherReport.h"
 
 #include <fmt/format.h>
 
 namespace tracemend {
 namespace {
-
-double micros(Nanos time)
-{
-    return static_cast<double>(time) / microsecond;
-}
 
 Json problemsJson(const Problems& problems)
 {
@@ -33,12 +29,12 @@ Json problemsJson(const Problems& problems)
 
 Json timingJson(const Timing& timing)
 {
-    return {{"measured_us", micros(timing.measured)},
-            {"replayed_us", micros(timing.replayed)},
+    return {{"measured_us", inMicros(timing.measured)},
+            {"replayed_us", inMicros(timing.replayed)},
             {"error", timing.error()},
-            {"compute_us", micros(timing.compute)},
-            {"communication_us", micros(timing.communication)},
-            {"exposed_communication_us", micros(timing.exposedCommunication)}};
+            {"compute_us", inMicros(timing.compute)},
+            {"communication_us", inMicros(timing.communication)},
+            {"exposed_communication_us", inMicros(timing.exposedCommunication)}};
 }
 
 Json booksJson(const Books::Counts& counts)
@@ -77,10 +73,17 @@ Json rankJson(const RankSummary& rank, const Problems& problems)
         files.push_back(input.name);
     Json replay = timingJson(rank.timing);
     replay["critical_path"] = {{"nodes", rank.path.nodes},
-                               {"host_us", micros(rank.path.host)},
-                               {"compute_us", micros(rank.path.compute)},
-                               {"communication_us", micros(rank.path.communication)},
-                               {"gaps_us", micros(rank.path.gaps)}};
+                               {"host_us", inMicros(rank.path.host)},
+                               {"compute_us", inMicros(rank.path.compute)},
+                               {"communication_us", inMicros(rank.path.communication)},
+                               {"gaps_us", inMicros(rank.path.gaps)},
+                               {"work_share", rank.path.shareOf(rank.path.work())},
+                               {"untraced_host_share", rank.path.shareOf(rank.path.untraced)},
+                               {"unexplained_share", rank.path.shareOf(rank.path.unexplained)}};
+    replay["waits"] = {{"recorded", rank.waits.recorded},
+                       {"from_tensors", rank.waits.tensors},
+                       {"from_calls", rank.waits.calls},
+                       {"from_timing", rank.waits.timing}};
     return {{"rank", rank.rank},
             {"files", std::move(files)},
             {"host_ops", rank.hostOps},
@@ -171,12 +174,26 @@ std::string timingText(const Timing& timing)
                        durationText(timing.replayed), 100 * timing.error());
 }
 
+std::string knownText(const CriticalPath& path)
+{
+    return fmt::format("of that path: {:.0f}% measured work, {:.0f}% untraced host time, {:.0f}% unexplained waiting",
+                       100 * path.shareOf(path.work()), 100 * path.shareOf(path.untraced),
+                       100 * path.shareOf(path.unexplained));
+}
+
+std::string waitsText(const WaitEvidence& waits)
+{
+    return fmt::format("waits: {} recorded, {} from tensors, {} from calls, {} from timing alone",
+                       grouped(waits.recorded), grouped(waits.tensors), grouped(waits.calls), grouped(waits.timing));
+}
+
 Json reportJson(const JobResult& result)
 {
     const Verdict& verdict = result.verdict;
     Json json = {{"format", 1},
                  {"problems", problemsJson(verdict.betweenRanks)},
                  {"ranks", Json::array()},
+                 {"together", togetherJson(verdict.together)},
                  {"notes", notesOf(result)},
                  {"repairs", Json::array()},
                  {"adaptations", Json::array()},
@@ -222,9 +239,12 @@ std::string reportText(const JobResult& result)
                                 durationText(rank.timing.communication), durationText(rank.timing.exposedCommunication),
                                 durationText(rank.path.host), durationText(rank.path.compute),
                                 durationText(rank.path.communication), durationText(rank.path.gaps));
+        if (rank.timing.replayed > 0)
+            text += fmt::format("  {}\n  {}\n", knownText(rank.path), waitsText(rank.waits));
         appendIterations(text, rank);
         appendProblems(text, verdict.ofRank[at], advised);
     }
+    text += togetherText(verdict.together);
     if (!verdict.betweenRanks.empty())
         appendProblems(text += "Between ranks:\n", verdict.betweenRanks, advised);
     for (const Repair& repair : result.repairs.repairs) {

@@ -15,4 +15,9 @@ std::string booksText(const CommBooks& books);
 /// "measured 19.9 ms, replayed 19.9 ms (+0.0%)"
 std::string timingText(const Timing& timing);
 
+/// "of that path: 91% measured work, 9% untraced host time, 0% unexplained waiting"
+std::string knownText(const CriticalPath& path);
+/// "waits: 3 recorded, 8 from tensors, 0 from calls, 2 from timing alone"
+std::string waitsText(const WaitEvidence& waits);
+
 } // namespace tracemend

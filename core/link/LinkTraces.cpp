@@ -8,6 +8,7 @@
 #include "core/link/ForkedWriters.h"
 #include "core/link/HostTree.h"
 #include "core/link/NestByTime.h"
+#include "core/link/TensorFlows.h"
 #include "core/link/UnrecordedOperators.h"
 #include "core/read/HostFields.h"
 
@@ -163,12 +164,14 @@ void linkTraces(HostRecords host, DeviceEvents device, Trace& trace, Progress& p
 {
     progress.beginStage("Linking");
     arrangeLanes(device, trace.names);
+    const Column<TensorUse> tensors = std::exchange(host.tensors, {});
     std::vector<OpIndex> withMetadata;
     {
         const EventTree tree = nestEvents(device, trace.hostFile.has_value(), progress);
         progress.check();
         noteDeviceFindings(device, trace);
         trace.lanes = device.lanes;
+        trace.baseTime = device.baseTime;
         trace.frames = std::move(device.frames);
         Overlap overlap;
         std::vector<OpIndex> opOf = trace.hostFile
@@ -185,6 +188,7 @@ void linkTraces(HostRecords host, DeviceEvents device, Trace& trace, Progress& p
     trace.findings.tensorsOnDevice = trace.traits.isPair && trace.launches.empty() && anyTensorOnDevice(trace);
     estimateTimes(trace, progress);
     findCommunication(trace, withMetadata, progress);
+    findTensorFlows(tensors, trace, progress);
 }
 
 } // namespace tracemend

@@ -58,6 +58,9 @@ private:
         const Node& node = m_graph.node(index);
         if (added && node.role == NodeRole::Op)
             found->second = addOp(node.op);
+        else if (const OpIndex op = added ? operatorAround(m_model, node) : none; op != none)
+            found->second = addBox(
+                {Shape::Gap, none, shortened(m_model.state.name(op), 18) + ", continued", durationText(node.duration)});
         else if (added)
             found->second = addBox({Shape::Gap, none,
                                     node.role == NodeRole::Gap       ? "gap"

@@ -44,6 +44,7 @@ struct DeviceEvents {
     std::vector<Event> flows;  ///< Only those that say more than the event before them.
     std::vector<Event> halves; ///< Begin and end events, until they are paired.
     std::vector<SyncEvent> syncs;
+    Nanos baseTime = 0;          ///< What the times count from.
     Nanos captureBegin = noTime; ///< As the profiler states it.
     Nanos captureEnd = noTime;
 

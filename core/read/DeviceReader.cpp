@@ -294,6 +294,7 @@ DeviceEvents readDeviceEvents(std::vector<TraceFile>& files, Names& names, Progr
         if (base > limits::fileBytes)
             throw Failure("the device traces of one rank hold over 1 TiB, which is the limit");
     }
+    events.baseTime = files.empty() ? 0 : baseTime(files.front());
     const bool hadHalves = !events.halves.empty();
     pairHalves(events);
     for (Index row = 0; hadHalves && row < events.deviceOps.size(); ++row) {

@@ -109,7 +109,8 @@ Row rowOf(const EtNode& node, const Attributes& attributes)
     Op& op = row.op;
     op.id = node.id();
     const bool onHost = attributes.onHost.value_or(0) != 0;
-    const bool filler = attributes.origin == "gap" || attributes.origin == "backlog";
+    const bool filler =
+        attributes.origin == "gap" || attributes.origin == "backlog" || attributes.origin == "continued";
     op.kind = filler                               ? OpKind::Filler
               : attributes.origin == "placeholder" ? OpKind::Placeholder
                                                    : hostKindOf(node.name());
@@ -324,6 +325,7 @@ void readMetadata(EtStream& stream, Trace& trace)
     for (const EtAttribute& attribute : metadata.attr())
         header[attribute.name()] = valueOf(attribute);
     readOwnGroups(header, trace);
+    trace.baseTime = std::clamp<Nanos>(integerOf(member(header, "base_time_ns")).value_or(0), 0, maxTime);
     trace.hostFile->report.setHeader(std::move(header));
 }
 

@@ -1,6 +1,7 @@
 #include "core/read/HostReader.h"
 
 #include "core/io/RecordStream.h"
+#include "core/read/TensorUses.h"
 
 namespace tracemend {
 namespace {
@@ -50,6 +51,8 @@ public:
         m_extras.rewind();
         m_handOff = m_inferredHandOff = noId;
         m_state = {};
+        m_recordTensors.clear();
+        m_touchesData = true;
         bool onDevice = false;
         fields::forEach(record, [&](Key key, Value& value) {
             if (is(key, "id"))
@@ -61,7 +64,7 @@ public:
             else if (is(key, "attrs") && fields::isArray(value))
                 readAttributes(value);
             else if (is(key, "inputs") || is(key, "outputs"))
-                fields::check(value);
+                readTensors(value, is(key, "outputs"));
             else if (m_linked && is(key, "cat"))
                 onDevice = fields::scalar(value) != "null";
             else if (!m_linked || !readLinkedField(key, value))
@@ -79,6 +82,11 @@ public:
     {
         m_row.op.record = place;
         m_row.op.mended = mended;
+        for (TensorUse& use : m_recordTensors) {
+            use.op = row();
+            if (m_touchesData)
+                m_tensors.push_back(use);
+        }
         m_rows.push_back(m_row);
         m_extras.mark();
     }
@@ -107,6 +115,11 @@ public:
             call.op = call.op + first;
             m_out.calls.push_back(call);
         }
+        for (TensorUse& use : m_tensors) {
+            use.op = use.op + first;
+            m_out.tensors.append(use);
+        }
+        m_tensors.clear();
         m_rows.clear();
         m_extras = {};
     }
@@ -146,6 +159,15 @@ private:
     {
         m_row.op.name = m_names.intern(name);
         m_row.op.kind = hostKindOf(name);
+        m_touchesData = !touchesNoData(name);
+    }
+
+    void readTensors(Value& side, bool isOutput)
+    {
+        if (m_linked || !m_touchesData)
+            fields::check(side);
+        else
+            readTensorUses(side, isOutput, m_recordTensors);
     }
 
     void readParent(Value& value)
@@ -203,7 +225,9 @@ private:
         else if (is(key, "inter_thread_dep"))
             m_handOff = fields::id(value);
         else if (is(key, "sync_dep") || is(key, "sync_dep_to"))
-            readSyncDependencies(value, is(key, "sync_dep_to"));
+            readDependencies(value, EdgeKind::HostWait, is(key, "sync_dep_to"));
+        else if (is(key, "tensors_from"))
+            readDependencies(value, EdgeKind::Tensor, false);
         else if (is(key, "inferred_dep"))
             m_inferredHandOff = fields::id(value);
         else if (is(key, "host_id"))
@@ -231,12 +255,12 @@ private:
         return m_row.hasComm = true;
     }
 
-    void readSyncDependencies(Value& list, bool reversed)
+    void readDependencies(Value& list, EdgeKind kind, bool reversed)
     {
         if (!fields::isArray(list))
             return fields::check(list);
         for (Value id : list.get_array())
-            m_extras.dependencies.push_back({row(), fields::id(id), EdgeKind::HostWait, reversed, false});
+            m_extras.dependencies.push_back({row(), fields::id(id), kind, reversed, false});
     }
 
     /// Each is [name, ts, dur, correlation, lane], and then [stream, awaited stream, recorded at] if it has a sync.
@@ -286,6 +310,9 @@ private:
     std::uint64_t m_handOff = noId;
     std::uint64_t m_inferredHandOff = noId;
     std::string_view m_state;
+    bool m_touchesData = true;
+    std::vector<TensorUse> m_recordTensors;
+    std::vector<TensorUse> m_tensors; ///< Of `m_rows`.
     std::vector<Row> m_rows;
     Extras m_extras;
 };

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/base/Progress.h"
+#include "core/trace/TensorUse.h"
 #include "core/trace/Trace.h"
 
 namespace tracemend {
@@ -39,6 +40,7 @@ struct HostRecords {
     std::vector<Call> calls; ///< `op` is a row.
     std::vector<Sync> syncs; ///< `call` is an index into `calls`.
     std::vector<OpIndex> rowsWithComm;
+    Column<TensorUse> tensors; ///< Of a host trace, in the order of its records.
 };
 
 /// Reads a host trace of any schema, told by the shape of each record, or linked JSON.

@@ -24,6 +24,7 @@ Comm commOf(const Json& json, OpIndex op)
     comm.typeFromName = member(json, "type_from_name") == true;
     comm.edited = member(json, "edited") == true;
     comm.uneven = member(json, "uneven") == true;
+    comm.blocksCaller = member(json, "blocks_caller") == true;
     comm.lostItsWork = member(json, "lost_its_work") == true;
     comm.inputSplits = textOf(member(json, "in_split_size"));
     comm.outputSplits = textOf(member(json, "out_split_size"));
@@ -69,6 +70,8 @@ private:
     void readLanes()
     {
         readOwnGroups(m_own, m_trace);
+        m_trace.traits.knowsTensors = member(m_own, "knows_tensors") == true;
+        m_trace.baseTime = std::clamp<Nanos>(integerOf(member(m_own, "base_time_ns")).value_or(0), 0, maxTime);
         for (const Json& json : member(m_own, "lanes")) {
             Lane& lane = m_trace.lanes.emplace_back();
             lane.isStream = member(json, "stream") == true;
@@ -182,6 +185,8 @@ private:
             const OpIndex other = rows.empty() ? none : m_opOfRow[rows.back()];
             if (other == none)
                 m_trace.dangling.push_back({op, stated.id});
+            else if (stated.kind == EdgeKind::Tensor)
+                m_trace.tensorFlows.emplace_back(other, op);
             else if (stated.awaited && m_trace.ops[other].onDevice())
                 m_trace.awaited.emplace_back(op, other);
             else if (!stated.awaited && !m_trace.ops[op].shadowed)
@@ -263,6 +268,7 @@ Json commJson(const Comm& comm)
             json[key] = value;
     };
     add(comm.uneven, "uneven", true);
+    add(comm.blocksCaller, "blocks_caller", true);
     add(comm.lostItsWork, "lost_its_work", true);
     add(!comm.inputSplits.empty(), "in_split_size", comm.inputSplits);
     add(!comm.outputSplits.empty(), "out_split_size", comm.outputSplits);

@@ -171,6 +171,16 @@ struct MarkComm {
     bool operator==(const MarkComm&) const = default;
 };
 
+/// Makes the ops that match take longer or shorter.
+struct Scale {
+    static constexpr std::string_view kind = "scale";
+    static constexpr Reach reach = Reach::EachRank;
+    static constexpr double largestFactor = 1e6;
+    Selector selector;
+    double factor = 1;
+    bool operator==(const Scale&) const = default;
+};
+
 /// Leaves out what only one of the two traces recorded.
 struct TrimToOverlap {
     static constexpr std::string_view kind = "trim-to-overlap";
@@ -218,7 +228,7 @@ struct Unusable {
 using Action = std::variant<action::Link, action::LinkByNeighbours, action::Unlink, action::Match, action::SetTime,
                             action::AcceptEstimate, action::ShiftClock, action::Reparent, action::AddDependency,
                             action::RemoveDependency, action::RemoveDangling, action::Drop, action::KeepTracedProcess,
-                            action::EditComm, action::MarkComm, action::TrimToOverlap, action::Accept, action::SetTrim,
-                            action::FillRanks, action::Unusable>;
+                            action::EditComm, action::MarkComm, action::Scale, action::TrimToOverlap, action::Accept,
+                            action::SetTrim, action::FillRanks, action::Unusable>;
 
 } // namespace tracemend

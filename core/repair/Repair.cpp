@@ -91,6 +91,11 @@ Repair makeMarkComm(const action::MarkComm& mark)
     return {mark, label};
 }
 
+Repair makeScale(const action::Scale& scale)
+{
+    return {scale, fmt::format("Scale the time of {} by {}", shortened(scale.selector.text()), scale.factor)};
+}
+
 Repair makeShiftClock(const Trace& trace, Nanos shift)
 {
     return {action::ShiftClock{shift}, "Shift the device clock by " + durationText(shift), trace.rank};

@@ -75,6 +75,7 @@ Repair makeSetTime(const Trace& trace, const std::vector<OpIndex>& targets, std:
                    std::optional<Nanos> duration);
 Repair makeEditComm(const Trace& trace, const std::vector<OpIndex>& targets, const CommEdit& edit);
 Repair makeMarkComm(const action::MarkComm& mark);
+Repair makeScale(const action::Scale& scale);
 Repair makeShiftClock(const Trace& trace, Nanos shift);
 Repair makeAccept(int rank, const std::string& problem);
 Repair makeTrim(const Trim& trim);

@@ -68,6 +68,12 @@ void fieldsOf(action::MarkComm& a, auto& file)
     file("group", a.group);
 }
 
+void fieldsOf(action::Scale& a, auto& file)
+{
+    fieldsOf(a.selector, file);
+    file("factor", a.factor);
+}
+
 void fieldsOf(action::SetTrim& a, auto& file)
 {
     file.optional("annotation", a.trim.annotation);
@@ -156,6 +162,13 @@ public:
     }
 
 private:
+    static void read(const char* key, const Json& json, double& factor, Range)
+    {
+        if (!json.is_number() || json < 0 || json > action::Scale::largestFactor)
+            saved::refuse(key, json);
+        factor = json.get<double>();
+    }
+
     bool has(const char* key)
     {
         known.insert(key);

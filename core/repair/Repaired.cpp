@@ -7,6 +7,34 @@
 namespace tracemend {
 namespace {
 
+/// The ops that match, and on the host all that they call on their own thread.
+std::vector<OpIndex> findScaled(const Repaired& state, const Selector& selector)
+{
+    const Trace& trace = state.trace;
+    if (!selector.covers(trace.rank))
+        return {};
+    IndexedVector<NameId, bool> named(trace.names.size());
+    for (NameId name{0}; name < trace.names.size(); ++name)
+        named[name] = matches(selector.pattern, trace.names[name]);
+
+    std::vector<OpIndex> ops;
+    ByOp<bool> taken(trace.deviceBegin);
+    for (const OpIndex index : trace.byId) {
+        const Op& op = state.ops[index];
+        if (op.onDevice() || op.isRoot() || op.shadowed)
+            continue;
+        const bool isInside = op.parent < trace.deviceBegin && taken[op.parent] && state.ops[op.parent].lane == op.lane;
+        taken[index] = named[op.name] || isInside;
+        if (taken[index])
+            ops.push_back(index);
+    }
+    for (OpIndex index = trace.deviceBegin; index < state.ops.size(); ++index) {
+        if (named[state.ops[index].name] && !state.ops[index].shadowed)
+            ops.push_back(index);
+    }
+    return ops;
+}
+
 class Applier {
 public:
     explicit Applier(Repaired& out) : m_out(out), m_trace(out.trace), m_ops(out.ops) {}
@@ -116,6 +144,18 @@ public:
     }
 
     bool operator()(const action::MarkComm& mark) { return markCommunication(m_out, mark); }
+
+    bool operator()(const action::Scale& scale)
+    {
+        const std::vector<OpIndex> ops = findScaled(m_out, scale.selector);
+        for (const OpIndex target : ops) {
+            stretch(target).whole = true;
+            Op& op = m_ops.edit(target);
+            op.duration = scaled(op.duration, scale.factor);
+            op.edited = true;
+        }
+        return !ops.empty();
+    }
 
     bool operator()(const action::TrimToOverlap&)
     {
@@ -278,13 +318,24 @@ private:
             if (m_ops[target].isRoot())
                 continue;
             Op& op = m_ops.edit(target);
-            if (time.start)
-                op.start = std::max<Nanos>(1, addTime(*time.start, op.timed() ? op.start - earliest : 0));
+            const Nanos start =
+                time.start ? std::max<Nanos>(1, addTime(*time.start, op.timed() ? op.start - earliest : 0)) : op.start;
+            // A new start, or a time where there was no valid one, says what really happened.
+            if (start == op.start && op.timed() && !op.badTime && !op.estimated)
+                stretch(target);
+            else
+                m_out.stretched.erase(target);
+            op.start = start;
             op.duration = time.duration.value_or(op.duration);
             op.edited = true;
             op.badTime = op.badTime && !op.timed();
             op.estimated = false;
         }
+    }
+
+    Stretch& stretch(OpIndex op)
+    {
+        return m_out.stretched.try_emplace(op, Stretch{m_ops[op].duration, m_ops[op].edited}).first->second;
     }
 
     void removeEdge(OpEdge edge)
@@ -307,6 +358,18 @@ ByOp<bool> Repaired::communicatingOps() const
     for (const Comm& comm : comms)
         communicates[comm.op] = true;
     return communicates;
+}
+
+Repaired withRecordedDurations(const Repaired& state)
+{
+    Repaired recorded = state;
+    for (const auto& [index, stretch] : state.stretched) {
+        Op& op = recorded.ops.edit(index);
+        op.duration = stretch.recorded;
+        op.edited = stretch.wasEdited;
+    }
+    recorded.stretched.clear();
+    return recorded;
 }
 
 Repaired applyRepairs(const Trace& trace, const Repairs& repairs)

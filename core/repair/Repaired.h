@@ -6,12 +6,20 @@
 
 namespace tracemend {
 
+/// An op that a repair makes longer or shorter. The edges and the gaps still come from the time that it had.
+struct Stretch {
+    Nanos recorded = 0; ///< Its duration before.
+    bool wasEdited = false;
+    bool whole = false; ///< All that happens in it takes longer alike. Otherwise its own time takes the difference.
+};
+
 /// A trace as its repairs leave it. The ops share every page that no repair touched.
 struct Repaired {
     const Trace& trace;
     OpRows ops;
     std::vector<Comm> comms;
     std::vector<DanglingDependency> dangling;
+    std::map<OpIndex, Stretch> stretched;
     std::vector<Dependency> added;
     std::set<OpEdge> removed;
     std::set<std::string> accepted;
@@ -27,6 +35,9 @@ struct Repaired {
     /// Empty for an op that does not communicate.
     std::span<const Comm> commsOf(OpIndex op) const { return tracemend::commsOf(comms, op); }
 };
+
+/// The same state with each stretched op as it was recorded.
+Repaired withRecordedDurations(const Repaired& state);
 
 /// Applies the repairs of this rank, in order. O(what they touch).
 Repaired applyRepairs(const Trace& trace, const Repairs& repairs);

@@ -1,5 +1,7 @@
 #include "core/replay/Replay.h"
 
+#include "core/dependencies/Thresholds.h"
+#include "core/graph/sweep/SweepLog.h"
 #include "core/replay/RunGraph.h"
 
 namespace tracemend {
@@ -36,7 +38,7 @@ void flatten(std::vector<Interval>& intervals)
 class Figures {
 public:
     Figures(const Model& model, const NodeTimes& times, Replay& result)
-        : m_model(model), m_graph(model.graph), m_ops(model.state.ops), m_times(times), m_result(result),
+        : m_model(model), m_graph(model.graph), m_ops(model.recorded().ops), m_times(times), m_result(result),
           m_communicates(model.state.communicatingOps()), m_hasDevice(Books::exported(model.scope.books.device) > 0),
           m_measured(result.iterations.size()), m_replayed(result.iterations.size())
     {
@@ -68,16 +70,53 @@ public:
             progress.check();
             const Node& node = m_graph.node(index);
             const bool isOp = node.role == NodeRole::Op && m_ops[node.op].kind != OpKind::Filler;
-            Nanos& share = isOp ? shareOf(node.op) : m_result.path.gaps;
+            const OpIndex op = isOp ? node.op : operatorAround(m_model, node);
+            Nanos& share = op != none ? shareOf(op) : isContinued(node) ? m_result.path.host : m_result.path.gaps;
             share = addTime(share, node.duration);
             ++m_result.path.nodes;
-            if (isOp)
-                m_result.critical[node.op] = true;
+            if (op != none)
+                m_result.critical[op] = true;
+            else if (&share == &m_result.path.gaps)
+                explainGap(index, node);
         }
     }
 
 private:
     bool onDevice(OpIndex op) const { return op >= m_model.trace->deviceBegin; }
+
+    /// In an ET, a node that stands for no event has a name in brackets unless it continues an operator.
+    bool isContinued(const Node& node) const
+    {
+        return node.role == NodeRole::Op && !m_model.state.name(node.op).starts_with('[');
+    }
+
+    /// Whether a gap in a stream stands for ops that are not exported, which the books and their problems explain.
+    bool holdsLeftOutWork(const Node& gap) const
+    {
+        if (gap.role != NodeRole::Gap)
+            return false;
+        const DeviceSchedule& schedule = *m_model.schedule;
+        return std::ranges::any_of(schedule.streams, [&](LaneIndex stream) {
+            const auto after = std::ranges::lower_bound(schedule.byLane[stream], m_ops[gap.next].start, {},
+                                                        &DeviceSchedule::Slot::start);
+            return after != schedule.byLane[stream].begin() && std::prev(after)->end > gap.start &&
+                   !m_model.scope.kept(std::prev(after)->op);
+        });
+    }
+
+    void explainGap(NodeIndex index, const Node& node)
+    {
+        const bool isGap =
+            node.role == NodeRole::Gap || (node.role == NodeRole::Op && m_model.state.name(node.op) == "[gap]");
+        if (!isGap || node.lane == none)
+            return;
+        if (!m_model.trace->lanes[node.lane].isStream) {
+            m_result.path.untraced += node.duration;
+        } else if (node.duration >= thresholds::unexplainedWait && !holdsLeftOutWork(node)) {
+            m_result.path.unexplained += node.duration;
+            m_result.unexplained.push_back(index);
+        }
+    }
 
     Nanos& shareOf(OpIndex op)
     {
@@ -86,16 +125,22 @@ private:
         return onDevice(op) ? m_result.path.compute : m_result.path.host;
     }
 
-    /// A gap on a thread belongs to the iteration of the op before it.
+    /// A gap on a thread belongs to the iteration of the op before it, unless the thread slept until a later one.
     void addGap(NodeIndex index, const Node& node)
     {
         const Index iteration = m_model.iterationOf(node.op);
-        if (iteration == none)
+        const Interval replayed{m_times.ends[index] - node.duration, m_times.ends[index], iteration};
+        if (const OpIndex op = m_hasDevice ? none : operatorAround(m_model, node);
+            op != none && m_model.state.traits(op).aten)
+            m_compute.push_back(replayed);
+        if (iteration == none || node.start >= m_model.iterations->list[iteration].end)
             return;
+        const Nanos end = node.start == noTime ? noTime : node.start + measuredLength(index);
+        const Nanos beyond = end == noTime ? 0 : std::max<Nanos>(end - m_model.iterations->list[iteration].end, 0);
         if (!m_replayed[iteration].empty())
-            m_replayed[iteration].cover(m_times.ends[index] - node.duration, m_times.ends[index]);
+            m_replayed[iteration].cover(replayed.begin, replayed.end - beyond);
         if (!m_measured[iteration].empty() && node.start != noTime)
-            m_measured[iteration].cover(node.start, node.start + node.duration);
+            m_measured[iteration].cover(node.start, end - beyond);
     }
 
     void addOp(NodeIndex index, const Node& node, NodeIndex cause)
@@ -111,8 +156,8 @@ private:
         if (node.start == noTime)
             return;
 
-        const Nanos ownEnd = node.start + node.duration;
-        const Nanos end = m_model.trace->traits.durationsIncludeChildren ? m_ops[node.op].end() : ownEnd;
+        const Nanos ownEnd = node.start + measuredLength(index);
+        const Nanos end = m_model.trace->traits.durationsIncludeChildren ? endOf(node.op) : ownEnd;
         m_span.cover(node.start, end);
         if (iteration != none)
             m_measured[iteration].cover(node.start, std::max(ownEnd, end));
@@ -123,6 +168,21 @@ private:
             m_result.divergence = 2 * std::clamp(half, -maxTime, maxTime);
             m_result.diverges = node.op;
         }
+    }
+
+    /// The event of a Gloo operator may go on after the operator is over.
+    Nanos endOf(OpIndex op) const
+    {
+        return m_model.sweepLog && m_model.state.traits(op).gloo ? m_model.sweepLog->input.endOf(op) : m_ops[op].end();
+    }
+
+    /// A node's duration before any repair stretched it.
+    Nanos measuredLength(NodeIndex index) const
+    {
+        if (m_model.sweepLog)
+            return m_model.sweepLog->graph.node(index).duration;
+        const Node& node = m_graph.node(index);
+        return m_model.state.stretched.contains(node.op) ? m_ops[node.op].duration : node.duration;
     }
 
     /// How much later than measured a node starts. It may be `none`.
@@ -171,6 +231,35 @@ private:
     std::vector<Interval> m_communication;
 };
 
+WaitEvidence countWaits(const Graph& graph)
+{
+    WaitEvidence counts;
+    std::vector<NodeIndex> byTiming;
+    ByNode<bool> explained(graph.indexLimit());
+    graph.forEachNode([&](NodeIndex, const Node& node, std::span<const Edge> edges) {
+        // An op in a stream repeats the edges of the gap before it.
+        if (node.role == NodeRole::CommPart || (node.role == NodeRole::Gap && node.op == none))
+            return;
+        for (const Edge& edge : edges) {
+            const bool isWait = edge.kind == EdgeKind::StreamWait || edge.kind == EdgeKind::HostWait ||
+                                edge.kind == EdgeKind::HandOff || edge.kind == EdgeKind::Tensor;
+            if (!isWait)
+                continue;
+            if (edge.origin == EdgeOrigin::Inferred) {
+                byTiming.push_back(edge.from);
+                continue;
+            }
+            explained[edge.from] = explained[edge.from] || edge.origin == EdgeOrigin::Program;
+            ++(edge.kind == EdgeKind::Tensor        ? counts.tensors
+               : edge.origin == EdgeOrigin::Program ? counts.calls
+                                                    : counts.recorded);
+        }
+    });
+    counts.timing =
+        static_cast<Index>(std::ranges::count_if(byTiming, [&](NodeIndex from) { return !explained[from]; }));
+    return counts;
+}
+
 } // namespace
 
 Replay replayModel(const Model& model, const Progress& progress)
@@ -186,6 +275,7 @@ Replay replayModel(const Model& model, const Progress& progress)
     Figures figures(model, times, replay);
     figures.measure(progress);
     figures.followCriticalPath(progress);
+    replay.waits = countWaits(model.graph);
     return replay;
 }
 

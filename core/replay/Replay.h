@@ -10,7 +10,9 @@ struct Replay {
     Timing whole;
     std::vector<Timing> iterations; ///< All zero for one that is not exported.
     CriticalPath path;
-    ByOp<bool> critical;     ///< Whether an op is on that path.
+    WaitEvidence waits;
+    std::vector<NodeIndex> unexplained; ///< The gaps that make up `path.unexplained`.
+    ByOp<bool> critical;                ///< Whether an op is on that path.
     OpIndex diverges = none; ///< The op at which the replay departs furthest in one step from what was measured.
     Nanos divergence = 0;    ///< How much later it starts than its inputs explain.
 

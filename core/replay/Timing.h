@@ -26,9 +26,28 @@ struct CriticalPath {
     Nanos compute = 0;
     Nanos communication = 0;
     Nanos gaps = 0;
+    Nanos untraced = 0;    ///< Of the gaps: the host's time outside any operator.
+    Nanos unexplained = 0; ///< Of the gaps: long idle times of the device. The rest is launch latency and backlog.
     Index nodes = 0;
 
+    Nanos work() const { return host + compute + communication; }
+    Nanos length() const { return work() + gaps; }
+    double shareOf(Nanos part) const
+    {
+        return length() > 0 ? static_cast<double>(part) / static_cast<double>(length()) : 0;
+    }
+
     bool operator==(const CriticalPath&) const = default;
+};
+
+/// How many edges between threads and streams rest on each kind of evidence. Launches do not count.
+struct WaitEvidence {
+    Index recorded = 0; ///< Or stated by the input or the user.
+    Index tensors = 0;
+    Index calls = 0;
+    Index timing = 0; ///< These show only the waits that blocked in this run.
+
+    bool operator==(const WaitEvidence&) const = default;
 };
 
 } // namespace tracemend

@@ -12,11 +12,6 @@ namespace {
 constexpr Nanos callTime = 4 * microsecond;
 constexpr Nanos launchLatency = 6 * microsecond;
 
-double micros(Nanos time)
-{
-    return static_cast<double>(time) / microsecond;
-}
-
 Json tensor(std::int64_t id, std::int64_t bytes)
 {
     return Json::array({id, id, 0, bytes / 4, 4, "cuda:0"});
@@ -65,8 +60,8 @@ Json SyntheticRun::event(const char* category, const std::string& name, Nanos st
             {"name", name},
             {"pid", stream ? 0 : m_options.pid},
             {"tid", stream ? stream : m_options.pid + (m_thread - 1) * 100},
-            {"ts", micros(start)},
-            {"dur", micros(duration)},
+            {"ts", inMicros(start)},
+            {"dur", inMicros(duration)},
             {"args", Json::object()}};
 }
 
@@ -103,7 +98,7 @@ SyntheticRun& SyntheticRun::end()
 {
     const Open open = m_open[m_thread].back();
     m_open[m_thread].pop_back();
-    m_events[open.event]["dur"] = micros(m_now - open.start);
+    m_events[open.event]["dur"] = inMicros(m_now - open.start);
     m_nodeOrder.push_back(open.node);
     m_lastEnd = std::max(m_lastEnd, m_now);
     return work(microsecond);
@@ -145,6 +140,29 @@ SyntheticRun& SyntheticRun::launch(const std::string& kernel, Nanos duration, in
     m_events.emplace_back(event("kernel", kernel, start, duration, stream))["args"] = {
         {"External id", made["args"]["External id"]}, {"device", 0}, {"stream", stream}, {"correlation", correlation}};
     m_lastEnd = std::max(m_lastEnd, m_streamFree[stream] = start + duration);
+    return *this;
+}
+
+SyntheticRun& SyntheticRun::launchGraph(const std::vector<Kernel>& trunk, const Kernel& branch)
+{
+    constexpr int branchStream = 21;
+    Nanos& free = m_streamFree[computeStream];
+    free = std::max(free, m_now + launchLatency);
+    const std::int64_t correlation = call("cudaGraphLaunch", callTime);
+    const auto add = [&](const Kernel& kernel, int stream) {
+        m_events.emplace_back(event("kernel", kernel.name, free + microsecond, kernel.duration, stream))["args"] = {
+            {"device", 0}, {"stream", stream}, {"correlation", correlation}};
+        return free + microsecond + kernel.duration;
+    };
+    Nanos branchEnd = 0;
+    for (const Kernel& kernel : trunk) {
+        free = add(kernel, computeStream);
+        if (&kernel == &trunk.front())
+            branchEnd = add(branch, branchStream);
+    }
+    free = std::max(free, branchEnd);
+    m_streamFree[branchStream] = branchEnd;
+    m_lastEnd = std::max(m_lastEnd, free);
     return *this;
 }
 
@@ -257,7 +275,7 @@ SyntheticRun& SyntheticRun::allReduceOnHost(std::int64_t bytes, Nanos duration, 
     m_nodes.back()["inputs"]["values"] = Json::array({tensor(m_nextId, bytes)});
     end();
     const Nanos start = std::max(m_now, m_workerFree) + launchLatency;
-    m_events.back().update({{"tid", m_options.pid + 900}, {"ts", micros(start)}, {"dur", micros(duration)}});
+    m_events.back().update({{"tid", m_options.pid + 900}, {"ts", inMicros(start)}, {"dur", inMicros(duration)}});
     m_workerFree = start + duration;
     m_lastEnd = std::max(m_lastEnd, m_workerFree);
     end();

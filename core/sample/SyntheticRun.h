@@ -25,6 +25,11 @@ public:
         int peer = 0; ///< Counted within the group.
     };
 
+    struct Kernel {
+        std::string name;
+        Nanos duration = 0;
+    };
+
     static constexpr Nanos startTime = 1000 * second;
     static constexpr int computeStream = 7;
     static constexpr int commStream = 20;
@@ -44,6 +49,8 @@ public:
     /// An operator that launches one kernel.
     SyntheticRun& op(const std::string& name, const std::string& kernel, Nanos duration, int stream = computeStream);
     SyntheticRun& launch(const std::string& kernel, Nanos duration, int stream = computeStream);
+    /// A graph: `trunk` runs in the compute stream, and `branch` beside all of it but its first kernel.
+    SyntheticRun& launchGraph(const std::vector<Kernel>& trunk, const Kernel& branch);
     /// A copy to the device. A blocking one returns when it is done.
     SyntheticRun& copy(const std::string& name, Nanos duration, bool blocking, int stream = computeStream);
     /// A kernel that is running when recording begins.
@@ -62,6 +69,8 @@ public:
     SyntheticRun& waitForCommunication();
 
     Nanos now() const { return m_now; }
+    /// When the last kernel of a stream ends.
+    Nanos endOfStream(int stream) const { return m_streamFree.at(stream); }
     /// When the last operator or kernel ended.
     Nanos endTime() const;
 

@@ -45,6 +45,7 @@ struct Comm {
     std::string outputSplits;
     std::vector<std::string> candidateGroups; ///< Where the group is unknown: those that it could be.
     bool uneven = false;                      ///< An all-gather whose ranks give different amounts.
+    bool blocksCaller = false;                ///< On Gloo: it was called with `async_op=False`.
     bool lostItsWork = false; ///< Nothing was seen to carry it out, so the operator that called it stands for it.
     std::string source;       ///< Where the values come from, in words.
     bool typeFromName = false;

@@ -24,6 +24,9 @@ struct InputTraits {
     bool statesEdges = false;
     /// Each time belongs to the op that carries it, so that waits between threads can be told from the times.
     bool timesAreOwn = true;
+    /// `Trace::tensorFlows` is complete, so nothing need be assumed about where a result is needed.
+    bool knowsTensors = false;
+
     /// Which of several records with one id counts, in words.
     std::string_view duplicateRule = "The record that the device trace confirms counts, or else the first. To keep "
                                      "another, drop the one that counts.";

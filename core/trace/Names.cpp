@@ -17,6 +17,8 @@ CallRole roleOf(std::string_view name)
         return CallRole::EventSync;
     if (has("StreamWaitEvent"))
         return CallRole::StreamWaitEvent;
+    if (has("EventRecord"))
+        return CallRole::EventRecord;
     if (has("Memcpy"))
         return has("Async") ? CallRole::AsyncCopy : CallRole::BlockingCopy;
     if ((has("Launch") && has("Kernel")) || has("GraphLaunch"))
@@ -43,6 +45,12 @@ NameTraits traitsOf(std::string_view name)
     traits.commRecord = name == "record_param_comms";
     traits.commCall = name.starts_with("c10d::");
     traits.commAnnotation = isBackendAnnotation(name);
+    traits.glooTransfer = name == "gloo:send" || name.starts_with("gloo:recv");
+    traits.waits =
+        traits.backward || traits.commCall || traits.commRecord || contains(name, "wait") || contains(name, "Wait");
+    traits.qualified = contains(name, "::");
+    traits.allocates = name.starts_with("aten::empty") || name.starts_with("aten::new_empty");
+    traits.graphLaunch = contains(name, "GraphLaunch");
     traits.hostCopy = name.starts_with("Memcpy") && contains(name, "Pageable");
     traits.beginsCapture = contains(name, "StreamBeginCapture");
     traits.endsCapture = contains(name, "StreamEndCapture");

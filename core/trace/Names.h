@@ -20,14 +20,20 @@ enum class CallRole : std::uint8_t {
     DeviceSync,
     EventSync,
     StreamWaitEvent,
+    EventRecord,
     Free,
 };
 
 /// What a name says about whatever carries it, worked out once for each name.
 struct NameTraits {
-    bool aten : 1 = false;           ///< Computes for as long as it runs, and never waits for another thread.
-    bool backward : 1 = false;       ///< A task of the autograd engine.
-    bool gloo : 1 = false;           ///< Communication that runs on the host.
+    bool aten : 1 = false;         ///< Computes for as long as it runs, and never waits for another thread.
+    bool backward : 1 = false;     ///< A task of the autograd engine.
+    bool gloo : 1 = false;         ///< Communication that runs on the host.
+    bool glooTransfer : 1 = false; ///< A send or a receive, whose event lasts until it has been waited for.
+    bool waits : 1 = false;        ///< An operator that may block its thread, such as `wait_tensor`.
+    bool qualified : 1 = false;    ///< It has a namespace, as the operators of the dispatcher do.
+    bool allocates : 1 = false;    ///< Its output is memory that nothing has written yet.
+    bool graphLaunch : 1 = false;
     bool commRecord : 1 = false;     ///< `record_param_comms`
     bool commCall : 1 = false;       ///< `c10d::...`
     bool commAnnotation : 1 = false; ///< `nccl:...`

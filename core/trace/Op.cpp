@@ -73,6 +73,8 @@ const char* describe(EdgeKind kind)
         return "host wait";
     case EdgeKind::HandOff:
         return "thread hand-off";
+    case EdgeKind::Tensor:
+        return "tensor";
     case EdgeKind::GroupOrder:
         return "group order";
     case EdgeKind::Data:
@@ -86,6 +88,7 @@ const char* describe(EdgeOrigin origin)
     switch (origin) {
     case EdgeOrigin::Recorded:
         return "recorded";
+    case EdgeOrigin::Program:
     case EdgeOrigin::Inferred:
         return "inferred";
     case EdgeOrigin::Stored:

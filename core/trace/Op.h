@@ -64,6 +64,8 @@ struct Op {
     /// Its id in the host trace, or noId.
     std::uint64_t hostId() const { return unrecorded ? noId : id; }
     bool onDevice() const { return kind == OpKind::Device; }
+    /// Whether its self time is work. That of an annotation is whatever the profiler did not trace.
+    bool works() const { return kind == OpKind::Operator && !annotation; }
     bool isRoot() const { return kind == OpKind::Process || kind == OpKind::Thread; }
     bool operator==(const Op&) const = default;
 };
@@ -141,11 +143,23 @@ enum class EdgeKind : std::uint8_t {
     HostWait,
     HandOff,
     GroupOrder,
+    Tensor,
     Data, ///< Stated by the input or by the user. It stays the last kind.
 };
 inline constexpr std::size_t edgeKindCount = static_cast<std::size_t>(EdgeKind::Data) + 1;
 
-enum class EdgeOrigin : std::uint8_t { Recorded, Inferred, Stored, ByHand };
+enum class EdgeOrigin : std::uint8_t {
+    Recorded,
+    Program,  ///< Inferred from what the program called, and from its tensors.
+    Inferred, ///< Inferred from timing alone.
+    Stored,
+    ByHand,
+};
+
+inline bool isInferred(EdgeOrigin origin)
+{
+    return origin == EdgeOrigin::Program || origin == EdgeOrigin::Inferred;
+}
 
 /// A dependency between two ops that the input states or the user adds.
 struct Dependency {

@@ -91,6 +91,10 @@ struct Trace {
     std::vector<Comm> comms;                          ///< By op.
     std::vector<std::pair<OpIndex, OpIndex>> awaited; ///< A `wait` record, and its collective.
 
+    /// An op that wrote a tensor, and the first that read it on another stream or thread.
+    std::vector<std::pair<OpIndex, OpIndex>> tensorFlows;
+
+    Nanos baseTime = 0; ///< What the times count from, in nanoseconds since 1970.
     LinkFindings findings;
 
     const Launch& launch(OpIndex op) const { return launches[op - deviceBegin]; }

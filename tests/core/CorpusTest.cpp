@@ -148,9 +148,34 @@ private slots:
 
     void kernelsWithNoLaunchAreCounted()
     {
-        // Twenty collectives are in a group of 8 of the 16 ranks, which the trace does not name.
+        // Twenty collectives are in a group of 8 of the 16 ranks, which the trace does not name. And for
+        // long stretches the trace has nothing on any stream, although work had been launched.
         COMPARE(problemsOf(rankReport("public/device-only/many-unlinked.json.gz")),
-                Strings{"unlinked-kernel 872", "incomplete-communication 20"});
+                Strings{"unlinked-kernel 872", "incomplete-communication 20", "unexplained-wait 215"});
+    }
+
+    void dlrmShowsWhoWaitedForWhom()
+    {
+        const Json list = runCli({"collectives", corpus("public/dlrm-8-ranks"), "--json"}).json()["collectives"];
+        COMPARE(list.size(), 8);
+        COMPARE(list[0]["last_rank"], 7);
+        COMPARE(list[0]["transfer_us"], 9);
+        COMPARE(std::lround(list[0]["wait_us"][1].get<double>() / 100), 76);
+        COMPARE(list[7]["last_rank"], 4);
+        COMPARE(list[7]["transfer_us"], 62);
+    }
+
+    void resnetHasItsIterationsAndItsSelfTime()
+    {
+        const Exports exports({corpus("public/resnet-two-runs")});
+        std::vector<long> tenthsOfMillisecond;
+        for (const Json& iteration : exports.report["ranks"][0]["iterations"])
+            tenthsOfMillisecond.push_back(std::lround(iteration["replay"]["measured_us"].get<double>() / 100));
+        COMPARE(tenthsOfMillisecond, std::vector{2224, 2197, 2249});
+        std::int64_t selfTime = 0;
+        for (const ExportedNode& node : exports.ranks[0].nodes)
+            selfTime += node.name == "aten::convolution_backward" ? node.duration : 0;
+        QVERIFY2(std::abs(selfTime - 38'300) < 400, qPrintable(QString::number(selfTime)));
     }
 
     void allReducesOfOtherLibrariesAreFound()

@@ -118,7 +118,7 @@ private slots:
         const Nanos duration = document.op("aten::relu").duration;
         const std::pair<Repair, bool> cases[] = {
             {makeSetTime(document.trace(), {relu}, {}, duration / 2), false},
-            {makeSetTime(document.trace(), {relu}, {}, duration + document.op("aten::sum").duration), true},
+            {makeSetTime(document.trace(), {relu}, {}, duration + document.op("aten::sum").duration), false},
             {makeSetTime(document.trace(), {relu}, document.op("aten::linear").start, {}), true},
             {makeRepair<action::Reparent>(document.trace(), {relu}, document.find("aten::item")), true}};
         for (const auto& [repair, conflicting] : cases) {

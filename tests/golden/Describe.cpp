@@ -112,6 +112,8 @@ private:
         case NodeRole::Op:
             return opName(node.op);
         case NodeRole::Gap:
+            if (const OpIndex op = operatorAround(m_model, node); op != none)
+                return m_model.state.name(op) + " continued" + at(node.start);
             return "[gap]" + at(node.start);
         case NodeRole::Backlog:
             return "[backlog]" + at(node.start);

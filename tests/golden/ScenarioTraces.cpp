@@ -23,9 +23,10 @@ void writeJson(const std::filesystem::path& file, const Json& content)
     std::ofstream(file) << content.dump(1) << '\n';
 }
 
+/// Tensors of one size are one tensor.
 Json tensorOf(int bytes)
 {
-    return Json::array({1, 1, 0, bytes / 4, 4, "cpu"});
+    return Json::array({bytes, bytes, 0, bytes / 4, 4, "cpu"});
 }
 
 Json hostNode(int id, const std::string& name, int parent, int thread, int recordId = 0, int sequence = -1)

@@ -26,6 +26,15 @@ std::size_t indexOf(const TraceText& text, std::string_view name)
                                     text.records.begin() - 1);
 }
 
+Index countInBothTraces(const Analysis& analysis)
+{
+    const OpRows& ops = analysis.model->trace->ops;
+    Index count = 0;
+    for (OpIndex op{0}; op < ops.size(); ++op)
+        count += ops[op].record && ops[op].event ? 1U : 0U;
+    return count;
+}
+
 } // namespace
 
 /// Each form of `damaged-json` and `truncated-file` that PyTorch and Kineto are known to write.
@@ -224,7 +233,7 @@ private slots:
             QVERIFY2(problem.count == 1, start.substr(place.offset()).c_str());
             QCOMPARE(problem.locations[0].offset, place.offset());
             QVERIFY(problem.locations[0].note.starts_with("lost"));
-            QCOMPARE(problemOf(*analysis, ProblemKind::UnmatchedEvent).count, 1U);
+            QCOMPARE(countInBothTraces(*analysis), operatorCount - 1);
         }
     }
 
@@ -236,7 +245,7 @@ private slots:
         text.bytes.insert(place.offset() + place.size() - 1, R"(, "x": ["a": [], "b": []}, "y": [{"c": 1}], "z": [])");
         const AnalysisPtr analysis = openWithPartner(text.bytes);
         QCOMPARE(problemOf(*analysis, ProblemKind::DamagedJson).locations[0].offset, place.offset());
-        QCOMPARE(problemOf(*analysis, ProblemKind::UnmatchedEvent).count, 1U);
+        QCOMPARE(countInBothTraces(*analysis), operatorCount - 1);
     }
 
     void killedWriterLeavesTheCompleteIterations_data()

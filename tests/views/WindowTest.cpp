@@ -437,6 +437,24 @@ private Q_SLOTS:
         QCOMPARE(std::ranges::count(user.scene().model().state.comms, "all-gather of 64 bytes", &Comm::summary), 5);
     }
 
+    void aScaleShowsInTheRanksTogether()
+    {
+        Driver user;
+        user.click("sampleButton");
+        user.press(Qt::Key_5, Qt::ControlModifier);
+        user.clickRow("collectives", 0);
+        QVERIFY(!user.scene().model().state.commsOf(user.workspace().selection().current()).empty());
+
+        const Nanos before = user.workspace().document()->verdict.together.timing.replayed;
+        user.find<QAction>("scale")->trigger();
+        user.find<QLineEdit>("pattern")->setText("forward@1");
+        user.find<QLineEdit>("factor")->setText("50");
+        QTest::keyClick(user.find<QLineEdit>("factor"), Qt::Key_Return);
+        Driver::settle();
+        QVERIFY(user.workspace().document()->verdict.together.timing.replayed > 2 * before);
+        QVERIFY(user.find<QLabel>("together")->text().startsWith("All ranks together"));
+    }
+
     void timelineFollowsKeysAndDrags()
     {
         Driver user;

@@ -36,6 +36,7 @@ RepairActions::RepairActions(Workspace& workspace, QWidget* window) : m_workspac
     add("reparent", tr("Move Under Another &Operator…"), {}, onHost, [this] { pickParent(); });
     m_actions.emplace_back();
     add("setTime", tr("Set &Time…"), Qt::Key_T, any, [this] { ask<TimeDialog>(); });
+    add("scale", tr("Scale Ti&me…"), {}, nullptr, [this] { ask<ScaleDialog>(); });
     add("shiftClock", tr("&Shift the Device Clock…"), {}, nullptr, [this] { ask<ClockDialog>(); });
     add("editComm", tr("Edit &Communication…"), {}, any, [this] { ask<CommDialog>(); });
     m_actions.emplace_back();

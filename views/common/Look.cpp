@@ -129,6 +129,8 @@ QColor edgeColour(EdgeKind kind, const QPalette& palette)
         return orange;
     case EdgeKind::HandOff:
         return vermilion;
+    case EdgeKind::Tensor:
+        return mix(purple, skyBlue, 0.5);
     case EdgeKind::GroupOrder:
         return mix(purple, tone(palette, 1), 0.45);
     case EdgeKind::Data:

@@ -128,9 +128,9 @@ void DagCanvas::drawArrow(QPainter& painter, std::size_t index) const
                           : arrow.faint      ? look::tone(palette(), 0.4)
                                              : look::edgeColour(arrow.kind, palette());
     painter.strokePath(path, QPen(colour, arrow.suggestedCut ? 3 : 1.4,
-                                  arrow.faint                            ? Qt::DotLine
-                                  : arrow.origin == EdgeOrigin::Inferred ? Qt::DashLine
-                                                                         : Qt::SolidLine));
+                                  arrow.faint                ? Qt::DotLine
+                                  : isInferred(arrow.origin) ? Qt::DashLine
+                                                             : Qt::SolidLine));
     const QPointF end = path.currentPosition();
     const QLineF last = QLineF(path.pointAtPercent(0.96), end).unitVector();
     const QPointF along(last.dx(), last.dy());
@@ -193,7 +193,7 @@ void DagCanvas::drawLegend(QPainter& painter) const
     for (const Subgraph::Arrow& arrow : m_subgraph.arrows) {
         if (!arrow.faint)
             entries[describe(arrow.kind)] = QPen(look::edgeColour(arrow.kind, palette()), 2);
-        if (!arrow.faint && arrow.origin == EdgeOrigin::Inferred)
+        if (!arrow.faint && isInferred(arrow.origin))
             entries[tr("(inferred)")] = QPen(look::tone(palette(), 0.7), 1.4, Qt::DashLine);
     }
     QColor veil = look::tone(palette(), 0);

@@ -27,6 +27,15 @@ bool readField(const QLineEdit* field, Parse parse, std::int64_t lowest, std::in
     return text.empty() || value;
 }
 
+std::optional<Selector> selectorOf(const QLineEdit* field)
+{
+    try {
+        return Selector::parse(field->text().toStdString());
+    } catch (const Failure&) {
+        return std::nullopt;
+    }
+}
+
 } // namespace
 
 RepairDialog::RepairDialog(ScenePtr scene, std::vector<OpIndex> targets, const QString& title, const QString& hint,
@@ -54,6 +63,16 @@ QLineEdit* RepairDialog::addField(const QString& label, const char* name, const 
     field->setPlaceholderText(tr("unchanged"));
     m_form->addRow(label, field);
     connect(field, &QLineEdit::textChanged, this, &RepairDialog::validate);
+    return field;
+}
+
+QLineEdit* RepairDialog::addPatternField()
+{
+    QLineEdit* field =
+        addField(tr("&Name:"), "pattern",
+                 m_targets.empty() ? "" : Selector::patternOf(m_scene->model().state.name(m_targets.front())));
+    field->setPlaceholderText(tr("such as *gemm* or *gemm*@0-3"));
+    field->setCursorPosition(0);
     return field;
 }
 
@@ -107,6 +126,25 @@ std::optional<Repair> ClockDialog::read() const
     return shift ? std::optional(makeShiftClock(scene().trace(), *shift)) : std::nullopt;
 }
 
+ScaleDialog::ScaleDialog(ScenePtr shown, std::vector<OpIndex> ops, QWidget* parent)
+    : RepairDialog(std::move(shown), std::move(ops), tr("Scale Time"),
+                   tr("All ops with such a name take this many times as long, and what depends on them moves. * stands "
+                      "for any text. End the name with @1 or @0-3 to choose ranks."),
+                   parent),
+      m_factor(addField(tr("&Factor:"), "factor", "2")), m_pattern(addPatternField())
+{
+    m_factor->setPlaceholderText({});
+}
+
+std::optional<Repair> ScaleDialog::read() const
+{
+    bool isNumber = false;
+    const double factor = m_factor->text().toDouble(&isNumber);
+    const std::optional<Selector> selector = selectorOf(m_pattern);
+    const bool isFactor = isNumber && factor >= 0 && factor <= action::Scale::largestFactor;
+    return isFactor && selector ? std::optional(makeScale({*selector, factor})) : std::nullopt;
+}
+
 CommDialog::CommDialog(ScenePtr shown, std::vector<OpIndex> ops, QWidget* parent)
     : RepairDialog(std::move(shown), std::move(ops), tr("Edit Communication"),
                    tr("The size is this rank's input. Group 0 is all ranks, and a peer is a global rank."), parent),
@@ -132,10 +170,7 @@ CommDialog::CommDialog(ScenePtr shown, std::vector<OpIndex> ops, QWidget* parent
     m_asRule->setToolTip(tr(
         "A rule also fits your next capture. It passes over ops that are known to have another type, size or group."));
     form().addRow(m_asRule);
-    m_pattern = addField(tr("&Name:"), "pattern",
-                         targets().empty() ? "" : Selector::patternOf(scene().model().state.name(targets().front())));
-    m_pattern->setPlaceholderText(tr("such as *all_reduce* or *all_reduce*@0-3"));
-    m_pattern->setCursorPosition(0);
+    m_pattern = addPatternField();
     connect(m_asRule, &QCheckBox::toggled, this, &CommDialog::showScope);
     showScope();
 }
@@ -149,8 +184,8 @@ void CommDialog::showScope()
 
 std::optional<Repair> CommDialog::read() const
 {
-    CommEdit edit;
-    edit.type = static_cast<CommType>(m_type->currentIndex());
+    const auto type = static_cast<CommType>(m_type->currentIndex());
+    CommEdit edit{.type = type};
     if (!m_group->text().trimmed().isEmpty())
         edit.group = m_group->text().trimmed().toStdString();
     const bool valid = readField(m_bytes, parseInteger, 0, maxCommBytes, edit.bytes) &&
@@ -160,14 +195,12 @@ std::optional<Repair> CommDialog::read() const
     if (!m_asRule->isChecked())
         return makeEditComm(scene().trace(), targets(), edit);
 
-    try {
-        const Selector selector = Selector::parse(m_pattern->text().toStdString());
-        if (edit.type == CommType::Unknown)
-            return makeMarkComm({.selector = selector});
-        return makeMarkComm({selector, *edit.type, edit.bytes, edit.group});
-    } catch (const Failure&) {
+    const std::optional<Selector> selector = selectorOf(m_pattern);
+    if (!selector)
         return std::nullopt;
-    }
+    if (type == CommType::Unknown)
+        return makeMarkComm({.selector = *selector});
+    return makeMarkComm({*selector, type, edit.bytes, edit.group});
 }
 
 } // namespace tracemend

@@ -27,6 +27,8 @@ protected:
     /// What read() needs of the fields, in words.
     virtual QString requirement() const = 0;
     QLineEdit* addField(const QString& label, const char* name, const std::string& value);
+    /// For a selector, which at first matches the name of the selected op.
+    QLineEdit* addPatternField();
     void showEvent(QShowEvent* event) override;
     void validate();
 
@@ -67,6 +69,18 @@ private:
     QString requirement() const override { return tr("Enter the shift as a number."); }
 
     QLineEdit* m_shift;
+};
+
+class ScaleDialog : public RepairDialog {
+public:
+    ScaleDialog(ScenePtr shown, std::vector<OpIndex> ops, QWidget* parent);
+
+private:
+    std::optional<Repair> read() const override;
+    QString requirement() const override { return tr("Enter a factor from 0 on, and a name."); }
+
+    QLineEdit* m_factor;
+    QLineEdit* m_pattern;
 };
 
 class CommDialog : public RepairDialog {

@@ -2,6 +2,7 @@
 
 #include "views/common/Look.h"
 #include "views/dialogs/ReportDialog.h"
+#include "views/problems/DeadlockTable.h"
 
 #include <QBoxLayout>
 #include <QHeaderView>
@@ -32,6 +33,7 @@ ProblemsPanel::ProblemsPanel(Workspace& workspace)
     auto* layout = new QVBoxLayout(this);
     layout->setContentsMargins(6, 4, 6, 4);
     layout->addWidget(m_view, 1);
+    layout->addWidget(new DeadlockTable(workspace), 3);
     layout->addWidget(m_cause);
     layout->addLayout(buttons);
 
@@ -57,10 +59,12 @@ void ProblemsPanel::list()
         m_workspace.problems().size(),
         [document = m_workspace.document(), problems = m_workspace.problems()](std::size_t row, int column, int role) {
             const Problem& problem = *problems[row];
-            const QString cells[] = {
-                (problem.severity == Severity::Error ? tr("Error: ") : QString()) + look::text(problem.title),
-                look::text(problem.kindName()),
-                problem.kind == ProblemKind::RankMismatch ? tr("all ranks") : tr("rank %1").arg(problem.rank)};
+            const QString cells[] = {(problem.severity == Severity::Error ? tr("Error: ") : QString()) +
+                                         look::text(problem.title),
+                                     look::text(problem.kindName()),
+                                     problem.kind == ProblemKind::RankMismatch || problem.kind == ProblemKind::Deadlock
+                                         ? tr("all ranks")
+                                         : tr("rank %1").arg(problem.rank)};
             if (role == Qt::DecorationRole && column == 0)
                 return QVariant(look::markIcon(markOf(problem)));
             return role == Qt::DisplayRole   ? QVariant(cells[column])

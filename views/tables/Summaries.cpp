@@ -25,8 +25,9 @@ QString summaryText(const Workspace& workspace)
         lines << QObject::tr("Communication: %1.").arg(look::text(booksText(rank.commBooks)));
     if (rank.replayed)
         lines << QObject::tr("Critical path (C): host %1, compute %2, communication %3, gaps %4.")
-                     .arg(time(rank.path.host), time(rank.path.compute), time(rank.path.communication),
-                          time(rank.path.gaps));
+                         .arg(time(rank.path.host), time(rank.path.compute), time(rank.path.communication),
+                              time(rank.path.gaps)) +
+                     ' ' + look::sentence(knownText(rank.path)) + ". " + look::sentence(waitsText(rank.waits)) + '.';
     else
         lines << QObject::tr("The replay is still to run.");
     std::vector<std::string> notes = rank.notes;
@@ -89,7 +90,12 @@ QWidget* makeSummaryPanel(Workspace& workspace)
             return;
         books->setText(summaryText(workspace));
         std::vector<std::pair<QString, Timing>> rows;
-        for (const auto& rank : workspace.document()->verdict.ranks) {
+        const Verdict& verdict = workspace.document()->verdict;
+        const bool hasTogether = verdict.together.ran && verdict.ranks.size() > 1 &&
+                                 verdict.ranks.size() == workspace.document()->ranks.size();
+        if (hasTogether)
+            rows.emplace_back(QObject::tr("All ranks together"), verdict.together.timing);
+        for (const auto& rank : verdict.ranks) {
             if (!rank->replayed)
                 continue;
             rows.emplace_back(QObject::tr("Rank %1").arg(rank->rank), rank->timing);
@@ -98,8 +104,8 @@ QWidget* makeSummaryPanel(Workspace& workspace)
                     rows.emplace_back(QObject::tr("    iteration %1").arg(at), rank->iterations[at].timing);
             }
         }
-        model->setRows(rows.size(), [rows](std::size_t row, int column, int role) {
-            if (role != Qt::DisplayRole)
+        model->setRows(rows.size(), [rows, hasTogether](std::size_t row, int column, int role) {
+            if (role != Qt::DisplayRole || (hasTogether && row == 0 && column > 3))
                 return QVariant();
             const Timing& timing = rows[row].second;
             const QString cells[] = {rows[row].first,

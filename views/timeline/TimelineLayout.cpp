@@ -1,17 +1,17 @@
 #include "views/timeline/TimelineLayout.h"
 
-#include "views/common/Look.h"
 #include "core/base/Json.h"
+#include "views/common/Look.h"
 
 namespace tracemend {
 namespace {
 
-Nanos baseTime(const Trace& trace)
+/// What makes a rank's times those of all ranks: its base time, and what the transfers show of its clock.
+Nanos clockOf(const Document& document, const Trace& trace)
 {
-    const auto base = trace.deviceFiles.empty()
-                          ? std::nullopt
-                          : integerOf(member(trace.deviceFiles[0].report.header(), "baseTimeNanoseconds"));
-    return std::clamp<Nanos>(base.value_or(0), 0, maxTime);
+    const std::vector<RankTogether>& ranks = document.verdict.together.ranks;
+    const auto found = std::ranges::find(ranks, trace.rank, &RankTogether::rank);
+    return addTime(trace.baseTime, found == ranks.end() ? 0 : found->clock.correction);
 }
 
 } // namespace
@@ -57,7 +57,10 @@ void TimelineLayout::rebuild(const Workspace& workspace, int textHeight)
     for (const Document::Rank& rank : workspace.document()->ranks) {
         if (rank.scene &&
             (rank.input->rank == workspace.rank() || workspace.comparedRanks().contains(rank.input->rank)))
-            addRank(rank.scene, baseTime(rank.scene->trace()) - baseTime(workspace.scene()->trace()), several);
+            addRank(rank.scene,
+                    clockOf(*workspace.document(), rank.scene->trace()) -
+                        clockOf(*workspace.document(), workspace.scene()->trace()),
+                    several);
     }
     for (Band& band : m_bands) {
         band.pinned = pinned.contains(band.key());

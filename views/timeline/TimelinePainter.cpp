@@ -363,7 +363,7 @@ void TimelinePainter::paintSelection(QPainter& painter)
                        from.center().y()},
                       {to.left(), to.center().y()},
                       QPen(look::edgeColour(link.kind, m_palette), 1.8,
-                           link.origin == EdgeOrigin::Inferred ? Qt::DashLine : Qt::SolidLine));
+                           isInferred(link.origin) ? Qt::DashLine : Qt::SolidLine));
     }
     if (const QRectF box = m_workspace.selection().ops()->size() == 1
                                ? m_layout.rectOf(rank, m_workspace.selection().current())

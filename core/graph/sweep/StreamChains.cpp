@@ -8,6 +8,15 @@ namespace {
 
 using Slot = DeviceSchedule::Slot;
 
+/// Kernels may overlap in one stream. Returns the part of an op that follows those before it.
+Nanos takeTurn(StreamState& stream, const Op& op)
+{
+    const bool isMeasured = op.timed() && !op.estimated && !op.edited;
+    const Nanos overlap = isMeasured && stream.measuredEnd > op.start ? stream.measuredEnd - op.start : 0;
+    stream.measuredEnd = isMeasured ? std::max(stream.measuredEnd, op.end()) : noTime;
+    return std::max<Nanos>(op.duration - overlap, 0);
+}
+
 EdgeOrigin originOfLaunch(const Op& op)
 {
     if (op.evidence == Evidence::ByHand)
@@ -155,13 +164,14 @@ void StreamChains::add(const Slot& slot, NodeIndex running)
     stream.last.clear();
     for (Index part = 0; part + 1 < comms; ++part)
         addNode({op.start, 0, slot.op, OpIndex(part), op.lane, NodeRole::CommPart});
-    addNode({op.start, op.duration, slot.op, none, op.lane});
+    const Nanos duration = takeTurn(stream, op);
+    addNode({op.start, duration, slot.op, none, op.lane});
     std::ranges::reverse(stream.last);
 
     graph.nodeOf[slot.op] = stream.last[0];
     if (comms > 0)
         joinGroup(slot.op);
-    stream.free = addTime(ready, op.duration);
+    stream.free = addTime(ready, duration);
 }
 
 } // namespace tracemend

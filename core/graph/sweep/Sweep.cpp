@@ -9,6 +9,7 @@
 
 #include <deque>
 #include <numeric>
+#include <ranges>
 
 namespace tracemend {
 namespace {
@@ -206,7 +207,7 @@ private:
         }
         findHandOff(chain, chain.nextTime(), nullptr);
         if (chain.nextStep() == Step::EndOp) {
-            chain.endOp();
+            endOp(chain);
         } else if (chain.nextStep() == Step::BeginWait) {
             Nanos blockedUntil = noTime;
             for (const OpIndex op : chain.nextWait().awaited)
@@ -235,7 +236,15 @@ private:
         const Op& op = m_ops[index];
         const bool transfers = m_trace.names.traits(op.name).gloo;
         ThreadChain* caller = transfers && op.timed() ? callerOf(op) : nullptr;
-        findHandOff(chain, chain.nextTime(), caller);
+        const std::span<const Dependency> writers =
+            std::ranges::equal_range(m_input.waits->ofOperators, index, {}, &Dependency::to);
+        const Nanos silentSince = chain.activity().mayBeWaiting ? chain.activity().silentSince : maxTime;
+        awaitWriters(chain, writers, silentSince, true);
+        if (const NodeIndex call = caller && caller != &chain ? caller->lastNodeOfCall(op.parent) : none; call != none)
+            followCall(chain, op.parent, call);
+        else
+            findHandOff(chain, chain.nextTime(), caller);
+        awaitWriters(chain, writers, silentSince, false);
         if (!chain.unawaited().empty() && op.timed())
             awaitTransfers(chain, index);
         if (transfers) {
@@ -245,19 +254,70 @@ private:
         chain.beginOp();
         if (transfers)
             m_streams->joinGroup(index);
-        if (caller && caller != &chain)
-            caller->unawaited().push_back({m_sweep.graph.nodeOf[index], op.end()});
+        if (!caller || caller == &chain)
+            return;
+        const bool blocksCaller = std::ranges::any_of(commsOf(m_input.comms, index), &Comm::blocksCaller);
+        if (!m_trace.names.traits(op.name).glooTransfer)
+            caller->unawaited().push_back({m_sweep.graph.nodeOf[index], m_input.endOf(index), blocksCaller});
+    }
+
+    void endOp(ThreadChain& chain)
+    {
+        const OpIndex index = chain.innermostOp();
+        chain.endOp();
+        const Op& op = m_ops[index];
+        if (m_usesGloo && m_trace.names.traits(op.name).commCall && op.timed())
+            chain.noteQueuedCall(index);
+        ThreadChain* caller = m_trace.names.traits(op.name).gloo && op.timed() ? callerOf(op) : nullptr;
+        if (!caller || caller == &chain)
+            return;
+        // What waits for a collective also waits for the operators inside it.
+        for (ThreadState::Transfer& transfer : caller->unawaited()) {
+            if (transfer.node == m_sweep.graph.nodeOf[index])
+                transfer.node = chain.nodeAt(chain.nextTime());
+        }
+    }
+
+    /// A Gloo operator follows its call, and nothing that the caller did while it was queued.
+    void followCall(ThreadChain& worker, OpIndex call, NodeIndex lastNode)
+    {
+        worker.block(std::min(m_ops[call].end(), worker.nextTime()));
+        worker.await({lastNode, EdgeKind::HandOff, EdgeOrigin::Program});
+        worker.wake(worker.nextTime());
+    }
+
+    /// Adds the edges from those Gloo operators that ended in the thread's silence, or else from the others.
+    void awaitWriters(ThreadChain& chain, std::span<const Dependency> writers, Nanos silentSince, bool blocking)
+    {
+        const auto counts = [&](const Dependency& wait) {
+            return m_sweep.graph.nodeOf[wait.from] != none && (m_input.endOf(wait.from) > silentSince) == blocking;
+        };
+        Nanos until = noTime;
+        for (const Dependency& wait : writers | std::views::filter(counts))
+            until = std::max(until, m_input.endOf(wait.from));
+        if (until == noTime)
+            return;
+        if (blocking)
+            chain.block(until);
+        else
+            chain.nodeAt(chain.nextTime());
+        for (const Dependency& wait : writers | std::views::filter(counts))
+            chain.await({m_sweep.graph.nodeOf[wait.from], wait.kind, wait.origin});
     }
 
     void awaitTransfers(ThreadChain& chain, OpIndex next)
     {
-        if (!needsFinishedTransfers(chain.activity(), m_trace.names, m_ops[next].name))
-            return;
+        const bool needsAll = needsFinishedTransfers(chain.activity(), m_trace.names, m_ops[next].name);
         std::erase_if(chain.unawaited(), [&](const ThreadState::Transfer& transfer) {
             if (transfer.end > chain.nextTime())
                 return false;
+            if (!transfer.blocksCaller && m_trace.traits.knowsTensors)
+                return true;
+            if (!transfer.blocksCaller && !needsAll)
+                return false;
             chain.nodeAt(chain.nextTime());
-            chain.await({transfer.node, EdgeKind::HandOff, EdgeOrigin::Inferred});
+            chain.await(
+                {transfer.node, EdgeKind::HandOff, transfer.blocksCaller ? EdgeOrigin::Program : EdgeOrigin::Inferred});
             return true;
         });
     }
@@ -289,8 +349,14 @@ private:
         }
         for (const Index number : m_sweep.state.active) {
             ThreadChain& other = m_chains[number];
-            if (!caller && &other != &chain && waitedFor(silent, other.activity(), time))
+            if (!caller && &other != &chain && waitedFor(silent, other.activity(), time, m_trace.traits.knowsTensors))
                 sources.push_back(other.handOver(time, false));
+        }
+        // A worker may be busy with its next collective by now.
+        for (const ThreadState::Transfer& transfer : chain.unawaited()) {
+            const bool isDue = transfer.blocksCaller && transfer.end > silent.silentSince;
+            if (isDue || waitedForCollective(silent, transfer.end, time, m_trace.traits.knowsTensors))
+                sources.emplace_back(transfer.node, transfer.end);
         }
         std::erase_if(sources, [&](const auto& source) { return source.first == none || source.second > time; });
         if (sources.empty())
@@ -312,6 +378,8 @@ private:
     ThreadChain* m_main = nullptr;
     std::optional<StreamChains> m_streams;
     std::optional<Resumption> m_resumption;
+    bool m_usesGloo = std::ranges::any_of(
+        m_trace.comms, [this](const Comm& comm) { return m_trace.names.traits(m_ops[comm.op].name).gloo; });
     Index m_pageFill;
     Index m_plannedPages = 0;
     std::optional<std::size_t> m_pageEnd; ///< How much input will be left then.

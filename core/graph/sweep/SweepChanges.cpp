@@ -38,6 +38,20 @@ public:
                 at += commsOf(*comms, op).size();
             }
         }
+        // An operator that waits for Gloo has changed if that wait has.
+        const bool sameWaits = before.waits->ofOperators == after.waits->ofOperators &&
+                               before.waits->earlierEnds == after.waits->earlierEnds;
+        for (const Waits* waits : {before.waits.get(), after.waits.get()}) {
+            for (const auto& earlier : waits->earlierEnds) {
+                if (!sameWaits)
+                    touch(earlier.first);
+            }
+            for (const Dependency& wait : waits->ofOperators) {
+                if (!sameWaits || m_touched[wait.from])
+                    touch(wait.to);
+            }
+        }
+
         std::vector<Dependency> differing;
         std::ranges::set_symmetric_difference(
             before.waits->ofDeviceOps, after.waits->ofDeviceOps, std::back_inserter(differing),

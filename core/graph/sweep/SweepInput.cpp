@@ -101,6 +101,12 @@ OpIndex SweepInput::keptParent(OpIndex op) const
     return parent;
 }
 
+Nanos SweepInput::endOf(OpIndex op) const
+{
+    const auto earlier = std::ranges::lower_bound(waits->earlierEnds, std::pair(op, noTime));
+    return earlier != waits->earlierEnds.end() && earlier->first == op ? earlier->second : ops[op].end();
+}
+
 std::size_t SweepInput::length() const
 {
     std::size_t sum = schedule->byLaunch.size();

@@ -20,6 +20,8 @@ struct ThreadState {
         Nanos allowance = 0; ///< How much more self time its node may take.
         bool backward = false;
         bool neverWaits = false;
+        bool works = false; ///< It is an operator, whose self time is work.
+        bool waits = false; ///< It is there to wait, as `wait_tensor` is.
 
         bool operator==(const Open&) const = default;
     };
@@ -27,6 +29,7 @@ struct ThreadState {
     struct Transfer {
         NodeIndex node = none;
         Nanos end = 0;
+        bool blocksCaller = false;
 
         bool operator==(const Transfer&) const = default;
     };
@@ -47,8 +50,10 @@ struct ThreadState {
     std::vector<NodeIndex> gapsSinceOp;
     std::vector<Edge> incoming;
     std::vector<Transfer> unawaited;
+    std::vector<std::pair<OpIndex, NodeIndex>> queuedCalls; ///< Its last calls of Gloo, each with its last node.
     bool started = false;
     bool serves = false;
+    bool runsCollectives = false;
     Nanos busySince = noTime;
 
     bool operator==(const ThreadState&) const = default;
@@ -56,6 +61,7 @@ struct ThreadState {
 
 struct StreamState {
     std::vector<NodeIndex> last; ///< The nodes of its last op, last first.
+    Nanos measuredEnd = noTime;  ///< The latest end of its ops so far.
     Nanos free = 0;              ///< When they end in a replay, roughly.
 
     bool operator==(const StreamState&) const = default;
@@ -91,6 +97,8 @@ struct SweepState {
                 visit(edge.from);
             for (ThreadState::Transfer& transfer : thread.unawaited)
                 visit(transfer.node);
+            for (auto& call : thread.queuedCalls)
+                visit(call.second);
         }
         for (StreamState& stream : streams)
             std::ranges::for_each(stream.last, std::ref(visit));

@@ -114,8 +114,8 @@ NodeIndex ThreadChain::append(const Node& node)
 void ThreadChain::flush()
 {
     if (m_state.gap > 0)
-        m_state.gapsSinceOp.push_back(
-            append({m_state.cursor - m_state.gap, m_state.gap, m_state.lastOp, none, m_lane, NodeRole::Gap}));
+        m_state.gapsSinceOp.push_back(append({m_state.cursor - m_state.gap, m_state.gap, m_state.lastOp, none, m_lane,
+                                              NodeRole::Gap, !m_state.open.empty() && m_state.open.back().works}));
     m_state.gap = 0;
 }
 
@@ -144,12 +144,24 @@ void ThreadChain::beginOp()
     if (op.isRoot())
         return;
 
+    // Whatever calls a collective may go on to wait for it.
+    if (traits.commCall) {
+        for (ThreadState::Open& open : m_state.open)
+            open.neverWaits = false;
+    }
+    const bool isLeaf = m_entry == m_entries.size() || m_entries[m_entry].depth <= entry.depth;
+    m_state.runsCollectives |= traits.gloo && !traits.glooTransfer;
+
     // A transfer's node is what a simulator replaces by its own model, so all of its time belongs there.
     const Nanos allowance = !timed        ? 0
                             : traits.gloo ? maxTime
                                           : thresholds::joinedSelfTime * m_sweep.input.frame.shortTime;
-    m_state.open.push_back({entry.op, node, entry.depth, start, timed ? op.end() : noTime, duration, allowance,
-                            traits.backward, traits.aten || traits.gloo});
+    m_state.open.push_back({entry.op, node, entry.depth, start,
+                            !timed        ? noTime
+                            : traits.gloo ? m_sweep.input.endOf(entry.op)
+                                          : op.end(),
+                            duration, allowance, traits.backward, neverWaits(op, traits, isLeaf), timed && op.works(),
+                            traits.waits && !traits.backward});
     m_state.growing = timed;
     m_state.timedOpen += timed ? 1 : 0;
     m_state.backwardOpen += traits.backward ? 1 : 0;
@@ -160,6 +172,10 @@ void ThreadChain::beginOp()
 void ThreadChain::endOp()
 {
     advance(m_state.nextTime);
+    // No node may hold both the work of an operator and time outside it.
+    const bool returnsToWork = m_state.open.size() > 1 && m_state.open[m_state.open.size() - 2].works;
+    if ((m_state.open.back().works || returnsToWork) && m_state.gap >= m_sweep.input.frame.shortTime)
+        flush();
     m_state.timedOpen -= m_state.open.back().end != noTime ? 1 : 0;
     m_state.backwardOpen -= m_state.open.back().backward ? 1 : 0;
     m_state.open.pop_back();
@@ -191,6 +207,20 @@ void ThreadChain::endWait()
     ++m_wait;
 }
 
+void ThreadChain::noteQueuedCall(OpIndex call)
+{
+    constexpr std::size_t mostQueued = 64;
+    if (m_state.queuedCalls.size() == mostQueued)
+        m_state.queuedCalls.erase(m_state.queuedCalls.begin());
+    m_state.queuedCalls.emplace_back(call, m_state.last);
+}
+
+NodeIndex ThreadChain::lastNodeOfCall(OpIndex call) const
+{
+    const auto found = std::ranges::find(m_state.queuedCalls, call, &std::pair<OpIndex, NodeIndex>::first);
+    return found == m_state.queuedCalls.end() ? none : found->second;
+}
+
 NodeIndex ThreadChain::nodeAt(Nanos time)
 {
     advance(time);
@@ -209,6 +239,8 @@ ThreadActivity ThreadChain::activity() const
             .inOperator = m_state.timedOpen > 0,
             .inBackward = m_state.backwardOpen > 0,
             .serves = m_state.serves,
+            .inWaitingOperator = !m_state.open.empty() && m_state.open.back().waits,
+            .runsCollectives = m_state.runsCollectives,
             .mayBeWaiting = mayBeWaiting()};
 }
 

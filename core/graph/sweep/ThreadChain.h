@@ -21,7 +21,8 @@ struct Sweep {
 /// Turns one thread into a chain of nodes, as the sweep moves through its time.
 ///
 /// An op's node holds the time until its first child, launch or wait. Its later self time joins the node while the
-/// sum is short, and becomes a gap node where it occurred otherwise. Time spent blocked is in no node at all.
+/// sum is short, and becomes a gap node where it occurred otherwise; see operatorAround(). Time spent blocked is in no
+/// node at all.
 class ThreadChain {
 public:
     using Step = ThreadStep;
@@ -44,6 +45,8 @@ public:
     Nanos nextTime() const { return m_state.nextTime; }
     /// The op that the next step begins.
     OpIndex nextOp() const { return m_entries[m_entry].op; }
+    /// The op that the next step ends.
+    OpIndex innermostOp() const { return m_state.open.back().op; }
     const HostWait& nextWait() const { return m_waits[m_wait]; }
     void plan();
 
@@ -56,6 +59,10 @@ public:
 
     std::vector<ThreadState::Transfer>& unawaited() { return m_state.unawaited; }
 
+    /// Remembers where a call that has just ended did so, for the Gloo operator that it queued.
+    void noteQueuedCall(OpIndex call);
+    /// `none` if the call is still running, or long past.
+    NodeIndex lastNodeOfCall(OpIndex call) const;
     /// Accounts for the time up to `time`, and returns the node that ends there.
     NodeIndex nodeAt(Nanos time);
     /// Ends the chain.

@@ -124,7 +124,7 @@ std::string Et::bytes() const
 const ExportedNode& Et::named(std::string_view name, int nth) const
 {
     for (const ExportedNode& node : nodes) {
-        if (node.name == name && nth-- == 0)
+        if (node.name == name && node["origin"] != "continued" && nth-- == 0)
             return node;
     }
     throw std::runtime_error("the ET has too few nodes named " + std::string(name));

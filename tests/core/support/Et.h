@@ -36,7 +36,7 @@ struct Et {
     /// Writes the nodes as they are, with no checks.
     std::string bytes() const;
 
-    /// Each throws if there is no such node.
+    /// Each throws if there is no such node. A node that continues an operator does not count as one of that name.
     const ExportedNode& named(std::string_view name, int nth = 0) const;
     const ExportedNode& withId(std::uint64_t id) const;
 

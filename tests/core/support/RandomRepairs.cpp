@@ -1,5 +1,7 @@
 #include "tests/core/support/RandomRepairs.h"
 
+#include "core/graph/Stretches.h"
+
 #include <fmt/format.h>
 
 namespace tracemend::test {
@@ -7,7 +9,7 @@ namespace {
 
 SweptGraph sweep(const Model& model, const SweepLog* earlier, Index pageFill)
 {
-    return sweepGraph(model.state, model.scope, {model.calls, model.schedule, model.waits}, earlier, Progress(),
+    return sweepGraph(model.recorded(), model.scope, {model.calls, model.schedule, model.waits}, earlier, Progress(),
                       pageFill);
 }
 
@@ -114,6 +116,7 @@ Resumptions resumeAtRandom(Document& document, Dice& dice, int rounds, Index pag
         }
         const Model& model = document.model();
         SweptGraph next = sweep(model, last.log.get(), pageFill);
+        applyStretches(next.graph, model.state);
         Progress progress;
         const Model fresh = buildModel(model.trace, model.repairs, {}, progress);
         if (const std::string fault = firstDifference(next.graph, fresh.graph); !fault.empty())

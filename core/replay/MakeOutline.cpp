@@ -1,0 +1,156 @@
+#include "core/replay/MakeOutline.h"
+
+#include "core/graph/sweep/SweepLog.h"
+
+namespace tracemend {
+namespace {
+
+/// When a node ends: the latest of a few points' ends, each with a delay.
+using Frontier = std::vector<Outline::Input>;
+
+class Reducer {
+public:
+    Reducer(const Model& model, const std::vector<Comm>& comms, Outline& outline)
+        : m_model(model), m_graph(model.graph), m_comms(comms), m_outline(outline), m_readers(m_graph.indexLimit()),
+          m_slotOf(m_graph.indexLimit(), none)
+    {
+    }
+
+    void run(const Progress& progress)
+    {
+        m_graph.forEachNode([this](NodeIndex, const Node&, std::span<const Edge> edges) {
+            for (const Edge& edge : edges)
+                ++m_readers[edge.from];
+        });
+        m_graph.forEachNodeInOrder([&](NodeIndex index, const Node& node, std::span<const Edge> edges) {
+            progress.check();
+            add(index, node, edges);
+        });
+        addPoint(m_last, none);
+    }
+
+private:
+    static void merge(Frontier& into, const Frontier& other)
+    {
+        for (const Outline::Input& input : other) {
+            const auto known = std::ranges::find(into, input.from, &Outline::Input::from);
+            if (known == into.end())
+                into.push_back(input);
+            else
+                known->delay = std::max(known->delay, input.delay);
+        }
+    }
+
+    /// Makes a point that follows a frontier, which then is that point alone.
+    void addPoint(Frontier& frontier, Index comm)
+    {
+        m_outline.points.push_back({comm, static_cast<Index>(m_outline.inputs.size())});
+        m_outline.inputs.insert(m_outline.inputs.end(), frontier.begin(), frontier.end());
+        frontier.assign(1, {static_cast<Index>(m_outline.points.size() - 1), 0});
+    }
+
+    void keepSmall(Frontier& frontier)
+    {
+        constexpr std::size_t mostInputs = 8;
+        if (frontier.size() > mostInputs)
+            addPoint(frontier, none);
+    }
+
+    void add(NodeIndex index, const Node& node, std::span<const Edge> edges)
+    {
+        m_frontier.clear();
+        if (edges.empty())
+            m_frontier.push_back({0, 0});
+        for (const Edge& edge : edges) {
+            merge(m_frontier, m_slots[m_slotOf[edge.from]]);
+            keepSmall(m_frontier);
+            if (--m_readers[edge.from] == 0)
+                m_freeSlots.push_back(m_slotOf[edge.from]);
+        }
+
+        if (const Index comm = commOf(node); comm != none) {
+            addPoint(m_frontier, comm);
+            m_outline.transfers[comm] = transferOf(index, node, m_frontier[0].from);
+        } else {
+            for (Outline::Input& input : m_frontier)
+                input.delay = addTime(input.delay, node.duration);
+        }
+
+        if (m_readers[index] > 0)
+            return store(index);
+        merge(m_last, m_frontier);
+        keepSmall(m_last);
+    }
+
+    /// Only the frontiers that a later node will read are kept.
+    void store(NodeIndex index)
+    {
+        if (m_freeSlots.empty()) {
+            m_freeSlots.push_back(static_cast<Index>(m_slots.size()));
+            m_slots.emplace_back();
+        }
+        m_slotOf[index] = m_freeSlots.back();
+        m_freeSlots.pop_back();
+        std::swap(m_slots[m_slotOf[index]], m_frontier);
+    }
+
+    /// The nodes come in the order of the comms, and the parts of a batch just before its op.
+    Index commOf(const Node& node)
+    {
+        const bool isOp = node.role == NodeRole::Op || node.role == NodeRole::CommPart;
+        return isOp && m_nextComm < m_comms.size() && m_comms[m_nextComm].op == node.op ? m_nextComm++ : none;
+    }
+
+    Outline::Transfer transferOf(NodeIndex index, const Node& node, Index point) const
+    {
+        const Op& op = m_model.recorded().ops[node.op];
+        Outline::Transfer transfer{.point = point, .duration = node.duration};
+        if (op.duration > 0)
+            transfer.factor =
+                static_cast<double>(m_model.state.ops[node.op].duration) / static_cast<double>(op.duration);
+        if (!op.timed())
+            return transfer;
+        // Gloo begins the event of a send or a receive only once it has posted it.
+        const Op* call =
+            op.parent != none && m_model.state.traits(node.op).glooTransfer ? &m_model.state.ops[op.parent] : nullptr;
+        const bool isItsCall = call && call->timed() && m_model.state.traits(op.parent).commCall;
+        transfer.start = op.start;
+        transfer.posted = isItsCall ? std::min(call->start, op.start) : op.start;
+        transfer.end = op.end();
+        transfer.busyUntil =
+            op.onDevice() || !m_model.sweepLog ? op.end() : op.start + m_model.sweepLog->graph.node(index).duration;
+        return transfer;
+    }
+
+    const Model& m_model;
+    const Graph& m_graph;
+    const std::vector<Comm>& m_comms;
+    Outline& m_outline;
+    ByNode<Index> m_readers; ///< How many nodes still depend on it.
+    ByNode<Index> m_slotOf;
+    std::vector<Frontier> m_slots;
+    std::vector<Index> m_freeSlots;
+    Frontier m_frontier;
+    Frontier m_last; ///< Of all the nodes that nothing follows.
+    Index m_nextComm = 0;
+};
+
+} // namespace
+
+Outline makeOutline(const Model& model, const std::vector<Comm>& comms, Nanos length, const Progress& progress)
+{
+    Outline outline{.baseTime = model.trace->baseTime, .begin = model.graph.begin};
+    if (model.graph.cyclic())
+        return outline;
+    outline.points.emplace_back();
+    outline.transfers.resize(comms.size());
+    if (comms.empty()) {
+        outline.points.emplace_back();
+        outline.inputs.push_back({0, length});
+    } else {
+        Reducer(model, comms, outline).run(progress);
+    }
+    return outline;
+}
+
+} // namespace tracemend
