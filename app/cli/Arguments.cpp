@@ -10,6 +10,12 @@
 namespace tracemend::cli {
 namespace {
 
+/// CLI11 would read a number with a leading zero as octal.
+std::string asDecimal(const std::string& text)
+{
+    return text.empty() ? text : text.substr(std::min(text.find_first_not_of('0'), text.size() - 1));
+}
+
 class Parser {
 public:
     explicit Parser(Console& console) : m_console(console)
@@ -52,6 +58,7 @@ private:
             ->required()
             ->type_name("INPUT");
         command.add_option("--rank", m_job.rank, "Only this rank, with no checks between ranks")
+            ->transform(asDecimal)
             ->check(CLI::NonNegativeNumber.description(""))
             ->type_name("N");
         command.add_option("--repairs", m_job.repairs, "Replay a saved list of repairs")->type_name("FILE");
@@ -144,6 +151,7 @@ private:
         command.add_option("--output-file", m_job.prefix, "By default, the host trace's name with _plus.json")
             ->type_name("FILE");
         command.add_option("--rank", m_job.rank, "The rank to record in the file")
+            ->transform(asDecimal)
             ->check(CLI::Range(0, 1 << 20).description(""))
             ->type_name("N");
         command.add_option("--annotation", m_job.annotation, "What marks an iteration in the report; all are linked")

@@ -84,6 +84,16 @@ int runAndReport(const Inputs& inputs, const JobArguments& arguments, Console& c
     options.fillRanks = arguments.fillRanks;
     options.prefixIsFile = arguments.prefixIsFile;
 
+    for (const std::string& path : {arguments.saveRepairs, arguments.report}) {
+        if (!path.empty())
+            options.otherFiles.emplace_back(path);
+    }
+    refuseClashes(options.otherFiles, inputs.paths());
+    // The repairs may be saved over the file that they came from.
+    std::error_code error;
+    if (!arguments.repairs.empty() && !std::filesystem::equivalent(arguments.repairs, arguments.saveRepairs, error))
+        options.otherFiles.emplace_back(arguments.repairs);
+
     // These are opened first, so that an unwritable one costs no work and leaves no ET behind.
     std::vector<Path> kept = inputs.paths();
     std::optional<OutputFile> savedRepairs;
@@ -176,7 +186,9 @@ int link(const JobArguments& arguments, Console& console)
     const RankInput& input = inputs.ranks.front();
     if (!input.host || input.devices.empty())
         throw Failure("link needs a host trace and a device trace");
-    OutputFile file(arguments.prefix, inputs.paths());
+    std::vector<Path> read = inputs.paths();
+    read.emplace_back(arguments.repairs);
+    OutputFile file(arguments.prefix, read);
     JobResult result;
     result.repairs = repairsOf(arguments);
     const AnalysisPtr analysis = openRank(input, result.repairs, {.autoFix = !arguments.fix.empty()}, console.progress);

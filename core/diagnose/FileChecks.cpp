@@ -1,6 +1,7 @@
 #include "core/diagnose/Diagnosis.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 namespace tracemend {
 namespace {
@@ -133,6 +134,66 @@ void checkMetadata(Diagnosis& diagnosis)
     diagnosis.suggestAccepting(problem, "accept the links");
 }
 
+void checkAbsence(Diagnosis& diagnosis)
+{
+    const Trace& trace = diagnosis.trace;
+    if (trace.findings.absence.empty())
+        return;
+    Problem& problem =
+        diagnosis.add(ProblemKind::MissingTrace, {},
+                      fmt::format("Rank {} has no usable {} trace", trace.rank, trace.hostFile ? "device" : "host"),
+                      trace.findings.absence +
+                          (trace.hostFile ? " Without it the rank has no kernel, and every time is 0."
+                                          : " Without it the rank has no tensors, and fewer of its waits are known."));
+    problem.count = 1;
+    problem.locations.push_back({trace.files().front()->source->name(), 0, "the trace that is there"});
+    diagnosis.suggestAccepting(problem, "add the other trace, or export the rank from this one");
+}
+
+/// One rank is one process with one device.
+void checkProcesses(Diagnosis& diagnosis, bool onDevice)
+{
+    const Trace& trace = diagnosis.trace;
+    std::set<std::string> named;
+    for (const Lane& lane : trace.lanes) {
+        if (lane.isStream == onDevice && !lane.pid.empty())
+            named.insert(lane.pid);
+    }
+    if (named.size() < 2 || trace.deviceFiles.empty())
+        return;
+
+    std::map<std::string, std::vector<OpIndex>> byPid;
+    for (OpIndex index = onDevice ? trace.deviceBegin : OpIndex();
+         index < (onDevice ? trace.ops.size() : trace.eventOnlyBegin); ++index) {
+        if (const Op& op = diagnosis.ops[index]; op.event && !op.annotation && op.lane != none && diagnosis.model.scope.kept(index))
+            byPid[trace.lanes[op.lane].pid].push_back(index);
+    }
+    if (byPid.size() < 2)
+        return;
+    const auto busiest = std::ranges::max_element(byPid, {}, [](const auto& each) { return each.second.size(); });
+    std::vector<std::string> pids;
+    std::vector<OpIndex> others;
+    for (const auto& [pid, ops] : byPid) {
+        pids.push_back(shortened(pid, 20));
+        if (pid != busiest->first)
+            others.insert(others.end(), ops.begin(), ops.end());
+    }
+    pids.resize(std::min<std::size_t>(pids.size(), 16));
+    std::ranges::sort(others);
+    Problem& problem = diagnosis.add(
+        ProblemKind::SeveralProcesses, others,
+        fmt::format("{} holds {} {}: {}", trace.deviceFiles.front().source->name(), byPid.size(),
+                    onDevice ? "devices" : "processes", fmt::join(pids, ", ")),
+        onDevice
+            ? "A simulator runs a rank on one device, so their work would queue there."
+            : "Ranks were merged into one file, or two processes wrote to one path. All are exported as one rank.");
+    const std::vector<OpIndex> dropped = onDevice ? others : withAllUnder(diagnosis.model, others);
+    problem.suggestion = {
+        fmt::format("keep only {} {}", onDevice ? "device" : "process", shortened(busiest->first, 20)),
+        {makeRepair<action::Drop>(trace, dropped)},
+        false};
+}
+
 } // namespace
 
 void checkFiles(Diagnosis& diagnosis)
@@ -140,6 +201,9 @@ void checkFiles(Diagnosis& diagnosis)
     checkDamage(diagnosis);
     for (const TraceFile* file : diagnosis.trace.files())
         checkTruncation(diagnosis, *file);
+    checkAbsence(diagnosis);
+    checkProcesses(diagnosis, false);
+    checkProcesses(diagnosis, true);
     checkWriters(diagnosis);
     checkDuplicates(diagnosis);
     checkParents(diagnosis);

@@ -66,6 +66,9 @@ CatalogueEntry catalogue(ProblemKind kind)
     case ProblemKind::MissingTrace:
         return {"missing-trace", Severity::Warning,
                 "Record both traces on every rank, with the device among the profiler's activities. " CAPTURE_SCRIPT};
+    case ProblemKind::SeveralProcesses:
+        return {"several-processes", Severity::Warning,
+                "Run one process for each device, and give each its own trace files. " CAPTURE_SCRIPT};
     case ProblemKind::LostCommunication:
         return {"lost-communication", Severity::Warning,
                 "Record fewer steps, and synchronize before recording stops: the profiler drops events when its "

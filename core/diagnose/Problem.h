@@ -24,6 +24,7 @@ enum class ProblemKind : std::uint8_t {
     MissingMetadata,
     MissingDeviceWork,
     MissingTrace,
+    SeveralProcesses,
     LostCommunication,
     IncompleteCommunication,
     RankMismatch,

@@ -17,9 +17,9 @@ struct Node {
     OpIndex op = none;    ///< For a gap on a thread, the op before it.
     OpIndex next = none;  ///< For a gap, the op after it. For a part, see part().
     LaneIndex lane = none;
-    NodeRole role : 7 = NodeRole::Op;
+    NodeRole role : 8 = NodeRole::Op;
     bool isWork : 1 = false;        ///< A gap that is the later self time of an operator.
-    std::int32_t absorbed : 24 = 0; ///< How much shorter a gap is than measured, so that it ends where it did.
+    std::int32_t absorbed : 23 = 0; ///< How much shorter a gap is than measured, so that it ends where it did.
 
     /// The op that an edge into this node leads to, looking through a gap.
     OpIndex opReached() const { return role == NodeRole::Gap ? next : op; }

@@ -57,7 +57,8 @@ void describeRecords(const Source& source, const RecordArray& array, InputFile& 
     const Json header = parseHeader(array.before + "]}");
     const std::string text = source.read(array.begin, sampleSize);
     if (array.kind == RecordKind::HostNode) {
-        const bool linked = contains(text, "\"inclusive_dur\"") || header.contains("tracemend");
+        const bool byParam = contains(text, "\"dur\":") && contains(text, "\"ts\":");
+        const bool linked = contains(text, "\"inclusive_dur\"") || byParam || header.contains("tracemend");
         file.kind = linked ? InputKind::Linked : InputKind::Host;
         file.description = linked ? "a linked trace" : "a host trace";
         file.rank = validRank(integerOf(member(member(header, "tracemend"), "rank")));
@@ -127,12 +128,14 @@ InputFile identify(const Path& path)
     } else if (!describeEt(source, file)) {
         const std::size_t first = skipSpace(head, head.starts_with("\xEF\xBB\xBF") ? 3 : 0);
         const bool isText = std::ranges::none_of(head, [](char c) { return c >= 0 && c < '\t'; });
+        const bool isJson = isText && first < head.size() && (head[first] == '{' || head[first] == '[');
+        file.isOtherJson = isJson && !contains(head, "\"schema");
         if (contains(head, "\"tracemend-repairs\""))
             file.description = "a repairs file; give it with --repairs";
         else if (isText && contains(head, "\"schema"))
             file.description = head[first] == '{' ? "the header of a trace that ends before its first record"
                                                   : "a trace behind other text; remove what precedes its first brace";
-        else if (isText && first < head.size() && (head[first] == '{' || head[first] == '['))
+        else if (isJson)
             file.description =
                 "JSON with neither the \"nodes\" of a host trace nor the \"traceEvents\" of a device trace";
         else if (!isText && head[0] == '\n')

@@ -18,6 +18,7 @@ struct InputFile {
     std::optional<int> rank;
     std::optional<std::int64_t> firstTime; ///< Of a device trace, to put the cycles of a schedule in order.
     std::uint64_t storedSize = 0;
+    bool isOtherJson = false; ///< JSON that was never meant to be a trace, such as a report or a configuration.
 };
 
 /// Tells a file's kind by its content. Throws Failure only if it cannot be read.

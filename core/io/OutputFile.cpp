@@ -8,11 +8,41 @@
 #include <utility>
 
 #include <fcntl.h>
+#include <set>
 #include <unistd.h>
 
 namespace tracemend {
 
 namespace fs = std::filesystem;
+
+Path followLinks(Path path)
+{
+    constexpr int mostLinks = 40;
+    std::error_code error;
+    for (int links = 0; links < mostLinks && fs::is_symlink(path, error); ++links)
+        path = path.parent_path() / fs::read_symlink(path, error);
+    return path;
+}
+
+void refuseClashes(std::span<const Path> outputs, std::span<const Path> inputs)
+{
+    std::error_code error;
+    const auto identityOf = [&](const Path& path) {
+        return fs::weakly_canonical(fs::absolute(followLinks(path), error), error);
+    };
+    std::set<Path> read;
+    for (const Path& input : inputs)
+        read.insert(identityOf(input));
+    std::set<Path> written;
+    for (const Path& output : outputs) {
+        const bool isDevice = fs::exists(output, error) && !fs::is_regular_file(output, error);
+        if (read.contains(identityOf(output)))
+            throw Failure(fmt::format("{} is an input, and inputs are never overwritten", printable(output.string())));
+        if (!isDevice && !written.insert(identityOf(output)).second)
+            throw Failure(fmt::format("{} is named for two outputs, and one would overwrite the other",
+                                      printable(output.string())));
+    }
+}
 
 OutputFile::OutputFile(Path target, std::span<const Path> inputs) : m_target(std::move(target))
 {
@@ -28,10 +58,11 @@ OutputFile::OutputFile(Path target, std::span<const Path> inputs) : m_target(std
     if (fs::exists(status) && !fs::is_regular_file(status)) {
         m_descriptor = ::open(m_target.c_str(), O_WRONLY | O_CLOEXEC);
     } else {
-        if (m_target.has_parent_path() && !fs::create_directories(m_target.parent_path(), error) && error)
+        m_destination = followLinks(m_target);
+        if (m_destination.has_parent_path() && !fs::create_directories(m_destination.parent_path(), error) && error)
             fail(error.value());
         static std::atomic<unsigned> serial = 0;
-        m_temporary = m_target.parent_path() / fmt::format(".tracemend-{}-{}.part", ::getpid(), serial++);
+        m_temporary = m_destination.parent_path() / fmt::format(".tracemend-{}-{}.part", ::getpid(), serial++);
         m_descriptor = ::open(m_temporary.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
     }
     if (m_descriptor < 0)
@@ -77,7 +108,7 @@ void OutputFile::close()
 void OutputFile::commit()
 {
     close();
-    if (!m_temporary.empty() && ::rename(m_temporary.c_str(), m_target.c_str()) != 0)
+    if (!m_temporary.empty() && ::rename(m_temporary.c_str(), m_destination.c_str()) != 0)
         fail(errno);
     m_temporary.clear();
 }

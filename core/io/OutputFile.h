@@ -32,9 +32,15 @@ private:
     [[noreturn]] void fail(int error) const;
 
     Path m_target;
-    Path m_temporary; ///< Empty once committed, and for a target such as a terminal that is written directly.
+    Path m_destination; ///< Where the target leads, if it is a symbolic link.
+    Path m_temporary;   ///< Empty once committed, and for a target such as a terminal that is written directly.
     int m_descriptor = -1;
 };
+
+/// Where a symbolic link leads, whether or not a file is there. Any other path is itself.
+Path followLinks(Path path);
+/// Throws Failure if an output is an input, or another output.
+void refuseClashes(std::span<const Path> outputs, std::span<const Path> inputs);
 
 void writeFile(const Path& target, std::string_view bytes, std::span<const Path> inputs = {});
 

@@ -1,6 +1,7 @@
 #include "core/io/Pairing.h"
 
 #include "core/base/Text.h"
+#include "core/io/Collecting.h"
 #include "core/io/Limits.h"
 
 #include <fmt/format.h>
@@ -11,105 +12,12 @@
 namespace tracemend {
 namespace {
 
-namespace fs = std::filesystem;
 using Files = std::vector<InputFile*>;
 
 std::string nameOf(const InputFile& file)
 {
     return printable(file.path.filename().string());
 }
-
-class Collector {
-public:
-    std::vector<InputFile> files;
-    std::vector<std::string> notes;
-
-    void add(const Path& path)
-    {
-        std::error_code error;
-        if (fs::is_directory(path, error)) {
-            addFolder(path);
-        } else if (m_seen.insert(fs::weakly_canonical(path, error)).second) {
-            files.push_back(identify(path));
-            if (files.back().kind == InputKind::Other)
-                throw Failure(
-                    fmt::format("{} is not a trace: it is {}", printable(path.string()), files.back().description));
-        }
-    }
-
-private:
-    static std::vector<Path> list(const Path& folder)
-    {
-        std::error_code error;
-        std::vector<Path> entries;
-        for (fs::directory_iterator entry(folder, error), end; !error && entry != end; entry.increment(error)) {
-            if (!entry->path().filename().string().starts_with('.'))
-                entries.push_back(entry->path());
-        }
-        if (error)
-            throw Failure(fmt::format("cannot list {}: {}", printable(folder.string()), error.message()));
-        std::ranges::sort(entries);
-        return entries;
-    }
-
-    void addEntries(const Path& folder, std::vector<InputFile>& found, std::vector<Path>& subfolders)
-    {
-        for (const Path& entry : list(folder)) {
-            std::error_code error;
-            if (fs::is_directory(entry, error)) {
-                subfolders.push_back(entry);
-                continue;
-            }
-            if (!m_seen.insert(fs::weakly_canonical(entry, error)).second)
-                continue;
-            try {
-                InputFile file = identify(entry);
-                if (file.kind == InputKind::Other)
-                    notes.push_back(fmt::format("Passed over {}: it is {}.", nameOf(file), file.description));
-                else
-                    found.push_back(std::move(file));
-            } catch (const Failure& failure) {
-                notes.push_back(fmt::format("Passed over a file: {}.", failure.what()));
-            }
-        }
-    }
-
-    void addFolder(const Path& folder)
-    {
-        const std::size_t seenBefore = m_seen.size();
-        std::vector<InputFile> found;
-        std::vector<Path> subfolders;
-        addEntries(folder, found, subfolders);
-        // A folder for each rank, or one for each kind of trace.
-        std::vector<Path> deeper;
-        for (const Path& subfolder : found.empty() ? subfolders : std::vector<Path>())
-            addEntries(subfolder, found, deeper);
-        if (found.empty() && (files.empty() || m_seen.size() > seenBefore)) {
-            std::string message = fmt::format("{} holds no trace.", printable(folder.string()));
-            for (std::size_t note = 0; note < std::min<std::size_t>(notes.size(), 5); ++note)
-                (message += ' ') += notes[note];
-            throw Failure(message);
-        }
-
-        // What was made from the traces often lies beside them; the originals say more.
-        const auto stage = [](const InputFile& file) {
-            return file.kind == InputKind::Et ? 2 : file.kind == InputKind::Linked ? 1 : 0;
-        };
-        int earliest = 2;
-        for (const InputFile& file : found)
-            earliest = std::min(earliest, stage(file));
-        for (InputFile& file : found) {
-            if (stage(file) == earliest)
-                files.push_back(std::move(file));
-            else
-                notes.push_back(
-                    fmt::format("Passed over {}: it is {}, and the folder has the traces that come before it.",
-                                nameOf(file), file.description));
-        }
-    }
-
-    std::set<Path> m_seen;
-};
 
 std::vector<std::uint64_t> numbersIn(const std::string& text)
 {
@@ -135,9 +43,25 @@ std::optional<int> statedRank(const InputFile& file)
     return std::stoi(match[1].matched ? match[1] : match[2].matched ? match[2] : match[3]);
 }
 
+/// Steps, batch sizes and seeds in names are numbers too. Ranks count up one by one.
+bool looksLikeRanks(const Files& files, const std::set<std::uint64_t>& numbers)
+{
+    static const std::regex other(R"((?:^|[^a-z])(?:step|iter|iteration|epoch|bs|batch|seed|run)[-_.]?(\d+))",
+                                  std::regex::icase);
+    std::set<std::uint64_t> ofOtherThings;
+    for (const InputFile* file : files) {
+        const std::string name = (file->path.parent_path().filename() / file->path.filename()).string();
+        if (std::smatch match; std::regex_search(name, match, other))
+            ofOtherThings.insert(parseInteger(match.str(1)).value_or(noId));
+    }
+    const bool countUp = *numbers.rbegin() - *numbers.begin() + 1 == numbers.size();
+    const bool ofSeveralProcesses = files.front()->pids != files.back()->pids || files.front()->pids.empty();
+    return ofOtherThings != numbers && (countUp || (ofSeveralProcesses && numbers.contains(0)));
+}
+
 /// Ranks for files of one kind: from a word in their names, else from the first number that tells them all apart.
 /// Nothing is assigned if there is neither.
-void rankByName(const Files& files, bool aloneMayUseNumber)
+void rankByName(const Files& files, bool aloneMayUseNumber, std::vector<std::string>& notes)
 {
     if (std::ranges::all_of(files, [](const InputFile* file) { return statedRank(*file).has_value(); })) {
         for (InputFile* file : files)
@@ -159,7 +83,10 @@ void rankByName(const Files& files, bool aloneMayUseNumber)
                 !files[row]->pids.contains(std::to_string(numbers[row][column])))
                 distinct.insert(numbers[row][column]);
         }
-        if (distinct.size() == files.size()) {
+        if (distinct.size() == files.size() && (aloneMayUseNumber || looksLikeRanks(files, distinct))) {
+            notes.push_back(fmt::format(
+                "No file states its rank, so the ranks are guessed from the names: {} is taken for rank {}.",
+                nameOf(*files[0]), numbers[0][column]));
             for (std::size_t row = 0; row < files.size(); ++row)
                 files[row]->rank = static_cast<int>(numbers[row][column]);
             return;
@@ -195,7 +122,50 @@ Files unranked(const Files& files)
     return result;
 }
 
-void assignRanks(std::vector<InputFile>& files)
+/// An on-demand trace states rank 0 whatever its rank is.
+void preferNamesToOneStatedRank(const Files& devices, std::vector<std::string>& notes)
+{
+    std::set<std::optional<int>> stated;
+    std::set<std::optional<int>> named;
+    for (const InputFile* device : devices) {
+        stated.insert(device->rank);
+        named.insert(statedRank(*device));
+    }
+    const bool ofSeveralProcesses = devices.size() > 1 && devices.front()->pids != devices.back()->pids;
+    if (!ofSeveralProcesses || stated != std::set{std::optional(0)} || named.size() < devices.size() ||
+        named.contains(std::nullopt))
+        return;
+    for (InputFile* device : devices)
+        device->rank = statedRank(*device);
+    notes.emplace_back("All device traces state rank 0, so their ranks are taken from their names.");
+}
+
+/// A server's front end writes a trace of its own beside those of the ranks.
+void passOverBystanders(std::vector<InputFile>& files, std::vector<std::string>& notes)
+{
+    const auto namesRank = [](const InputFile& file) {
+        return file.kind == InputKind::Device && (file.rank || statedRank(file));
+    };
+    const auto isBystander = [&](const InputFile& file) {
+        const auto sharesPid = [&](const InputFile& other) {
+            return &other != &file && (sharePid(other, file) || other.pids == file.pids);
+        };
+        return file.kind == InputKind::Device && !namesRank(file) && std::ranges::none_of(files, sharesPid);
+    };
+    if (std::ranges::count_if(files, namesRank) < 2)
+        return;
+    std::vector<InputFile> kept;
+    for (const InputFile& file : files) {
+        if (isBystander(file) && !rankFromTrailer(file.path))
+            notes.push_back(fmt::format(
+                "Passed over {}: it is of a process with no rank, beside the traces of the ranks.", nameOf(file)));
+        else
+            kept.push_back(file);
+    }
+    files = std::move(kept);
+}
+
+void assignRanks(std::vector<InputFile>& files, std::vector<std::string>& notes)
 {
     Files hosts;
     Files devices;
@@ -206,6 +176,7 @@ void assignRanks(std::vector<InputFile>& files)
         if (devices.size() > 1 || device->storedSize < quickToInflate || !Source(device->path).compressed())
             device->rank = rankFromTrailer(device->path);
     }
+    preferNamesToOneStatedRank(devices, notes);
     rankByPid(hosts, devices);
 
     std::set<int> deviceRanks;
@@ -216,7 +187,7 @@ void assignRanks(std::vector<InputFile>& files)
     if (hosts.size() == 1 && deviceRanks.size() == 1 && !hosts[0]->rank)
         hosts[0]->rank = *deviceRanks.begin();
     if (const Files rest = unranked(hosts); !rest.empty())
-        rankByName(rest, deviceRanks.size() > 1);
+        rankByName(rest, deviceRanks.size() > 1, notes);
     if (hosts.size() == 1 && !hosts[0]->rank && devices.size() == 1)
         hosts[0]->rank = statedRank(*devices[0]);
     if (hosts.size() == 1 && !hosts[0]->rank && deviceRanks.empty())
@@ -227,7 +198,7 @@ void assignRanks(std::vector<InputFile>& files)
     if (hosts.size() == 1 && devices.size() == 1 && !rest.empty())
         rest[0]->rank = hosts[0]->rank;
     else if (!rest.empty())
-        rankByName(rest, false);
+        rankByName(rest, false, notes);
     for (InputFile& file : files)
         file.rank = file.rank.value_or(0);
 }
@@ -255,7 +226,10 @@ std::vector<Path> Inputs::paths() const
 std::vector<RankInput> groupByRank(const std::vector<InputFile>& files)
 {
     const auto refuse = [&files](const InputFile& one, const InputFile& other, std::string_view why) {
-        throw AmbiguousInputs(fmt::format("{} and {} {}", nameOf(one), nameOf(other), why), files);
+        const auto name = [&](const InputFile& file) {
+            return nameOf(one) == nameOf(other) ? printable(file.path.string()) : nameOf(file);
+        };
+        throw AmbiguousInputs(fmt::format("{} and {} {}", name(one), name(other), why), files);
     };
     std::map<int, RankInput> byRank;
     for (const InputFile& file : files) {
@@ -293,19 +267,28 @@ std::vector<RankInput> groupByRank(const std::vector<InputFile>& files)
 
 Inputs findInputs(std::span<const Path> paths)
 {
-    Collector collector;
-    for (const Path& path : paths)
-        collector.add(path);
-    if (collector.files.empty())
+    Collection found = collectTraces(paths);
+    if (found.files.empty())
         throw Failure("no input was given");
-    assignRanks(collector.files);
-    Inputs inputs{groupByRank(collector.files), std::move(collector.notes)};
+    passOverBystanders(found.files, found.notes);
+    assignRanks(found.files, found.notes);
+    Inputs inputs{groupByRank(found.files), std::move(found.notes)};
+
     const bool anyPair =
         std::ranges::any_of(inputs.ranks, [](const RankInput& rank) { return rank.paths().size() > 1; });
-    for (const RankInput& rank : inputs.ranks) {
-        if (anyPair && rank.paths().size() == 1)
-            inputs.notes.push_back(fmt::format("Rank {} has no {} trace.", rank.rank, rank.host ? "device" : "host"));
+    bool anyHostAlone = false;
+    for (RankInput& rank : inputs.ranks) {
+        const bool isHostAlone = rank.host && rank.host->kind == InputKind::Host && rank.devices.empty();
+        const bool lacksPartner = isHostAlone || !rank.host;
+        if (lacksPartner && !found.unusable.empty())
+            rank.absence =
+                found.unusable.front() + (found.unusable.size() > 1 ? " The notes name more such files." : "");
+        else if (lacksPartner && anyPair)
+            rank.absence = "Other ranks have both traces.";
+        anyHostAlone |= isHostAlone && rank.absence.empty();
     }
+    if (anyHostAlone)
+        inputs.notes.emplace_back("A host trace has no times, so without its device trace every time is 0.");
     return inputs;
 }
 

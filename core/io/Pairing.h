@@ -15,6 +15,8 @@ struct RankInput {
     std::optional<InputFile> host;  ///< A host trace, a linked trace or an ET.
     std::vector<InputFile> devices; ///< In order of time. Several are the cycles of a repeating schedule.
 
+    std::string absence; ///< If it should have a second trace and has none: why, in words.
+
     std::vector<Path> paths() const;
 };
 

@@ -180,8 +180,26 @@ private:
         m_result.list = std::move(touched);
     }
 
+    /// Kineto writes all operators before any kernel, so a cut file may have a whole iteration without its kernels.
+    void markThoseWithoutKernels()
+    {
+        const auto isCut = [](const TraceFile& file) { return !file.report.truncation.empty(); };
+        if (std::ranges::none_of(m_trace.deviceFiles, isCut) || m_result.list.empty())
+            return;
+        std::vector<Index> kernels(m_result.list.size());
+        for (OpIndex op = m_trace.deviceBegin; op < m_trace.ops.size(); ++op) {
+            if (const OpIndex launcher = m_trace.ops[op].parent;
+                launcher != none && m_result.ofHostOp[launcher] != none)
+                ++kernels[m_result.ofHostOp[launcher]];
+        }
+        const Index most = std::ranges::max(kernels);
+        for (std::size_t at = kernels.size(); at-- > 0 && (kernels[at] < most || m_trace.findings.tensorsOnDevice);)
+            m_result.list[at].partial = true;
+    }
+
     void judge()
     {
+        markThoseWithoutKernels();
         std::vector<Iteration>& list = m_result.list;
         std::vector<Index> sizes;
         for (std::size_t at = 0; at < list.size(); ++at) {

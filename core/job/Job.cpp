@@ -3,6 +3,7 @@
 #include "core/base/Json.h"
 #include "core/export/EtAdapter.h"
 #include "core/export/EtWriter.h"
+#include "core/io/Limits.h"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -30,6 +31,7 @@ public:
         m_summaries.resize(m_inputs.size());
         m_applied.resize(m_inputs.size());
         checkPrefix(m_inputs.size());
+        checkOutputs(ranks);
     }
 
     JobResult run()
@@ -74,6 +76,45 @@ private:
         if (m_options.prefix && m_options.prefix->filename().empty())
             throw Failure(fmt::format("{0} names a folder; give a prefix for the files in it, such as {0}trace",
                                       printable(m_options.prefix->string())));
+    }
+
+    void checkOutputs(const std::vector<int>& ranks) const
+    {
+        if (!m_options.prefix)
+            return;
+        std::vector<Path> outputs;
+        for (const int rank : ranks) {
+            if (!m_options.rank || *m_options.rank == rank)
+                outputs.push_back(pathOf(rank));
+        }
+        if (m_options.target == Target::AstraSim && !m_options.rank)
+            outputs.emplace_back(m_options.prefix->string() + ".groups.json");
+        outputs.insert(outputs.end(), m_options.otherFiles.begin(), m_options.otherFiles.end());
+        refuseClashes(outputs, {});
+        refuseClashes(std::span(outputs).first(outputs.size() - m_options.otherFiles.size()), m_inputPaths);
+    }
+
+    /// A simulator takes every file under the prefix, so an earlier export's further ranks would join this one's.
+    void noteStaleRanks()
+    {
+        if (isOneFile() || m_options.rank)
+            return;
+        const std::string stem = m_options.prefix->filename().string() + '.';
+        std::set<std::uint64_t> stale;
+        std::error_code error;
+        for (const auto& entry :
+             std::filesystem::directory_iterator(std::filesystem::absolute(*m_options.prefix).parent_path(), error)) {
+            const std::string name = entry.path().stem().string();
+            const auto rank = name.starts_with(stem) && entry.path().extension() == ".et"
+                                  ? parseInteger(name.substr(stem.size()))
+                                  : std::nullopt;
+            if (rank && *rank < limits::ranks && !m_result.verdict.world.find(static_cast<int>(*rank)))
+                stale.insert(*rank);
+        }
+        if (!stale.empty())
+            m_result.notes.push_back(fmt::format(
+                "An earlier export left {} under this prefix, from {} on. Remove such files before you simulate.",
+                counted(stale.size(), "other rank"), printable(pathOf(static_cast<int>(*stale.begin())).string())));
     }
 
     Path pathOf(int rank) const
@@ -136,6 +177,7 @@ private:
             file->commit();
             m_result.written.push_back(file->target());
         }
+        noteStaleRanks();
     }
 
     void addGroupsFile(const AstraPlan& plan, std::vector<std::unique_ptr<OutputFile>>& finished)

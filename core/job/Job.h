@@ -14,8 +14,9 @@ struct JobOptions {
     bool dropHost = false;
     bool autoFix = false;
     bool fillRanks = false;
-    std::optional<Path> prefix; ///< Where to export; with none, the job only checks.
-    bool prefixIsFile = false;  ///< As if it ended in `.et`.
+    std::optional<Path> prefix;   ///< Where to export; with none, the job only checks.
+    bool prefixIsFile = false;    ///< As if it ended in `.et`.
+    std::vector<Path> otherFiles; ///< What else the caller reads or writes, which no ET may replace.
     /// An analysis of the rank that is in memory already, or null.
     std::function<AnalysisPtr(int rank)> loaded;
 };

@@ -1,5 +1,7 @@
 #include "core/link/Estimates.h"
 
+#include <set>
+
 namespace tracemend {
 namespace {
 
@@ -31,10 +33,45 @@ Nanos launchTime(const Trace& trace, OpIndex op)
     return launcher != none && trace.ops[launcher].timed() ? trace.ops[launcher].start : trace.ops[op].start;
 }
 
+/// A device op cannot go on for long after a synchronize that began later and was still running when the op started.
+void doubtOpsThatOutlastASynchronize(Trace& trace)
+{
+    std::vector<const Call*> syncs;
+    for (CallIndex index{0}; index < trace.calls.size(); ++index) {
+        if (const Call& call = trace.calls[index];
+            call.start != noTime && trace.names.traits(call.name).role == CallRole::DeviceSync)
+            syncs.push_back(&call);
+    }
+    std::set<std::string> devices;
+    for (const Lane& lane : trace.lanes) {
+        if (lane.isStream)
+            devices.insert(lane.pid);
+    }
+    if (syncs.empty() || devices.size() != 1)
+        return;
+
+    std::ranges::sort(syncs, {}, &Call::start);
+    constexpr Nanos mostSkew = 10 * millisecond;
+    for (OpIndex index = trace.deviceBegin; index < trace.ops.size(); ++index) {
+        const Op& op = trace.ops[index];
+        const CallIndex launch = trace.launch(index).call;
+        if (op.duration <= mostSkew || !op.timed() || launch == none)
+            continue;
+        const auto sync = std::ranges::lower_bound(syncs, trace.calls[launch].end(), {}, &Call::start);
+        if (sync == syncs.end() || op.start > (*sync)->end() ||
+            op.end() - (*sync)->end() <= std::max(mostSkew, op.duration / 2))
+            continue;
+        Op& invalid = trace.ops.edit(index);
+        invalid.duration = 0;
+        invalid.badTime = true;
+    }
+}
+
 } // namespace
 
 void estimateTimes(Trace& trace, const Progress& progress)
 {
+    doubtOpsThatOutlastASynchronize(trace);
     struct Launched {
         Nanos time;
         OpIndex op;
@@ -66,8 +103,12 @@ void estimateTimes(Trace& trace, const Progress& progress)
                 const Nanos limit = nextStart[at + 1];
                 if (const auto found = usual.find(op.name); found != usual.end() && op.duration == 0)
                     op.duration = found->second;
-                if (!op.timed())
-                    op.start = std::max(free, std::min(stream[at].time, limit - op.duration));
+                // The next op was in the queue already, so it began when this one ended.
+ const bool wasAwaited = op.timed() && limit != maxTime && stream[at + 1].time <= op.start;
+ if (wasAwaited && op.duration == 0)
+ op.duration = maxDuration;
+ if (!op.timed())
+ op.start = std::max(free, std::min(stream[at].time, limit - op.duration));
                 op.duration = std::clamp<Nanos>(limit - op.start, 0, op.duration);
                 op.badTime = op.estimated = true;
             }

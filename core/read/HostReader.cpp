@@ -99,6 +99,7 @@ public:
             m_out.keys.append(row.keys);
             if (m_linked)
                 m_out.linked.append(row.linked);
+            m_out.linkedByParam |= row.byParam;
             if (row.hasComm)
                 m_out.rowsWithComm.push_back(index);
         }
@@ -130,6 +131,7 @@ private:
         HostKeys keys;
         LinkedFields linked;
         bool hasComm = false;
+        bool byParam = false;
     };
 
     /// The lists that a record adds to, and how much of them belongs to records that were kept.
@@ -220,6 +222,10 @@ private:
             m_row.op.start = fields::time(value);
         else if (is(key, "inclusive_dur"))
             m_row.op.duration = fields::time(value);
+        else if (is(key, "dur"))
+            readParamDuration(value);
+        else if (is(key, "args") && fields::isObject(value))
+            readKernelArguments(value);
         else if (is(key, "stream"))
             m_row.linked.stream = static_cast<std::int64_t>(fields::id(value));
         else if (is(key, "inter_thread_dep"))
@@ -245,6 +251,25 @@ private:
         else
             return readCommMark(key, value);
         return true;
+    }
+
+    void readParamDuration(Value& value)
+    {
+        m_row.op.duration = fields::time(value);
+        m_row.byParam = true;
+    }
+
+    /// PARAM keeps a kernel's event as it was.
+    void readKernelArguments(Value& arguments)
+    {
+        fields::forEach(arguments.get_object(), [this](Key key, Value& value) {
+            if (is(key, "stream"))
+                m_row.linked.stream = static_cast<std::int64_t>(fields::id(value));
+            else if (is(key, "correlation"))
+                m_row.linked.correlation = fields::id(value);
+            else
+                fields::check(value);
+        });
     }
 
     bool readCommMark(Key key, Value& value)
@@ -292,6 +317,9 @@ private:
     {
         Op& op = m_row.op;
         applyState(m_state, op);
+        // PARAM gives an operator that it could not time a neighbour's start, and no duration.
+        if (m_row.byParam && op.duration == 0 && !op.onDevice())
+            op.start = noTime;
         if (m_handOff != noId && m_handOff != m_inferredHandOff)
             m_extras.dependencies.push_back({row(), m_handOff, EdgeKind::HandOff, false, false});
         if (op.timed() && (op.start <= 0 || op.duration < 0 || op.duration > maxDuration))

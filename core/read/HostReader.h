@@ -40,7 +40,8 @@ struct HostRecords {
     std::vector<Call> calls; ///< `op` is a row.
     std::vector<Sync> syncs; ///< `call` is an index into `calls`.
     std::vector<OpIndex> rowsWithComm;
-    Column<TensorUse> tensors; ///< Of a host trace, in the order of its records.
+    bool linkedByParam = false; ///< Its ids are not in the order of the calls.
+    Column<TensorUse> tensors;  ///< Of a host trace, in the order of its records.
 };
 
 /// Reads a host trace of any schema, told by the shape of each record, or linked JSON.

@@ -51,6 +51,8 @@ public:
         progress.check();
         buildHostTree(m_host, m_ids, {}, HostLinks(m_records, 0), true, m_trace);
         progress.check();
+        if (m_host.linkedByParam)
+            std::ranges::stable_sort(m_trace.byId, {}, [this](OpIndex row) { return m_host.keys[row].recordId; });
         followTree();
         placeOnLanes(m_host, {}, m_trace);
         progress.check();

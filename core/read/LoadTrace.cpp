@@ -53,6 +53,7 @@ std::shared_ptr<const Trace> loadTrace(const RankInput& input, Progress& progres
 {
     auto trace = std::make_shared<Trace>();
     trace->rank = input.rank;
+    trace->findings.absence = input.absence;
     trace->traits.decodeRecord = parseMended;
     if (input.host)
         trace->hostFile = TraceFile{std::make_shared<Source>(input.host->path), {}};

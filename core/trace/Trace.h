@@ -48,6 +48,7 @@ struct LinkFindings {
     Index processes = 1;
     bool processGuessed = false;
     bool tensorsOnDevice = false;
+    std::string absence; ///< Why one of the two traces is not there, if it should be.
     Index eventsWithoutArgs = 0;
     std::vector<RecordRef> argless;      ///< The first of those events.
     std::vector<RecordRef> badTimeCalls; ///< Calls whose time is invalid.

@@ -154,6 +154,19 @@ private slots:
                 Strings{"unlinked-kernel 872", "incomplete-communication 20", "unexplained-wait 215"});
     }
 
+    void megatronAndParamOpenWithTheirCounts()
+    {
+        const Json megatron = check({corpus("public/megatron-tp2")});
+        for (const Json& rank : megatron["ranks"]) {
+            COMPARE(rank["linked_host_ops"], 1880);
+            COMPARE(rank["device_ops"], 245);
+        }
+        const Json param = rankReport("public/linked-by-param");
+        COMPARE(param["linked_host_ops"], 1415);
+        COMPARE(param["linked_device_ops"], 261);
+        COMPARE(param["books"]["communication"]["exported"], 8);
+    }
+
     void dlrmShowsWhoWaitedForWhom()
     {
         const Json list = runCli({"collectives", corpus("public/dlrm-8-ranks"), "--json"}).json()["collectives"];

@@ -262,7 +262,10 @@ void ExportDialog::start()
     m_export->setEnabled(false);
     m_worker.start([this, document = m_workspace.document(), repairs = m_workspace.repairsFile(), chosen = options(),
                     repairsPath = needsRepairsFile() ? look::pathOf(repairsFileName()) : Path()](Progress& progress) {
-        auto result = std::make_shared<const JobResult>(runJob(*document->inputs, repairs, chosen, progress));
+        JobOptions guarded = chosen;
+        if (!repairsPath.empty())
+            guarded.otherFiles.push_back(repairsPath);
+        auto result = std::make_shared<const JobResult>(runJob(*document->inputs, repairs, guarded, progress));
         return [this, result, repairsPath] {
             showVerdict(result->verdict);
             if (result->written.empty())
