@@ -88,20 +88,31 @@ private:
     void addCheckAndExport()
     {
         const auto command = [this] { return checkOrExport(m_job, m_console); };
+        const auto isNotEmpty = [](const std::string& path) { return path.empty() ? "must not be empty" : ""; };
         CLI::App& check = add("check", "Link the traces and report their problems", command);
         CLI::App& exporter = add("export", "Write a Chakra ET for each rank", command);
         exporter
             .add_option("-o,--output", m_job.prefix, "Writes PREFIX.<rank>.et; one that ends in .et is the file itself")
             ->required()
-            ->check([](const std::string& prefix) { return prefix.empty() ? "must not be empty" : ""; })
+            ->check(isNotEmpty)
             ->type_name("PREFIX");
-        exporter.add_option("--host", m_job.host, "Keep the host's nodes, or export the device's alone")
-            ->check(CLI::IsMember({"keep", "drop"}));
-        for (CLI::App* each : {&check, &exporter}) {
+
+        CLI::App& trimmer = add("trim", "Write the host and device traces again, repaired and trimmed", command);
+        trimmer.add_option("-o,--output", m_job.traceFolder, "Writes host.<rank>.json and device.<rank>.json there")
+            ->required()
+            ->check(isNotEmpty)
+            ->type_name("FOLDER");
+        for (CLI::App* each : {&check, &exporter, &trimmer}) {
             addInputOptions(*each);
             addFix(*each);
             each->add_option("--target", m_job.target, "Who will read the ETs")
                 ->check(CLI::IsMember({"chakra", "astra-sim"}));
+            each->add_option("--host", m_job.host, "Keep the host's nodes, or export the device's alone")
+                ->check(CLI::IsMember({"keep", "drop"}));
+            each->add_option("--world-size", m_job.worldSize, "Export a data-parallel job for this many ranks")
+                ->transform(asDecimal)
+                ->check(CLI::Range(2, 1 << 20).description(""))
+                ->type_name("N");
             addTrim(*each);
             each->add_flag("--fill-ranks", m_job.fillRanks, "Fill absent ranks with marked copies of the first");
             each->add_option("--save-repairs", m_job.saveRepairs, "Save the repairs that were applied")

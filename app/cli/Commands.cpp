@@ -58,6 +58,9 @@ RepairsFile repairsOf(const JobArguments& arguments)
         add(parseCommunicationRule(rule));
     for (const std::string& rule : arguments.scale)
         add(parseScaleRule(rule));
+    if (const auto* saved = lastEnabled<action::SetWorldSize>(file.repairs);
+        arguments.worldSize > 0 && (!saved || saved->worldSize != arguments.worldSize))
+        file.repairs.push_back(makeWorldSize(arguments.worldSize));
     if (arguments.annotation.empty() && arguments.iterations.empty())
         return file;
     Trim trim;
@@ -78,6 +81,8 @@ int runAndReport(const Inputs& inputs, const JobArguments& arguments, Console& c
         options.rank = arguments.rank;
     if (!arguments.prefix.empty())
         options.prefix = arguments.prefix;
+    if (!arguments.traceFolder.empty())
+        options.traceFolder = arguments.traceFolder;
     options.target = arguments.target == "astra-sim" ? Target::AstraSim : Target::Chakra;
     options.dropHost = arguments.host == "drop";
     options.autoFix = !arguments.fix.empty();
@@ -118,8 +123,8 @@ int runAndReport(const Inputs& inputs, const JobArguments& arguments, Console& c
     console.out << (arguments.json ? jsonText(reportJson(result), 2) + '\n' : reportText(result));
     if (!result.verdict.anyError())
         return Done;
-    if (options.prefix)
-        console.err << "tracemend-cli: errors remain, so no ET was written"
+    if (options.prefix || options.traceFolder)
+        console.err << "tracemend-cli: errors remain, so no " << (options.prefix ? "ET" : "trace") << " was written"
                     << (options.autoFix ? "" : "; --fix auto applies the suggested repairs") << '\n';
     return ErrorsRemain;
 }
@@ -230,12 +235,19 @@ int visualize(const Path& input, const Path& output, Console& console)
     OutputFile file(output, {&input, 1});
     if (extension == ".pdf") {
         OutputFile dot(output);
-        writeEtAsDot(input, dot, console.progress);
+        constexpr std::size_t mostNodes = 5000;
+        if (const std::size_t nodes = writeEtAsDot(input, dot, console.progress); nodes > mostNodes)
+            throw Failure(
+                fmt::format("{} has {} nodes, and Graphviz cannot lay out more than {} in useful time; write .graphml "
+                            "or .dot, or save a part of the graph from the window",
+                            printable(input.string()), grouped(nodes), grouped(mostNodes)));
         const Source text(dot.temporary());
         console.progress.beginStage("Laying out with Graphviz");
-        file.write(runLayout(text.read(0, text.storedSize()), "pdf", std::chrono::hours(24), console.progress));
+        file.write(runLayout(text.read(0, text.storedSize()), "pdf", std::chrono::minutes(1), console.progress));
+    } else if (extension == ".dot") {
+        writeEtAsDot(input, file, console.progress);
     } else {
-        (extension == ".dot" ? writeEtAsDot : writeEtAsGraphMl)(input, file, console.progress);
+        writeEtAsGraphMl(input, file, console.progress);
     }
     file.commit();
     return Done;

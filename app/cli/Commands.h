@@ -18,6 +18,7 @@ struct Console {
 struct JobArguments {
     std::vector<std::string> inputs;
     std::string prefix;
+    std::string traceFolder;
     std::string target = "chakra";
     std::string host = "keep";
     std::string annotation;
@@ -29,12 +30,13 @@ struct JobArguments {
     std::vector<std::string> communication;
     std::vector<std::string> scale;
     int rank = -1;
+    int worldSize = 0;
     bool fillRanks = false;
     bool json = false;
     bool prefixIsFile = false;
 };
 
-/// `check`, or `export` if there is a prefix.
+/// `check`; or `export` if there is a prefix, and `trim` if there is a folder for traces.
 int checkOrExport(const JobArguments& arguments, Console& console);
 int listCollectives(const JobArguments& arguments, Console& console);
 int dump(const JobArguments& arguments, bool byCorrelation, const std::string& id, Console& console);

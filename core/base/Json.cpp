@@ -10,6 +10,9 @@ class JsonBuilder final : public nlohmann::json_sax<Json> {
 public:
     explicit JsonBuilder(Json& root) : m_slot(&root) {}
 
+    /// How many bytes had been read at the first error.
+    std::size_t errorAt() const { return m_errorAt; }
+
     bool null() override { return put(nullptr); }
     bool boolean(bool value) override { return put(value); }
     bool number_integer(number_integer_t value) override { return put(value); }
@@ -21,8 +24,9 @@ public:
     bool start_array(std::size_t /*size*/) override { return open(Json::array()); }
     bool end_object() override { return close(); }
     bool end_array() override { return close(); }
-    bool parse_error(std::size_t /*at*/, const std::string& /*token*/, const Json::exception& /*error*/) override
+    bool parse_error(std::size_t at, const std::string& /*token*/, const Json::exception& /*error*/) override
     {
+        m_errorAt = at;
         return false;
     }
 
@@ -55,6 +59,7 @@ private:
     }
 
     Json* m_slot;
+    std::size_t m_errorAt = 0;
     std::vector<Json*> m_open;
 };
 
@@ -75,6 +80,16 @@ std::string jsonText(const Json& value, int indent)
             escaped += text[at];
     }
     return escaped;
+}
+
+std::size_t lineOfSyntaxError(std::string_view text)
+{
+    Json value;
+    JsonBuilder builder(value);
+    if (Json::sax_parse(text, &builder))
+        return 0;
+    const std::string_view sound = text.substr(0, std::max<std::size_t>(builder.errorAt(), 1) - 1);
+    return 1 + static_cast<std::size_t>(std::ranges::count(sound, '\n'));
 }
 
 Json parseJson(std::string_view text)

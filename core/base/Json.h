@@ -38,6 +38,9 @@ std::string jsonText(const Json& value, int indent = -1);
 /// Null if the text is not JSON. The caller bounds its depth.
 Json parseJson(std::string_view text);
 
+/// The line, counted from 1, in which a text stops being JSON. 0 if it is JSON.
+std::size_t lineOfSyntaxError(std::string_view text);
+
 /// A string as it is, null as nothing, and anything else as JSON.
 inline std::string textOf(const Json& value)
 {

@@ -2,8 +2,10 @@
 
 #include <fmt/format.h>
 
+#include <cctype>
 #include <charconv>
 #include <cmath>
+#include <cstring>
 #include <fnmatch.h>
 
 namespace tracemend {
@@ -97,6 +99,17 @@ std::string shortened(std::string_view text, std::size_t limit)
     while (limit > 0 && (static_cast<unsigned char>(text[limit]) & 0xC0) == 0x80)
         --limit;
     return printable(text.substr(0, limit)) + "\u2026";
+}
+
+std::string shellWord(std::string_view word)
+{
+    const auto isPlain = [](unsigned char c) { return std::isalnum(c) || (c != 0 && std::strchr("_./=:+-", c)); };
+    if (!word.empty() && std::ranges::all_of(word, isPlain))
+        return std::string(word);
+    std::string quoted = "'";
+    for (const char c : word)
+        quoted += c == '\'' ? std::string(R"('\'')") : std::string(1, c);
+    return quoted + "'";
 }
 
 std::string grouped(std::uint64_t number)

@@ -29,6 +29,9 @@ std::string printable(std::string_view text);
 /// Printable, and cut to about `limit` bytes.
 std::string shortened(std::string_view text, std::size_t limit = 60);
 
+/// Quoted for a shell, if it needs to be.
+std::string shellWord(std::string_view word);
+
 /// "1,672"
 std::string grouped(std::uint64_t number);
 /// "1 kernel", "64 kernels"

@@ -22,7 +22,8 @@ Problem& Diagnosis::add(ProblemKind kind, std::vector<OpIndex> affected, std::st
 
 void Diagnosis::suggestAccepting(Problem& problem, std::string text) const
 {
-    problem.suggestion = {std::move(text), {makeAccept(trace.rank, std::string(problem.kindName()))}, false};
+    problem.rank = trace.rank;
+    problem.suggestion = {std::move(text), {makeAcceptance(problem)}, false};
 }
 
 void Diagnosis::suggest(Problem& problem, std::string text, Repair repair) const

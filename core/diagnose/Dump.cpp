@@ -1,5 +1,6 @@
 #include "core/diagnose/Dump.h"
 
+#include "core/cost/KernelCosts.h"
 #include "core/read/HostFields.h"
 #include "core/read/LinkedTrace.h"
 
@@ -152,6 +153,14 @@ Json dumpOp(const Model& model, OpIndex op, const LinkAdvice& advice, const std:
 {
     constexpr std::size_t mostEdges = 200;
     Json json = dumpFields(model, op);
+    if (const auto cost = findCost(model, op)) {
+        json["num_ops"] = cost->operations;
+        json["tensor_size"] = cost->bytes;
+        if (const double seconds = static_cast<double>(model.state.ops[op].duration) / second; seconds > 0) {
+            json["flops_per_second"] = static_cast<double>(cost->operations) / seconds;
+            json["bytes_per_second"] = static_cast<double>(cost->bytes) / seconds;
+        }
+    }
     if (!advice.failedLookups.empty()) {
         json["failed_lookups"] = advice.failedLookups;
         json["candidates"] = Json::array();

@@ -59,9 +59,13 @@ void checkTruncation(Diagnosis& diagnosis, const TraceFile& file)
     problem.count = file.report.records;
     problem.locations.push_back({file.source->name(), file.report.fingerprint.bytes, "the end of the file"});
     diagnosis.suggestAccepting(problem, end == first ? "keep the whole records" : "keep the complete iterations");
-    if (end > first && end - first < iterations.size())
-        problem.suggestion.repairs.push_back(
-            makeTrim({diagnosis.model.state.trim.annotation, std::pair(first, end - 1), {}}));
+    const Trim& trim = diagnosis.model.state.trim;
+    const auto [firstKept, lastKept] = trim.iterations.value_or(std::pair<Index, Index>(0, iterations.size() - 1));
+    const std::pair wanted(std::max(first, firstKept), std::min(end - 1, lastKept));
+    if (end == first || trim.times || wanted.first > wanted.second || wanted == std::pair(firstKept, lastKept))
+        return;
+    problem.suggestion.repairs.push_back(makeTrim({trim.annotation, wanted, {}}));
+    problem.suggestion.automatic = true;
 }
 
 void checkWriters(Diagnosis& diagnosis)
@@ -165,7 +169,8 @@ void checkProcesses(Diagnosis& diagnosis, bool onDevice)
     std::map<std::string, std::vector<OpIndex>> byPid;
     for (OpIndex index = onDevice ? trace.deviceBegin : OpIndex();
          index < (onDevice ? trace.ops.size() : trace.eventOnlyBegin); ++index) {
-        if (const Op& op = diagnosis.ops[index]; op.event && !op.annotation && op.lane != none && diagnosis.model.scope.kept(index))
+        if (const Op& op = diagnosis.ops[index];
+            op.event && !op.annotation && op.lane != none && diagnosis.model.scope.kept(index))
             byPid[trace.lanes[op.lane].pid].push_back(index);
     }
     if (byPid.size() < 2)

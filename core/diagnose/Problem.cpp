@@ -87,6 +87,9 @@ CatalogueEntry catalogue(ProblemKind kind)
     case ProblemKind::UnexplainedWait:
         return {"unexplained-wait", Severity::Warning,
                 "Record with enable_cuda_sync_events=True, on a device that nothing else uses. " CAPTURE_SCRIPT};
+    case ProblemKind::SimulatorMismatch:
+        return {"simulator-mismatch", Severity::Warning,
+                "No recording avoids this: the limit is the simulator's. check --scale foretells a change without it."};
     case ProblemKind::SkippedRepair:
         return {"skipped-repair", Severity::Warning, "Make the repair again, and switch the old one off."};
     }
@@ -104,6 +107,33 @@ Problem::Problem(ProblemKind of, std::size_t affected, std::string what, std::st
 std::string Problem::message() const
 {
     return title + ". " + cause + (suggestion.text.empty() ? "" : " Suggested: " + suggestion.text + ".");
+}
+
+namespace {
+
+/// A warning is known by its title, which has its count, and by where its first op lies.
+std::string identityOf(const Problem& problem)
+{
+    if (problem.ops.empty() || problem.locations.empty())
+        return problem.title;
+    return problem.title + " @" + std::to_string(problem.locations[0].offset);
+}
+
+} // namespace
+
+Repair makeAcceptance(const Problem& problem)
+{
+    Repair repair = makeAccept(problem.rank, std::string(problem.kindName()));
+    std::get<action::Accept>(repair.action).only = identityOf(problem);
+    return repair;
+}
+
+bool isAccepted(const Problem& problem, const std::vector<action::Accept>& accepted)
+{
+    const auto settles = [&](const action::Accept& accept) {
+        return accept.problem == problem.kindName() && (!accept.only || *accept.only == identityOf(problem));
+    };
+    return problem.severity == Severity::Warning && std::ranges::any_of(accepted, settles);
 }
 
 const char* describe(Severity severity)

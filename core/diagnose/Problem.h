@@ -31,6 +31,7 @@ enum class ProblemKind : std::uint8_t {
     ConflictingRepair,
     ReplayMismatch,
     UnexplainedWait,
+    SimulatorMismatch,
     SkippedRepair,
 };
 
@@ -81,6 +82,10 @@ struct Problem {
 };
 
 using Problems = std::vector<Problem>;
+
+/// The repair that settles this warning, and no other of its kind.
+Repair makeAcceptance(const Problem& problem);
+bool isAccepted(const Problem& problem, const std::vector<action::Accept>& accepted);
 
 const char* describe(Severity severity);
 bool anyError(const Problems& problems);

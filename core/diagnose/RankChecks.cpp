@@ -129,6 +129,39 @@ void checkSteps(const World& world, Problems& problems)
     }
 }
 
+/// How two ETs show that they are not of one capture. Empty if they may be.
+std::string differenceOfCaptures(const RankSummary& one, const RankSummary& other)
+{
+    if (one.worldSize > 0 && other.worldSize > 0 && one.worldSize != other.worldSize)
+        return fmt::format("They are of jobs with {} and {} ranks.", one.worldSize, other.worldSize);
+    if (one.outline.begin == noTime || other.outline.begin == noTime)
+        return "";
+    const Nanos later = addTime(addTime(other.outline.baseTime, other.outline.begin),
+                                -addTime(one.outline.baseTime, one.outline.begin));
+    const Nanos apart = later > 0 ? later - one.timing.measured : -later - other.timing.measured;
+    // The clocks of a cluster's machines agree better than this.
+    return apart > second ? fmt::format("They were recorded {} apart.", durationText(apart)) : "";
+}
+
+/// An export to a prefix that was used before leaves the earlier one's further ranks there.
+void checkCaptures(const World& world, Problems& problems)
+{
+    const RankSummary& first = *world.ranks.front().source;
+    for (const World::Rank& rank : world.ranks) {
+        const std::string difference = first.isEt && rank.source->isEt ? differenceOfCaptures(first, *rank.source) : "";
+        if (difference.empty())
+            continue;
+        Problem& problem = problems.emplace_back(
+            ProblemKind::RankMismatch, 1,
+            fmt::format("{} and {} are of different captures", first.inputs[0].name, rank.source->inputs[0].name),
+            difference);
+        problem.rank = rank.source->rank;
+        problem.suggestion.text = "remove the files that an earlier export left";
+        problem.advice = "Export each capture to a prefix of its own.";
+        return;
+    }
+}
+
 /// What a rank with the same run of communication has at each place.
 const RankSummary* findPeer(const RankSummary& summary, const World& world)
 {
@@ -174,7 +207,7 @@ void raiseForAstraSim(Problem& problem)
     if (isLost)
         problem.suggestion.automatic = !problem.suggestion.repairs.empty();
     if (isIncomplete && !problem.suggestion.automatic) {
-        Repair accept = makeAccept(problem.rank, std::string(problem.kindName()));
+        Repair accept = makeAcceptance(problem);
         accept.label = "Let incomplete communication keep its measured time";
         problem.suggestion = {"keep the measured time, on the simulator's communication unit", {accept}, true};
     }
@@ -185,6 +218,7 @@ void raiseForAstraSim(Problem& problem)
 Problems checkRanks(const World& world, Target target)
 {
     Problems problems;
+    checkCaptures(world, problems);
     checkPresence(world, target, problems);
     const auto groupUnknown = [](const World::Rank& rank) {
         return std::ranges::any_of(rank.source->comms,

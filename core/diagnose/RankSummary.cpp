@@ -1,5 +1,6 @@
 #include "core/diagnose/RankSummary.h"
 
+#include "core/base/Text.h"
 #include "core/diagnose/Diagnosis.h"
 #include "core/replay/MakeOutline.h"
 
@@ -28,7 +29,7 @@ std::vector<IterationSummary> summariseIterations(const Model& model)
 void addProblems(RankSummary& summary, const Model& model, Problems problems)
 {
     for (Problem& problem : problems) {
-        if (problem.severity == Severity::Warning && model.state.accepted.contains(std::string(problem.kindName())))
+        if (isAccepted(problem, model.state.accepted))
             continue;
         for (const OpIndex op : problem.ops) {
             if (const Index at = model.iterationOf(op); at != none)
@@ -39,6 +40,28 @@ void addProblems(RankSummary& summary, const Model& model, Problems problems)
     sortProblems(summary.problems);
 }
 
+CommPurpose purposeOf(const Model& model, const Comm& comm)
+{
+    const auto description = model.trace->groupDescriptions.find(comm.group);
+    if (description != model.trace->groupDescriptions.end()) {
+        const std::string text = lowerCase(description->second);
+        if (text.ends_with("_tp") || text.ends_with("_ep") || text.ends_with("_cp") || contains(text, "tensor"))
+            return CommPurpose::ModelParallel;
+    }
+    constexpr int mostLevels = 12;
+    OpIndex op = comm.call != none ? comm.call : comm.op;
+    for (int level = 0; op != none && level < mostLevels; ++level, op = model.state.ops[op].parent) {
+        const std::string& name = model.state.name(op);
+        if (name.starts_with("FSDP") || name.starts_with("FullyShardedDataParallel"))
+            return CommPurpose::ShardedParameters;
+        // FSDP redistributes single numbers too, such as the norm of the gradients.
+        constexpr std::int64_t fewNumbers = 64;
+        if (contains(name, "ParallelRegion") || (contains(name, "Redistribute") && comm.bytes > fewNumbers))
+            return CommPurpose::ModelParallel;
+    }
+    return CommPurpose::Unknown;
+}
+
 void listCommunication(const Model& model, RankSummary& summary)
 {
     const Graph& graph = model.graph;
@@ -46,8 +69,10 @@ void listCommunication(const Model& model, RankSummary& summary)
                          [&](const Comm& comm) { return graph.nodeOf[comm.op] != none; });
     std::ranges::stable_sort(summary.comms, {},
                              [&](const Comm& comm) { return graph.positionOf(graph.nodeOf[comm.op]); });
-    for (const Comm& comm : summary.comms)
+    for (const Comm& comm : summary.comms) {
         summary.commPlaces.push_back(placeOf(*model.trace, comm.op));
+        summary.commPurposes.push_back(purposeOf(model, comm));
+    }
 }
 
 } // namespace
@@ -65,6 +90,7 @@ RankSummary diagnose(const Model& model)
     summary.rank = trace.rank;
     summary.inputs = identitiesOf(trace);
     summary.hasHostFile = trace.hostFile.has_value();
+    summary.isEt = trace.graph.has_value();
     summary.notes = trace.notes;
     summary.hostOps = diagnosis.hostOps;
     summary.linkedHostOps = diagnosis.linkedHostOps;

@@ -17,11 +17,15 @@ struct IterationSummary {
     Timing timing;
 };
 
+/// What the scopes around a collective say that it is for.
+enum class CommPurpose : std::uint8_t { Unknown, ShardedParameters, ModelParallel };
+
 /// What is remembered of a rank once its trace is let go: enough for the report and for the checks between ranks.
 struct RankSummary {
     int rank = 0;
     Identities inputs;
     bool hasHostFile = false; ///< Then it is the first of them.
+    bool isEt = false;
     std::vector<std::string> notes;
     Index hostOps = 0;
     Index linkedHostOps = 0;
@@ -44,7 +48,8 @@ struct RankSummary {
     int worldSize = 0;
     Groups groups;
     std::vector<Comm> comms;       ///< Those that are exported, in the order of the export,
-    std::vector<Place> commPlaces; ///< and their ops.
+    std::vector<Place> commPlaces; ///< and their ops,
+    std::vector<CommPurpose> commPurposes;
 };
 
 /// Finds a rank's problems, short of those that only a replay shows.

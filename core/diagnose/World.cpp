@@ -165,10 +165,26 @@ World makeWorld(std::span<const RankSummary* const> summaries, int fillTo)
     return world;
 }
 
-int fillSize(const Repairs& repairs)
+int fillSize(const Repairs& repairs, std::span<const RankSummary* const> summaries)
 {
+    int recorded = 0;
+    for (const RankSummary* summary : summaries)
+        recorded = std::max({recorded, summary->worldSize, summary->rank + 1});
+    if (lastEnabled<action::SetWorldSize>(repairs))
+        return recorded;
     const auto* fill = lastEnabled<action::FillRanks>(repairs);
-    return fill ? fill->worldSize : 0;
+    if (!fill)
+        return 0;
+    const bool isStated = std::ranges::any_of(summaries, [](const RankSummary* each) { return each->worldSize > 1; });
+    return isStated ? recorded : fill->worldSize;
+}
+
+int resizedTo(const Repairs& repairs, const World& world)
+{
+    if (const auto* wanted = lastEnabled<action::SetWorldSize>(repairs))
+        return wanted->worldSize == world.size ? 0 : wanted->worldSize;
+    const auto* fill = lastEnabled<action::FillRanks>(repairs);
+    return fill && fill->worldSize > world.size ? fill->worldSize : 0;
 }
 
 } // namespace tracemend

@@ -53,7 +53,10 @@ bool agree(const Comm& a, const Comm& b);
 /// Whether any rank sends or receives.
 bool anyPointToPoint(const World& world);
 
-/// The size that the enabled repairs ask to fill the world to, or 0.
-int fillSize(const Repairs& repairs);
+/// The size that the enabled repairs ask to fill the world to, or 0. A world that was recorded on several ranks is
+/// filled no further than its own size.
+int fillSize(const Repairs& repairs, std::span<const RankSummary* const> summaries);
+/// The number of ranks that the enabled repairs ask to export, or 0 if that is the world's own.
+int resizedTo(const Repairs& repairs, const World& world);
 
 } // namespace tracemend

@@ -152,6 +152,17 @@ void adaptGroup(const World& world, Index group, const std::string& number, Astr
 
 } // namespace
 
+AstraPlan planUnchanged(const World& world)
+{
+    AstraPlan plan;
+    for (const World::Rank& rank : world.ranks) {
+        std::vector<SimulatedComm>& list = plan.byRank[rank.rank];
+        for (const Comm& comm : rank.source->comms)
+            list.push_back({comm});
+    }
+    return plan;
+}
+
 AstraPlan planForAstraSim(const World& world)
 {
     AstraPlan plan;

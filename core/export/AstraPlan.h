@@ -12,6 +12,8 @@ struct SimulatedComm {
     std::optional<Comm> comm; ///< Nothing for one that becomes compute.
     std::vector<std::string> changes;
     std::string incomplete; ///< If it only keeps its measured time: the type that it had.
+
+    bool operator==(const SimulatedComm&) const = default;
 };
 
 /// What the stock ASTRA-sim needs to run a world to its end: numeric groups, one size for each collective, and only
@@ -22,5 +24,7 @@ struct AstraPlan {
 };
 
 AstraPlan planForAstraSim(const World& world);
+/// Leaves all communication as it is.
+AstraPlan planUnchanged(const World& world);
 
 } // namespace tracemend

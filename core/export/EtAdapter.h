@@ -3,18 +3,31 @@
 #include "core/base/Progress.h"
 #include "core/export/AstraPlan.h"
 #include "core/io/OutputFile.h"
+#include "core/simulator/Forecast.h"
 
 namespace tracemend {
 
 struct AdaptOptions {
     int rank = 0;
     std::optional<int> copyOf;
+    int worldSize = 0; ///< If it is not the recorded one.
     bool dropHost = false;
-    const std::vector<SimulatedComm>* forAstraSim = nullptr;
+    bool forAstraSim = false;
+    const std::vector<SimulatedComm>* comms = nullptr; ///< What its communication becomes, if that changes.
+    std::span<const ShortenedIdle> shortened;
+    double memoryBytesPerSecond = 0; ///< Of the simulated device.
+};
+
+struct AdaptedEt {
+    Adaptations adaptations;
+    Nanos replayOnly = 0; ///< For ASTRA-sim: when its replay-only mode will finish the rank.
+    bool hasMemoryNodes = false;
 };
 
 /// Streams an ET that Tracemend wrote into another, marking each node that it changes, and counts the changes.
-void adaptEt(const Path& from, OutputFile& to, const AdaptOptions& options, Adaptations& adaptations,
-             Progress& progress);
+AdaptedEt adaptEt(const Path& from, OutputFile& to, const AdaptOptions& options, Progress& progress);
+
+/// Copies an ET whose nodes do not name their rank, with another rank in its metadata.
+void copyEt(const Path& from, OutputFile& to, int rank, Progress& progress);
 
 } // namespace tracemend

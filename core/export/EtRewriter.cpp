@@ -8,6 +8,16 @@
 namespace tracemend {
 namespace {
 
+std::optional<Cost> costOfNode(const EtNode& node)
+{
+    const auto bytes = numberOf(node, "tensor_size");
+    if (!bytes || findAttribute(node, "cost_from_time"))
+        return std::nullopt;
+    // An export for ASTRA-sim gives one operation to a kernel that only moves data.
+    const std::int64_t operations = numberOf(node, "num_ops").value_or(0);
+    return Cost{operations > 1 ? operations : 0, *bytes};
+}
+
 void applyEdits(const Model& model, OpIndex index, EtNode& node)
 {
     const Op& op = model.state.ops[index];
@@ -37,7 +47,7 @@ void applyEdits(const Model& model, OpIndex index, EtNode& node)
 
 } // namespace
 
-void rewriteEt(const Model& model, OutputFile& file, Progress& progress)
+CostTotals rewriteEt(const Model& model, OutputFile& file, Progress& progress)
 {
     const Graph& graph = model.graph;
     const OpRows& ops = model.state.ops;
@@ -53,7 +63,7 @@ void rewriteEt(const Model& model, OutputFile& file, Progress& progress)
         for (const NodeIndex node : graph.nodesAt(batch.first, batch.end))
             batch.ops.push_back(graph.node(node).op);
     };
-    writeInBatches(graph.size(), file, progress, listOps, [&](NodeBatch& batch) {
+    return writeInBatches(graph.size(), file, progress, listOps, [&](NodeBatch& batch) {
         batch.records.load(*model.trace, ops, batch.ops);
         EtNode node;
         for (std::size_t slot = 0; slot < batch.ops.size(); ++slot) {
@@ -73,6 +83,8 @@ void rewriteEt(const Model& model, OutputFile& file, Progress& progress)
             std::sort(node.mutable_ctrl_deps()->begin(), node.mutable_ctrl_deps()->end());
             std::sort(node.mutable_data_deps()->begin(), node.mutable_data_deps()->end());
             applyEdits(model, batch.ops[slot], node);
+            if (const Op& op = ops[batch.ops[slot]]; op.onDevice() && node.type() == ChakraProtoMsg::COMP_NODE)
+                batch.costs.add(op.duration, costOfNode(node));
             appendMessage(batch.bytes, node);
         }
     });

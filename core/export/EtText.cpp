@@ -54,6 +54,11 @@ std::string xmlText(std::string_view text)
     std::string result;
     for (const char c : printable(text))
         result += c == '&' ? "&amp;" : c == '<' ? "&lt;" : c == '>' ? "&gt;" : std::string(1, c);
+    // XML has no way to write these two characters.
+    for (const std::string_view forbidden : {"\xEF\xBF\xBE", "\xEF\xBF\xBF"}) {
+        for (std::size_t at = result.find(forbidden); at != npos; at = result.find(forbidden, at))
+            result.replace(at, forbidden.size(), "\xEF\xBF\xBD");
+    }
     return result;
 }
 
@@ -76,9 +81,11 @@ void writeEtAsJson(const Path& et, OutputFile& file, Progress& progress)
         et, file, progress, jsonOf, [](const EtNode& node, std::string& text) { text += jsonOf(node); }, "");
 }
 
-void writeEtAsDot(const Path& et, OutputFile& file, Progress& progress)
+std::size_t writeEtAsDot(const Path& et, OutputFile& file, Progress& progress)
 {
-    const auto body = [](const EtNode& node, std::string& text) {
+    std::size_t nodes = 0;
+    const auto body = [&nodes](const EtNode& node, std::string& text) {
+        ++nodes;
         constexpr std::size_t longestLabel = 4000; // Graphviz cannot read a string of 16 KiB
         text += fmt::format("\t{0} [label={1} id={0} shape=box]\n", node.id(),
                             dotString(shortened(node.name(), longestLabel)));
@@ -89,6 +96,7 @@ void writeEtAsDot(const Path& et, OutputFile& file, Progress& progress)
     };
     transcribe(
         et, file, progress, [](const EtMetadata&) { return "digraph {\n"; }, body, "}\n");
+    return nodes;
 }
 
 void writeEtAsGraphMl(const Path& et, OutputFile& file, Progress& progress)

@@ -8,7 +8,8 @@ namespace tracemend {
 
 /// Each message as protobuf JSON, one after another.
 void writeEtAsJson(const Path& et, OutputFile& file, Progress& progress);
-void writeEtAsDot(const Path& et, OutputFile& file, Progress& progress);
+/// Returns the number of nodes.
+std::size_t writeEtAsDot(const Path& et, OutputFile& file, Progress& progress);
 void writeEtAsGraphMl(const Path& et, OutputFile& file, Progress& progress);
 
 /// A quoted DOT string that shows `text` as it is, line by line.

@@ -34,11 +34,19 @@ std::string metadataOf(const Trace& trace)
     return bytes;
 }
 
+/// The op whose record a node repeats: its own, or its launcher's.
+OpIndex sourceOf(const OpRows& ops, const Node& node)
+{
+    if (node.role == NodeRole::Gap || node.role == NodeRole::Backlog)
+        return none;
+    return ops[node.op].onDevice() ? ops[node.op].parent : node.op;
+}
+
 class BatchEncoder {
 public:
-    BatchEncoder(const Model& model, const ByOp<bool>& communicates, NodeBatch& batch)
+    BatchEncoder(const Model& model, const ByOp<bool>& communicates, const KernelCosts& costs, NodeBatch& batch)
         : m_model(model), m_trace(*model.trace), m_ops(model.state.ops), m_graph(model.graph),
-          m_communicates(communicates), m_batch(batch)
+          m_communicates(communicates), m_costs(costs), m_batch(batch)
     {
     }
 
@@ -46,7 +54,7 @@ public:
     {
         std::vector<Index> slots;
         for (const NodeIndex node : m_batch.nodes) {
-            const OpIndex source = sourceOf(m_graph.node(node));
+            const OpIndex source = sourceOf(m_ops, m_graph.node(node));
             if (source != none && (m_batch.ops.empty() || m_batch.ops.back() != source))
                 m_batch.ops.push_back(source);
             slots.push_back(source == none ? none : static_cast<Index>(m_batch.ops.size() - 1));
@@ -55,22 +63,17 @@ public:
         Index encodedSlot = none;
         for (Index position = m_batch.first; position < m_batch.end; ++position) {
             const Index slot = slots[position - m_batch.first];
-            if (slot != none && slot != encodedSlot)
-                encodeRecord(m_batch.records.fields(encodedSlot = slot), m_record);
+            if (slot != none && slot != encodedSlot) {
+                encodedSlot = slot;
+                m_fields = &m_batch.records.fields(slot);
+                encodeRecord(*m_fields, m_record);
+            }
             encodeNode(position, slot == none ? emptyRecord(m_graph.node(m_batch.nodes[position - m_batch.first]).lane)
                                               : m_record);
         }
     }
 
 private:
-    /// The op whose record a node repeats: its own, or its launcher's.
-    OpIndex sourceOf(const Node& node) const
-    {
-        if (node.role == NodeRole::Gap || node.role == NodeRole::Backlog)
-            return none;
-        return m_ops[node.op].onDevice() ? m_ops[node.op].parent : node.op;
-    }
-
     const std::string& emptyRecord(LaneIndex lane)
     {
         std::string& bytes = m_emptyRecords[lane];
@@ -166,8 +169,21 @@ private:
             wire::putAttribute(m_node, "origin", origin);
         if (communicates)
             addCommunication(node);
+        else if (op)
+            addCost(node.op);
         wire::Scratch().varint(m_node.size()).appendTo(m_batch.bytes);
         m_batch.bytes += m_node;
+    }
+
+    void addCost(OpIndex op)
+    {
+        const auto cost = m_costs.mayHaveCost(op) ? m_costs.costOf(op, *m_fields, m_batch.costCache) : std::nullopt;
+        if (m_ops[op].onDevice())
+            m_batch.costs.add(m_ops[op].duration, cost);
+        if (!cost)
+            return;
+        wire::putAttribute(m_node, "num_ops", cost->operations);
+        wire::putAttribute(m_node, "tensor_size", cost->bytes, wire::Attribute::kUint64ValFieldNumber);
     }
 
     void addCommunication(const Node& node)
@@ -188,7 +204,9 @@ private:
     const OpRows& m_ops;
     const Graph& m_graph;
     const ByOp<bool>& m_communicates;
+    const KernelCosts& m_costs;
     NodeBatch& m_batch;
+    const RecordFields* m_fields = nullptr; ///< Of the record that was last decoded.
     std::string m_node, m_record, m_side, m_literal;
     std::map<LaneIndex, std::string> m_emptyRecords;
     std::vector<std::uint64_t> m_ids;
@@ -206,7 +224,7 @@ const char* originOf(const Model& model, OpIndex op)
     return subject.edited ? "edited" : !subject.timed() ? "untimed" : subject.estimated ? "estimated" : nullptr;
 }
 
-void writeEt(const Model& model, OutputFile& file, Progress& progress)
+CostTotals writeEt(const Model& model, OutputFile& file, Progress& progress)
 {
     if (model.trace->graph)
         return rewriteEt(model, file, progress);
@@ -217,15 +235,23 @@ void writeEt(const Model& model, OutputFile& file, Progress& progress)
     std::vector<Nanos> remainders(model.trace->lanes.size() + 1);
     const auto roundDurations = [&](NodeBatch& batch) {
         batch.nodes = graph.nodesAt(batch.first, batch.end);
+        std::size_t bytes = 0;
         for (const NodeIndex index : batch.nodes) {
+            if (bytes > mostRecordBytes)
+                break;
             const Node& node = graph.node(index);
+            if (const OpIndex source = sourceOf(model.state.ops, node); source != none)
+                bytes += std::max(model.state.ops[source].record.size(), model.state.ops[source].event.size());
             Nanos& remainder = remainders[std::min<std::size_t>(node.lane, remainders.size() - 1)];
             batch.micros.push_back((node.duration + remainder + microsecond / 2) / microsecond);
             remainder += node.duration - batch.micros.back() * microsecond;
         }
+        batch.nodes.resize(batch.micros.size());
+        batch.end = batch.first + static_cast<Index>(batch.nodes.size());
     };
-    writeInBatches(graph.size(), file, progress, roundDurations,
-                   [&](NodeBatch& batch) { BatchEncoder(model, communicates, batch).run(); });
+    const KernelCosts costs(model, progress);
+    return writeInBatches(graph.size(), file, progress, roundDurations,
+                          [&](NodeBatch& batch) { BatchEncoder(model, communicates, costs, batch).run(); });
 }
 
 } // namespace tracemend

@@ -33,10 +33,13 @@ public:
     {
         file.write(header());
         const auto listOps = [&](NodeBatch& batch) {
-            for (Index id = batch.first; id < batch.end; ++id) {
+            std::size_t bytes = 0;
+            for (Index id = batch.first; id < batch.end && bytes <= mostRecordBytes; ++id) {
                 const Op& op = m_ops[m_nodes[id]];
                 batch.ops.push_back(op.onDevice() && op.parent != none ? op.parent : m_nodes[id]);
+                bytes += m_ops[batch.ops.back()].record.size();
             }
+            batch.end = batch.first + static_cast<Index>(batch.ops.size());
         };
         writeInBatches(static_cast<Index>(m_nodes.size()), file, m_progress, listOps, [&](NodeBatch& batch) {
             batch.records.load(m_trace, m_ops, batch.ops);
@@ -143,9 +146,9 @@ private:
         const auto to = std::back_inserter(out);
         for (const std::size_t side : {0U, 1U}) {
             const auto& parts = side == 0 ? fields.inputs : fields.outputs;
-            fmt::format_to(to, R"(, "{}": {{"values": {}, "shapes": {}, "types": {}{}{}}})",
+            fmt::format_to(to, R"(, "{}": {{"values": {}, "shapes": {}, "types": {}, "strides": {}}})",
                            side == 0 ? "inputs" : "outputs", parts[0], parts[1], parts[2],
-                           fields.strides[side].empty() ? "" : R"(, "strides": )", fields.strides[side]);
+                           fields.strides[side].empty() ? "[]" : fields.strides[side]);
         }
         out += R"(, "attrs": [)";
         for (std::size_t at = 0; at < fields.numbers.size(); ++at)

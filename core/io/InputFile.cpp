@@ -50,6 +50,14 @@ std::string_view describeForeign(std::string_view head)
     return head.size() > tarMagic && head.substr(tarMagic).starts_with("ustar") ? "a tar archive; unpack it first" : "";
 }
 
+/// SGLang's merger puts `[TP01] ` or `[TP01-DP00-PP00] ` before each pid. Empty for any other text.
+std::string mergedRankOf(std::string_view pid)
+{
+    constexpr std::size_t longest = 40;
+    const std::size_t end = pid.substr(0, longest).find("] ");
+    return pid.starts_with("[TP") && end != npos ? std::string(pid.substr(0, end + 1)) : "";
+}
+
 void describeRecords(const Source& source, const RecordArray& array, InputFile& file)
 {
     constexpr std::size_t sampleSize = std::size_t{256} << 10;
@@ -78,6 +86,11 @@ void describeRecords(const Source& source, const RecordArray& array, InputFile& 
             file.pids.insert(textOf(member(event, "pid")));
         if (const auto time = parseMicros(textOf(member(event, "ts"))); time && *time > 0 && !file.firstTime)
             file.firstTime = time;
+        if (const std::string name = textOf(member(event, "name"));
+            name.starts_with("ProfilerStep#") && file.firstStep.empty())
+            file.firstStep = name;
+        if (file.mergedRank.empty())
+            file.mergedRank = mergedRankOf(textOf(member(event, "pid")));
         at = next;
     }
 }
@@ -145,6 +158,23 @@ InputFile identify(const Path& path)
             file.description = isText ? "text that is not JSON" : "binary data that is not a Chakra ET";
     }
     return file;
+}
+
+std::set<std::string> listMergedRanks(const Path& path)
+{
+    constexpr std::size_t step = std::size_t{1} << 20;
+    constexpr std::size_t overlap = 64;
+    const Source source(path);
+    std::set<std::string> labels;
+    for (std::uint64_t offset = 0;; offset += step) {
+        const std::string text = source.read(offset, step + overlap);
+        for (std::size_t at = text.find("\"[TP"); at != npos; at = text.find("\"[TP", at + 1))
+            labels.insert(mergedRankOf(std::string_view(text).substr(at + 1)));
+        if (text.size() <= step)
+            break;
+    }
+    labels.erase("");
+    return labels;
 }
 
 std::optional<int> rankFromTrailer(const Path& path)

@@ -7,13 +7,41 @@
 #include <atomic>
 #include <utility>
 
+#include <csignal>
 #include <fcntl.h>
 #include <set>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 namespace tracemend {
 
 namespace fs = std::filesystem;
+
+namespace {
+
+/// A temporary file is named for its machine and its process, since the nodes of a cluster may share a folder.
+std::string temporaryPrefix()
+{
+    utsname machine{};
+    ::uname(&machine);
+    return fmt::format(".tracemend-{}-", static_cast<const char*>(machine.nodename));
+}
+
+} // namespace
+
+void removeAbandonedFiles(const Path& folder)
+{
+    std::error_code error;
+    const std::string ownPrefix = temporaryPrefix();
+    for (const auto& entry : fs::directory_iterator(folder.empty() ? "." : folder, error)) {
+        const std::string name = entry.path().filename().string();
+        if (!name.starts_with(ownPrefix) || !name.ends_with(".part"))
+            continue;
+        const auto pid = parseInteger(name.substr(ownPrefix.size(), name.rfind('-') - ownPrefix.size()));
+        if (pid && ::kill(static_cast<pid_t>(*pid), 0) != 0 && errno == ESRCH)
+            fs::remove(entry.path(), error);
+    }
+}
 
 Path followLinks(Path path)
 {
@@ -62,7 +90,8 @@ OutputFile::OutputFile(Path target, std::span<const Path> inputs) : m_target(std
         if (m_destination.has_parent_path() && !fs::create_directories(m_destination.parent_path(), error) && error)
             fail(error.value());
         static std::atomic<unsigned> serial = 0;
-        m_temporary = m_destination.parent_path() / fmt::format(".tracemend-{}-{}.part", ::getpid(), serial++);
+        m_temporary =
+            m_destination.parent_path() / fmt::format("{}{}-{}.part", temporaryPrefix(), ::getpid(), serial++);
         m_descriptor = ::open(m_temporary.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
     }
     if (m_descriptor < 0)

@@ -37,6 +37,9 @@ private:
     int m_descriptor = -1;
 };
 
+/// Removes the temporary files that a killed export left in a folder.
+void removeAbandonedFiles(const Path& folder);
+
 /// Where a symbolic link leads, whether or not a file is there. Any other path is itself.
 Path followLinks(Path path);
 /// Throws Failure if an output is an input, or another output.

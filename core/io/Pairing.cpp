@@ -43,6 +43,13 @@ std::optional<int> statedRank(const InputFile& file)
     return std::stoi(match[1].matched ? match[1] : match[2].matched ? match[2] : match[3]);
 }
 
+/// 0 for a device trace with no numbered step.
+std::uint64_t stepOf(const InputFile& file)
+{
+    const std::vector<std::uint64_t> numbers = numbersIn(file.firstStep);
+    return numbers.empty() ? 0 : numbers[0];
+}
+
 /// Steps, batch sizes and seeds in names are numbers too. Ranks count up one by one.
 bool looksLikeRanks(const Files& files, const std::set<std::uint64_t>& numbers)
 {
@@ -56,6 +63,8 @@ bool looksLikeRanks(const Files& files, const std::set<std::uint64_t>& numbers)
     }
     const bool countUp = *numbers.rbegin() - *numbers.begin() + 1 == numbers.size();
     const bool ofSeveralProcesses = files.front()->pids != files.back()->pids || files.front()->pids.empty();
+    if (!ofSeveralProcesses && files.front()->firstStep != files.back()->firstStep)
+        return false;
     return ofOtherThings != numbers && (countUp || (ofSeveralProcesses && numbers.contains(0)));
 }
 
@@ -165,6 +174,41 @@ void passOverBystanders(std::vector<InputFile>& files, std::vector<std::string>&
     files = std::move(kept);
 }
 
+/// Makes one input of each rank that a merged device trace holds. Beside the ranks' own traces, it is passed over.
+void splitMergedRanks(std::vector<InputFile>& files, std::vector<std::string>& notes)
+{
+    const auto isMerged = [](const InputFile& file) { return !file.mergedRank.empty(); };
+    const auto isPlainDevice = [&](const InputFile& file) { return file.kind == InputKind::Device && !isMerged(file); };
+    const bool hasOriginals = std::ranges::any_of(files, isPlainDevice);
+    for (const InputFile& file : std::exchange(files, {})) {
+        if (!isMerged(file)) {
+            files.push_back(file);
+            continue;
+        }
+        if (hasOriginals) {
+            notes.push_back(
+                fmt::format("Passed over {}: it merges ranks, and their own traces are there.", nameOf(file)));
+            continue;
+        }
+        // A label has the ranks of tensor, data and pipeline parallelism. The first changes quickest.
+        std::map<std::vector<std::uint64_t>, std::string> labels;
+        for (const std::string& label : listMergedRanks(file.path)) {
+            const std::vector<std::uint64_t> numbers = numbersIn(label);
+            labels[{numbers.rbegin(), numbers.rend()}] = label;
+        }
+        int rank = labels.size() == 1 ? file.rank.value_or(0) : 0;
+        for (const auto& [numbers, label] : labels) {
+            InputFile& part = files.emplace_back(file);
+            part.mergedRank = label;
+            part.rank = rank++;
+            part.pids.clear();
+        }
+        if (labels.size() > 1)
+            notes.push_back(fmt::format("{} merges {} ranks. It is split, from {} as rank 0 on.", nameOf(file),
+                                        labels.size(), printable(labels.begin()->second)));
+    }
+}
+
 void assignRanks(std::vector<InputFile>& files, std::vector<std::string>& notes)
 {
     Files hosts;
@@ -253,9 +297,12 @@ std::vector<RankInput> groupByRank(const std::vector<InputFile>& files)
                    fmt::format("cannot be linked: the first is {} already; open it alone, or give the host trace",
                                input.host->description));
         for (std::size_t at = 1; at < devices.size(); ++at) {
-            if (!input.host)
-                refuse(devices[0], devices[at],
-                       fmt::format("are both device traces of rank {}; give the host trace too, or only one", rank));
+            // Containers give many runs one pid, so only the numbers of the steps show that a run went on.
+            if (!input.host && stepOf(devices[at]) <= stepOf(devices[at - 1]))
+                refuse(devices[at - 1], devices[at],
+                       fmt::format("are both device traces of rank {}, and not later steps of one run; give the host "
+                                   "trace too, or only one",
+                                   rank));
             if (devices[at].pids != devices[0].pids || devices[at].firstTime == devices[at - 1].firstTime)
                 refuse(devices[at - 1], devices[at],
                        fmt::format("are both device traces of rank {}, and not cycles of one run; give one", rank));
@@ -270,6 +317,7 @@ Inputs findInputs(std::span<const Path> paths)
     Collection found = collectTraces(paths);
     if (found.files.empty())
         throw Failure("no input was given");
+    splitMergedRanks(found.files, found.notes);
     passOverBystanders(found.files, found.notes);
     assignRanks(found.files, found.notes);
     Inputs inputs{groupByRank(found.files), std::move(found.notes)};
@@ -285,6 +333,10 @@ Inputs findInputs(std::span<const Path> paths)
                 found.unusable.front() + (found.unusable.size() > 1 ? " The notes name more such files." : "");
         else if (lacksPartner && anyPair)
             rank.absence = "Other ranks have both traces.";
+        if (!rank.host && rank.devices.size() > 1 && &rank == &inputs.ranks.front())
+            inputs.notes.push_back(fmt::format("The {} device traces of rank {} are read as steps of one run. The time "
+                                               "between them is untraced, so keep the iterations of one to simulate.",
+                                               rank.devices.size(), rank.rank));
         anyHostAlone |= isHostAlone && rank.absence.empty();
     }
     if (anyHostAlone)

@@ -5,12 +5,26 @@
 
 #include <fmt/format.h>
 
+#include <atomic>
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <utility>
 
 namespace tracemend {
 namespace {
+
+/// Well below the 1,024 descriptors that most systems allow a process.
+constexpr int mostKeptOpen = 200;
+std::atomic<int> keptOpen = 0;
+
+int openForReading(const Path& path)
+{
+    const int descriptor = ::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (descriptor < 0)
+        throw Failure(fmt::format("cannot open {}: {}", printable(path.string()), systemMessage(errno)));
+    return descriptor;
+}
 
 std::int64_t modificationTime(const struct stat& status)
 {
@@ -28,11 +42,30 @@ std::string systemMessage(int error)
     return std::generic_category().message(error);
 }
 
-Source::Source(Path path)
-    : m_path(std::move(path)), m_descriptor(::open(m_path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK))
+/// A source's descriptor, for as long as one read takes.
+class Source::OpenFile {
+public:
+    explicit OpenFile(const Source& source)
+        : m_isOwn(source.m_descriptor < 0), m_descriptor(m_isOwn ? openForReading(source.m_path) : source.m_descriptor)
+    {
+    }
+    ~OpenFile()
+    {
+        if (m_isOwn)
+            ::close(m_descriptor);
+    }
+    OpenFile(const OpenFile&) = delete;
+    OpenFile& operator=(const OpenFile&) = delete;
+
+    int descriptor() const { return m_descriptor; }
+
+private:
+    bool m_isOwn;
+    int m_descriptor;
+};
+
+Source::Source(Path path) : m_path(std::move(path)), m_descriptor(openForReading(m_path))
 {
-    if (m_descriptor < 0)
-        throw Failure(fmt::format("cannot open {}: {}", printable(m_path.string()), systemMessage(errno)));
     struct stat status {};
     if (::fstat(m_descriptor, &status) != 0 || !S_ISREG(status.st_mode)) {
         ::close(m_descriptor);
@@ -47,10 +80,17 @@ Source::Source(Path path)
             return readStored(offset, buffer, size);
         });
     }
+    if (keptOpen < mostKeptOpen)
+        ++keptOpen;
+    else
+        ::close(std::exchange(m_descriptor, -1));
 }
 
 Source::~Source()
 {
+    if (m_descriptor < 0)
+        return;
+    --keptOpen;
     ::close(m_descriptor);
 }
 
@@ -78,9 +118,10 @@ std::string Source::read(std::uint64_t offset, std::size_t size) const
 
 std::size_t Source::readStored(std::uint64_t offset, char* buffer, std::size_t size) const
 {
+    const OpenFile file(*this);
     std::size_t done = 0;
     while (done < size) {
-        const ssize_t got = ::pread(m_descriptor, buffer + done, size - done, static_cast<off_t>(offset + done));
+        const ssize_t got = ::pread(file.descriptor(), buffer + done, size - done, static_cast<off_t>(offset + done));
         if (got == 0)
             break;
         if (got > 0)
@@ -99,7 +140,7 @@ std::string Source::compressionFault() const
 void Source::checkUnchanged() const
 {
     struct stat status {};
-    if (::fstat(m_descriptor, &status) != 0 || static_cast<std::uint64_t>(status.st_size) != m_size ||
+    if (::fstat(OpenFile(*this).descriptor(), &status) != 0 || static_cast<std::uint64_t>(status.st_size) != m_size ||
         modificationTime(status) != m_modified)
         throw Failure(fmt::format("{} has changed since it was opened; open it again once it is complete", name()));
 }

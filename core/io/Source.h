@@ -41,8 +41,10 @@ public:
 private:
     std::size_t readStored(std::uint64_t offset, char* buffer, std::size_t size) const;
 
+    class OpenFile;
+
     Path m_path;
-    int m_descriptor = -1;
+    int m_descriptor = -1; ///< Negative if too many files were open: then each read opens the file anew.
     std::uint64_t m_size = 0;
     std::int64_t m_modified = 0;
     std::unique_ptr<GzipBlocks> m_gzip;

@@ -106,8 +106,12 @@ private:
             throw Failure(
                 fmt::format("no annotation of rank {} begins with \"{}\"{}", m_trace.rank, printable(chosen), known));
         }
-        if (findMarks("ProfilerStep#") || findMarks("enumerate(DataLoader)#"))
-            return;
+        // After PyTorch's own come vLLM's two and SGLang's.
+        for (const char* prefix :
+             {"ProfilerStep#", "enumerate(DataLoader)#", "execute_context_", "execute_new_", "step["}) {
+            if (findMarks(prefix))
+                return;
+        }
         m_closes = true;
         findMarks("Optimizer.step#");
     }

@@ -32,6 +32,8 @@ bool takeSuggestions(const Problems& problems, Repairs& repairs)
 {
     const auto known = static_cast<std::ptrdiff_t>(repairs.size());
     for (const Problem& problem : problems) {
+        if (problem.kind == ProblemKind::TruncatedFile)
+            continue;
         for (const Repair& repair : problem.suggestion.repairs) {
             if (problem.suggestion.automatic && std::count(repairs.begin(), repairs.begin() + known, repair) == 0)
                 repairs.push_back(repair);

@@ -23,7 +23,8 @@ AnalysisPtr analyse(std::shared_ptr<const Trace> trace, const Repairs& repairs, 
 /// The same analysis with its replay, which the window lets follow the picture.
 AnalysisPtr withReplay(const AnalysisPtr& analysis, const Progress& progress);
 
-/// Appends each automatic suggestion that is not in the list yet, and says whether there was any.
+/// Appends each automatic suggestion that is not in the list yet, and says whether there was any. That of a cut
+/// file is left to the job, since a trim must suit all ranks.
 bool takeSuggestions(const Problems& problems, Repairs& repairs);
 
 /// Applies suggestions, again until no error remains or none helps, and appends them to `repairs`.

@@ -1,9 +1,8 @@
 #include "core/job/Job.h"
-
-#include "core/base/Json.h"
-#include "core/export/EtAdapter.h"
-#include "core/export/EtWriter.h"
-#include "core/io/Limits.h"
+#include "core/base/Text.h"
+#include "core/export/Resizing.h"
+#include "core/job/JobExport.h"
+#include "core/job/JobTrim.h"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -11,10 +10,33 @@
 namespace tracemend {
 namespace {
 
+/// Trims a job whose files were cut to the iterations that are complete on every rank. False if that changes nothing.
+bool keepCompleteIterations(const Verdict& verdict, Repairs& repairs)
+{
+    std::optional<Trim> common;
+    Index fewest = none;
+    for (const auto& rank : verdict.ranks) {
+        fewest = std::min(fewest, static_cast<Index>(rank->iterations.size()));
+        for (const Problem& problem : rank->problems) {
+            const auto* own = lastEnabled<action::SetTrim>(problem.suggestion.repairs);
+            if (problem.kind != ProblemKind::TruncatedFile || !own)
+                continue;
+            common = common.value_or(own->trim);
+            common->iterations->first = std::max(common->iterations->first, own->trim.iterations->first);
+            common->iterations->second = std::min(common->iterations->second, own->trim.iterations->second);
+        }
+    }
+    if (!common || common->iterations->first > common->iterations->second || common->iterations->first >= fewest)
+        return false;
+    common->iterations->second = std::min(common->iterations->second, fewest - 1);
+    repairs.push_back(makeTrim(*common));
+    return true;
+}
+
 class Job {
 public:
     Job(const Inputs& inputs, RepairsFile repairs, const JobOptions& options, Progress& progress)
-        : m_options(options), m_progress(progress), m_inputPaths(inputs.paths())
+        : m_options(options), m_progress(progress)
     {
         m_result.repairs = std::move(repairs);
         m_result.notes = inputs.notes;
@@ -30,8 +52,13 @@ public:
         m_result.repairs.checkSharesRank(ranks);
         m_summaries.resize(m_inputs.size());
         m_applied.resize(m_inputs.size());
-        checkPrefix(m_inputs.size());
-        checkOutputs(ranks);
+        m_simulatorProblems.resize(m_inputs.size());
+        if (options.rank && lastEnabled<action::SetWorldSize>(m_result.repairs.repairs))
+            throw Failure("another world size is for the whole job, so it cannot go with --rank");
+        if (options.traceFolder)
+            m_trim.emplace(options, inputs, progress);
+        if (options.prefix)
+            m_export.emplace(options, inputs.paths(), options.rank ? std::vector{*options.rank} : ranks, progress);
     }
 
     JobResult run()
@@ -45,83 +72,30 @@ public:
                     runRank(at);
             }
             verdict = judge(m_summaries, repairs, m_options.target, m_options.rank.has_value());
-            bool again = m_options.fillRanks && fillSize(repairs) == 0;
+            bool again = m_options.fillRanks && !lastEnabled<action::FillRanks>(repairs);
             if (again)
                 repairs.push_back(makeFillRanks(std::max(verdict.world.size, 2)));
             if (m_options.autoFix && round < mostRounds && !again) {
-                again = takeSuggestions(verdict.betweenRanks, repairs);
+                again = keepCompleteIterations(verdict, repairs) || takeSuggestions(verdict.betweenRanks, repairs);
                 for (const Problems& problems : verdict.ofRank)
                     again = takeSuggestions(problems, repairs) || again;
             }
             if (!again)
                 break;
         }
-        if (m_options.prefix && !verdict.anyError())
-            finishExport();
+        for (std::size_t at = 0; at < m_inputs.size(); ++at)
+            std::ranges::copy(m_simulatorProblems[at], std::back_inserter(verdict.ofRank[at]));
+        const int resized = m_options.rank ? 0 : resizedTo(repairs, verdict.world);
+        if (resized > 0)
+            checkResizable(verdict.world, resized);
+        if (m_export && !verdict.anyError())
+            m_export->finish(m_result, resized);
+        if (m_trim && !verdict.anyError())
+            m_trim->finish(m_result);
         return std::move(m_result);
     }
 
 private:
-    bool isOneFile() const
-    {
-        return m_options.prefix && (m_options.prefixIsFile || m_options.prefix->extension() == ".et");
-    }
-
-    void checkPrefix(std::size_t ranks) const
-    {
-        if (isOneFile() && ranks > 1)
-            throw Failure(
-                fmt::format("{} names one file, but there are {} ranks; leave out \".et\", or choose one with --rank",
-                            printable(m_options.prefix->string()), ranks));
-        if (m_options.prefix && m_options.prefix->filename().empty())
-            throw Failure(fmt::format("{0} names a folder; give a prefix for the files in it, such as {0}trace",
-                                      printable(m_options.prefix->string())));
-    }
-
-    void checkOutputs(const std::vector<int>& ranks) const
-    {
-        if (!m_options.prefix)
-            return;
-        std::vector<Path> outputs;
-        for (const int rank : ranks) {
-            if (!m_options.rank || *m_options.rank == rank)
-                outputs.push_back(pathOf(rank));
-        }
-        if (m_options.target == Target::AstraSim && !m_options.rank)
-            outputs.emplace_back(m_options.prefix->string() + ".groups.json");
-        outputs.insert(outputs.end(), m_options.otherFiles.begin(), m_options.otherFiles.end());
-        refuseClashes(outputs, {});
-        refuseClashes(std::span(outputs).first(outputs.size() - m_options.otherFiles.size()), m_inputPaths);
-    }
-
-    /// A simulator takes every file under the prefix, so an earlier export's further ranks would join this one's.
-    void noteStaleRanks()
-    {
-        if (isOneFile() || m_options.rank)
-            return;
-        const std::string stem = m_options.prefix->filename().string() + '.';
-        std::set<std::uint64_t> stale;
-        std::error_code error;
-        for (const auto& entry :
-             std::filesystem::directory_iterator(std::filesystem::absolute(*m_options.prefix).parent_path(), error)) {
-            const std::string name = entry.path().stem().string();
-            const auto rank = name.starts_with(stem) && entry.path().extension() == ".et"
-                                  ? parseInteger(name.substr(stem.size()))
-                                  : std::nullopt;
-            if (rank && *rank < limits::ranks && !m_result.verdict.world.find(static_cast<int>(*rank)))
-                stale.insert(*rank);
-        }
-        if (!stale.empty())
-            m_result.notes.push_back(fmt::format(
-                "An earlier export left {} under this prefix, from {} on. Remove such files before you simulate.",
-                counted(stale.size(), "other rank"), printable(pathOf(static_cast<int>(*stale.begin())).string())));
-    }
-
-    Path pathOf(int rank) const
-    {
-        return isOneFile() ? *m_options.prefix : Path(fmt::format("{}.{}.et", m_options.prefix->string(), rank));
-    }
-
     void runRank(std::size_t at)
     {
         const RankInput& input = *m_inputs[at];
@@ -132,78 +106,31 @@ private:
         m_applied[at] = analysis->model->repairs;
 
         m_blocked = m_blocked || anyError(analysis->summary->problems);
-        if (!m_options.prefix || m_blocked)
+        Forecast forecast;
+        if (m_options.target == Target::AstraSim && !anyError(analysis->summary->problems))
+            forecast = foretellSimulator(*analysis->model, m_options.dropHost, m_progress);
+        m_simulatorProblems[at] = std::move(forecast.problems);
+        if (m_trim && !m_blocked)
+            m_trim->write(*analysis->model);
+        if (!m_export || m_blocked)
             return;
         const Books& books = analysis->summary->books;
         if (Books::exported(books.host) + Books::exported(books.device) == 0)
             throw Failure(fmt::format(
                 "rank {} has nothing to export: all of its {} and {} are unlinked, trimmed or dropped", input.rank,
                 counted(Books::read(books.host), "operator"), counted(Books::read(books.device), "device op")));
-        std::unique_ptr<OutputFile>& file = m_files[input.rank] =
-            std::make_unique<OutputFile>(pathOf(input.rank), m_inputPaths);
-        writeEt(*analysis->model, *file, m_progress);
-        file->close();
-    }
-
-    void finishExport()
-    {
-        const World& world = m_result.verdict.world;
-        const bool forAstraSim = m_options.target == Target::AstraSim;
-        const AstraPlan plan = forAstraSim ? planForAstraSim(world) : AstraPlan();
-        checkPrefix(world.ranks.size());
-        std::vector<std::unique_ptr<OutputFile>> finished;
-        const bool anyCopy = std::ranges::any_of(world.ranks, &World::Rank::isCopy);
-        for (const World::Rank& rank : world.ranks) {
-            if (!forAstraSim && !m_options.dropHost && !rank.isCopy())
-                continue;
-            AdaptOptions options{rank.rank, std::nullopt, m_options.dropHost,
-                                 forAstraSim ? &plan.byRank.at(rank.rank) : nullptr};
-            if (rank.isCopy())
-                options.copyOf = rank.source->rank;
-            OutputFile& file = *finished.emplace_back(std::make_unique<OutputFile>(pathOf(rank.rank), m_inputPaths));
-            adaptEt(m_files.at(rank.source->rank)->temporary(), file, options, m_result.adaptations, m_progress);
-            file.close();
-            if (!anyCopy)
-                m_files.erase(rank.rank);
-        }
-        for (auto& entry : m_files) {
-            if (!forAstraSim && !m_options.dropHost)
-                finished.push_back(std::move(entry.second));
-        }
-        if (forAstraSim)
-            addGroupsFile(plan, finished);
-        m_progress.check();
-        for (const auto& file : finished) {
-            file->commit();
-            m_result.written.push_back(file->target());
-        }
-        noteStaleRanks();
-    }
-
-    void addGroupsFile(const AstraPlan& plan, std::vector<std::unique_ptr<OutputFile>>& finished)
-    {
-        if (m_options.rank) {
-            m_result.notes.emplace_back("One rank alone cannot settle sizes or groups; for a whole run, export all the "
-                                        "ranks' ETs again with --target astra-sim.");
-            return;
-        }
-        const std::string prefix = std::filesystem::absolute(*m_options.prefix).lexically_normal().string();
-        finished.emplace_back(std::make_unique<OutputFile>(m_options.prefix->string() + ".groups.json", m_inputPaths))
-            ->write(jsonText(Json(plan.groups)) + '\n');
-        m_result.simulatorFlags =
-            fmt::format("--workload-configuration={0} --comm-group-configuration={0}.groups.json", prefix);
-        if (contains(prefix, "empty") && !plan.groups.empty())
-            m_result.notes.emplace_back(
-                "ASTRA-sim ignores a groups file whose path contains \"empty\"; move the files first.");
+        m_export->write(*analysis->model, std::move(forecast.shortened));
     }
 
     const JobOptions& m_options;
     Progress& m_progress;
-    std::vector<Path> m_inputPaths;
+
     std::vector<const RankInput*> m_inputs;
     std::vector<std::shared_ptr<const RankSummary>> m_summaries;
     std::vector<Repairs> m_applied;
-    std::map<int, std::unique_ptr<OutputFile>> m_files; ///< Each rank's plain ET, not yet in its place.
+    std::vector<Problems> m_simulatorProblems;
+    std::optional<JobExport> m_export;
+    std::optional<JobTrim> m_trim;
     bool m_blocked = false;
     JobResult m_result;
 };
@@ -222,7 +149,7 @@ Verdict judge(std::vector<std::shared_ptr<const RankSummary>> ranks, const Repai
     std::vector<const RankSummary*> summaries;
     for (const auto& summary : verdict.ranks)
         summaries.push_back(summary.get());
-    verdict.world = makeWorld(summaries, alone ? 0 : fillSize(repairs));
+    verdict.world = makeWorld(summaries, alone ? 0 : fillSize(repairs, summaries));
     for (const RankSummary* summary : summaries)
         verdict.ofRank.push_back(problemsInWorld(*summary, verdict.world, target));
     if (!alone)

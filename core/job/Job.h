@@ -4,6 +4,7 @@
 #include "core/export/AstraPlan.h"
 #include "core/io/Pairing.h"
 #include "core/job/Analysis.h"
+#include "core/simulator/Hardware.h"
 #include "core/together/Together.h"
 
 namespace tracemend {
@@ -14,9 +15,10 @@ struct JobOptions {
     bool dropHost = false;
     bool autoFix = false;
     bool fillRanks = false;
-    std::optional<Path> prefix;   ///< Where to export; with none, the job only checks.
-    bool prefixIsFile = false;    ///< As if it ended in `.et`.
-    std::vector<Path> otherFiles; ///< What else the caller reads or writes, which no ET may replace.
+    std::optional<Path> prefix;      ///< Where to export; with none, the job only checks.
+    std::optional<Path> traceFolder; ///< Where to write the traces again, repaired and trimmed.
+    bool prefixIsFile = false;       ///< As if it ended in `.et`.
+    std::vector<Path> otherFiles;    ///< What else the caller reads or writes, which no ET may replace.
     /// An analysis of the rank that is in memory already, or null.
     std::function<AnalysisPtr(int rank)> loaded;
 };
@@ -35,13 +37,22 @@ struct Verdict {
 /// `alone` leaves out the checks between ranks.
 Verdict judge(std::vector<std::shared_ptr<const RankSummary>> ranks, const Repairs& repairs, Target target, bool alone);
 
+/// What it takes to run an export in ASTRA-sim, and what to expect of it.
+struct SimulatorSetup {
+    Hardware hardware;
+    std::vector<Nanos> replayOnly; ///< For each rank that was written: when the replay-only mode will finish it.
+    std::string flags;             ///< Those that name the ETs and their groups. Empty for one rank alone,
+    std::string command;           ///< as is this.
+};
+
 struct JobResult {
     Verdict verdict;
     RepairsFile repairs; ///< With those that the job added.
     std::vector<std::string> notes;
     std::vector<Path> written;
     Adaptations adaptations;
-    std::string simulatorFlags;
+    CostTotals costs;
+    std::optional<SimulatorSetup> simulator; ///< After an export for ASTRA-sim.
 };
 
 /// Checks the ranks one at a time, so that memory is bounded by the largest, and exports them if asked and no error

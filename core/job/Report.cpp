@@ -1,6 +1,7 @@
 #include "core/job/Report.h"
 
 #include "core/base/Json.h"
+#include "core/job/SimulatorReport.h"
 #include "core/job/TogetherReport.h"
 
 #include <fmt/format.h>
@@ -210,8 +211,12 @@ Json reportJson(const JobResult& result)
         json["adaptations"].push_back({{"what", what}, {"count", count}});
     for (const Path& path : result.written)
         json["written"].push_back(path.string());
-    if (!result.simulatorFlags.empty())
-        json["simulator_flags"] = result.simulatorFlags;
+    if (result.costs.time > 0)
+        json["costs"] = costsJson(result.costs);
+    if (result.simulator)
+        json["simulator"] = simulatorJson(*result.simulator);
+    if (result.simulator && !result.simulator->flags.empty())
+        json["simulator_flags"] = result.simulator->flags;
     return json;
 }
 
@@ -254,11 +259,14 @@ std::string reportText(const JobResult& result)
     }
     for (const auto& [what, count] : result.adaptations)
         text += fmt::format("Adapted ({}): {}\n", grouped(count), what);
-    for (const Path& path : result.written)
-        text += fmt::format("Wrote {}\n", printable(path.string()));
-    if (!result.simulatorFlags.empty())
-        text += fmt::format("Run ASTRA-sim on a network of {} NPUs, with: {}\n", verdict.world.size,
-                            printable(result.simulatorFlags));
+    constexpr std::size_t namedAtEachEnd = 8;
+    for (std::size_t at = 0; at < result.written.size(); ++at) {
+        if (at < namedAtEachEnd || at + namedAtEachEnd >= result.written.size())
+            text += fmt::format("Wrote {}\n", printable(result.written[at].string()));
+        else if (at == namedAtEachEnd)
+            text += "... (--json lists all)\n";
+    }
+    text += simulatorText(result);
     if (advised.empty())
         text += "No problems.\n";
     return text;

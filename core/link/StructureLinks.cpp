@@ -176,34 +176,60 @@ private:
             else if (taken.insert(best->first).second)
                 pairs.emplace_back(&thread.second, best->first);
         }
-        constexpr std::size_t mostCompared = 512;
-        std::vector<std::pair<LaneIndex, std::map<NameId, Index>>> free;
-        for (LaneIndex lane{0}; lane < m_lanes.size() && !unpaired.empty() && free.size() < mostCompared; ++lane) {
-            if (!m_lanes[lane].empty() && !taken.contains(lane))
-                free.emplace_back(lane, histogram(m_lanes[lane]));
-        }
-        std::ranges::stable_sort(free, {},
-                                 [&](const auto& lane) { return m_events[m_lanes[lane.first].front()].start; });
-        std::ranges::stable_sort(unpaired, std::greater(), &Records::size);
-        for (const Records* thread : unpaired) {
-            const auto counts = histogram(*thread);
-            const auto likeness = [&](const auto& lane) {
-                double shared = 0;
-                for (const auto& [name, count] : counts) {
-                    if (const auto found = lane.second.find(name); found != lane.second.end())
-                        shared += std::min(static_cast<double>(count) / static_cast<double>(thread->size()),
-                                           static_cast<double>(found->second) /
-                                               static_cast<double>(m_lanes[lane.first].size()));
-                }
-                return shared;
-            };
-            const auto best = std::ranges::max_element(free, {}, likeness);
-            if (best != free.end() && likeness(*best) > 0.25) {
-                pairs.emplace_back(thread, best->first);
-                free.erase(best);
-            }
-        }
+        if (!unpaired.empty())
+            pairByNames(std::move(unpaired), taken, pairs);
         return pairs;
+    }
+
+    using Histogram = std::map<NameId, Index>;
+
+    /// The share of their operators in which a thread and a lane agree by name.
+    static double likeness(const Histogram& thread, std::size_t threadSize, const Histogram& lane, std::size_t laneSize)
+    {
+        double shared = 0;
+        for (const auto& [name, count] : thread) {
+            if (const auto found = lane.find(name); found != lane.end())
+                shared += std::min(static_cast<double>(count) / static_cast<double>(threadSize),
+                                   static_cast<double>(found->second) / static_cast<double>(laneSize));
+        }
+        return shared;
+    }
+
+    /// A thread takes the first free lane with exactly its names, or else the likest of the first few hundred.
+    void pairByNames(std::vector<const Records*> threads, const std::set<LaneIndex>& taken,
+                     std::vector<std::pair<const Records*, LaneIndex>>& pairs) const
+    {
+        using Start = std::pair<Nanos, LaneIndex>;
+        std::map<Start, Histogram> free;
+        std::map<Histogram, std::set<Start>> byNames;
+        for (LaneIndex lane{0}; lane < m_lanes.size(); ++lane) {
+            if (m_lanes[lane].empty() || taken.contains(lane))
+                continue;
+            const Start start(m_events[m_lanes[lane].front()].start, lane);
+            free[start] = histogram(m_lanes[lane]);
+            byNames[free[start]].insert(start);
+        }
+        std::ranges::stable_sort(threads, std::greater(), &Records::size);
+        for (const Records* thread : threads) {
+            m_input.progress.check();
+            const Histogram names = histogram(*thread);
+            const std::set<Start>& equal = byNames[names];
+            auto best = equal.empty() ? free.end() : free.find(*equal.begin());
+            double bestLikeness = 0.25;
+            int lanesLeft = equal.empty() ? 512 : 0;
+            for (auto lane = free.begin(); lane != free.end() && lanesLeft-- > 0; ++lane) {
+                const double shared = likeness(names, thread->size(), lane->second, m_lanes[lane->first.second].size());
+                if (shared > bestLikeness) {
+                    best = lane;
+                    bestLikeness = shared;
+                }
+            }
+            if (best == free.end())
+                continue;
+            pairs.emplace_back(thread, best->first.second);
+            byNames[best->second].erase(best->first);
+            free.erase(best);
+        }
     }
 
     void alignThreads(const std::vector<Index>& anchors)

@@ -82,8 +82,8 @@ private:
 
 class DeviceParser final : public RecordParser {
 public:
-    DeviceParser(DeviceEvents& out, LaneTable& lanes, Names& names, std::uint64_t base)
-        : m_out(out), m_lanes(lanes), m_names(names), m_base(base)
+    DeviceParser(DeviceEvents& out, LaneTable& lanes, Names& names, const TraceFile& file)
+        : m_out(out), m_lanes(lanes), m_names(names), m_base(file.base), m_mergedRank(file.mergedRank)
     {
     }
 
@@ -120,6 +120,8 @@ public:
 
     void keep(RecordRef place, bool mended) override
     {
+        if (!m_text.pid.starts_with(m_mergedRank))
+            return;
         Event& event = m_event;
         event.category = categoryOf(m_text.category);
         event.place = RecordRef(m_base + place.offset(), place.size());
@@ -246,6 +248,7 @@ private:
     LaneTable& m_lanes;
     NameCache m_names;
     std::uint64_t m_base;
+    std::string m_mergedRank;
     Event m_event;
     Texts m_text;
     std::vector<KnownLane> m_recentLanes;
@@ -286,7 +289,7 @@ DeviceEvents readDeviceEvents(std::vector<TraceFile>& files, Names& names, Progr
         file.base = base;
         file.report = streamRecords(
             *file.source, RecordKind::DeviceEvent,
-            [&] { return std::make_unique<DeviceParser>(events, lanes, names, base); }, progress);
+            [&] { return std::make_unique<DeviceParser>(events, lanes, names, file); }, progress);
         if (const Nanos shift = baseTime(file) - baseTime(files.front());
             shift != 0 && file.report.truncation.empty() && files.front().report.truncation.empty())
             rebase(events, base, shift);

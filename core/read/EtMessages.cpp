@@ -101,6 +101,12 @@ std::optional<std::int64_t> integerOf(const EtAttribute& attribute)
     }
 }
 
+std::optional<std::int64_t> numberOf(const EtNode& node, std::string_view name)
+{
+    const EtAttribute* found = findAttribute(node, name);
+    return found ? integerOf(*found) : std::nullopt;
+}
+
 Json valueOf(const EtAttribute& attribute)
 {
     if (attribute.has_bool_val())

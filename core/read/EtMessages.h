@@ -33,6 +33,8 @@ EtAttribute& attribute(EtMetadata& metadata, const std::string& name);
 void removeAttribute(EtNode& node, std::string_view name);
 /// The value of any integer or boolean attribute.
 std::optional<std::int64_t> integerOf(const EtAttribute& attribute);
+/// The same for the attribute of that name. Nothing if there is none.
+std::optional<std::int64_t> numberOf(const EtNode& node, std::string_view name);
 Json valueOf(const EtAttribute& attribute);
 
 /// A length-prefixed node, for people to read, with its attributes as plain members.

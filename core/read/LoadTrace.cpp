@@ -58,7 +58,7 @@ std::shared_ptr<const Trace> loadTrace(const RankInput& input, Progress& progres
     if (input.host)
         trace->hostFile = TraceFile{std::make_shared<Source>(input.host->path), {}};
     for (const InputFile& device : input.devices)
-        trace->deviceFiles.push_back({std::make_shared<Source>(device.path), {}});
+        trace->deviceFiles.push_back({std::make_shared<Source>(device.path), {}, 0, device.mergedRank});
     std::uint64_t bytes = 0;
     for (const TraceFile* file : trace->files())
         bytes += file->source->storedSize();

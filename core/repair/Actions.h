@@ -192,7 +192,9 @@ struct TrimToOverlap {
 struct Accept {
     static constexpr std::string_view kind = "accept";
     static constexpr Reach reach = Reach::OneRank;
-    std::string problem;
+    std::string problem; ///< Its kind.
+    /// What tells it from others of its kind. Without that, all of them are settled.
+    std::optional<std::string> only;
     bool operator==(const Accept&) const = default;
 };
 
@@ -212,6 +214,14 @@ struct FillRanks {
     bool operator==(const FillRanks&) const = default;
 };
 
+/// Exports a data-parallel job for another number of ranks.
+struct SetWorldSize {
+    static constexpr std::string_view kind = "world-size";
+    static constexpr Reach reach = Reach::World;
+    int worldSize = 0;
+    bool operator==(const SetWorldSize&) const = default;
+};
+
 /// A saved repair that lacks a field that its kind needs, or has one that it cannot use. It is reported as skipped,
 /// and saved again as it was.
 struct Unusable {
@@ -229,6 +239,6 @@ using Action = std::variant<action::Link, action::LinkByNeighbours, action::Unli
                             action::AcceptEstimate, action::ShiftClock, action::Reparent, action::AddDependency,
                             action::RemoveDependency, action::RemoveDangling, action::Drop, action::KeepTracedProcess,
                             action::EditComm, action::MarkComm, action::Scale, action::TrimToOverlap, action::Accept,
-                            action::SetTrim, action::FillRanks, action::Unusable>;
+                            action::SetTrim, action::FillRanks, action::SetWorldSize, action::Unusable>;
 
 } // namespace tracemend

@@ -120,6 +120,11 @@ Repair makeTrim(const Trim& trim)
     return {action::SetTrim{trim}, label};
 }
 
+Repair makeWorldSize(int worldSize)
+{
+    return {action::SetWorldSize{worldSize}, fmt::format("Export for {} ranks", worldSize)};
+}
+
 Repair makeFillRanks(int worldSize)
 {
     return {action::FillRanks{worldSize}, fmt::format("Fill the absent ranks of {} with copies", worldSize)};

@@ -80,5 +80,6 @@ Repair makeShiftClock(const Trace& trace, Nanos shift);
 Repair makeAccept(int rank, const std::string& problem);
 Repair makeTrim(const Trim& trim);
 Repair makeFillRanks(int worldSize);
+Repair makeWorldSize(int worldSize);
 
 } // namespace tracemend

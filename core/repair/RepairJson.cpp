@@ -34,8 +34,9 @@ void fieldsOf(action::RemoveDangling& a, auto& file)   { file("targets", a.targe
 void fieldsOf(action::Drop& a, auto& file)             { file("targets", a.targets); }
 void fieldsOf(action::KeepTracedProcess&, auto&)       {}
 void fieldsOf(action::TrimToOverlap&, auto&)           {}
-void fieldsOf(action::Accept& a, auto& file)           { file("problem", a.problem); }
+void fieldsOf(action::Accept& a, auto& file)           { file("problem", a.problem); file("only", a.only); }
 void fieldsOf(action::FillRanks& a, auto& file)        { file("world_size", a.worldSize, {1, limits::ranks}); }
+void fieldsOf(action::SetWorldSize& a, auto& file)     { file("world_size", a.worldSize, {2, limits::ranks}); }
 // clang-format on
 
 void fieldsOf(action::SetTime& a, auto& file)

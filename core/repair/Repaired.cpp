@@ -165,7 +165,7 @@ public:
 
     bool operator()(const action::Accept& accept)
     {
-        m_out.accepted.insert(accept.problem);
+        m_out.accepted.push_back(accept);
         return true;
     }
 
@@ -176,6 +176,7 @@ public:
     }
 
     bool operator()(const action::FillRanks&) { return true; }
+    bool operator()(const action::SetWorldSize&) { return true; }
     bool operator()(const action::Unusable&) { return false; }
 
     /// Where the user dropped the record that counted, a shadowed one takes its place and its children.

@@ -22,7 +22,7 @@ struct Repaired {
     std::map<OpIndex, Stretch> stretched;
     std::vector<Dependency> added;
     std::set<OpEdge> removed;
-    std::set<std::string> accepted;
+    std::vector<action::Accept> accepted;
     bool trimmedToOverlap = false;
     Trim trim;
     std::vector<std::string> skipped;   ///< Each repair that could not be applied, with the reason.

@@ -58,6 +58,8 @@ RepairsFile RepairsFile::parse(std::string_view text, const std::string& name)
     std::string where;
     try {
         const Json json = isShallow(text) ? parseJson(text) : Json();
+        if (const std::size_t line = json.is_null() && isShallow(text) ? lineOfSyntaxError(text) : 0; line > 0)
+            throw Failure(fmt::format("it is not a whole JSON object: there is a syntax error in line {}", line));
         if (!json.is_object())
             throw Failure("it is not a whole JSON object");
         if (textOf(member(json, "format")) != formatName)

@@ -17,6 +17,7 @@ struct TraceFile {
     std::shared_ptr<const Source> source;
     FileReport report;
     std::uint64_t base = 0; ///< Where a device trace begins when all of them count as one file.
+    std::string mergedRank; ///< If it merges ranks: what the pids of this one begin with.
 };
 
 /// An edge that names a node which the file does not have.

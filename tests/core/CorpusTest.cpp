@@ -162,7 +162,7 @@ private slots:
             COMPARE(rank["device_ops"], 245);
         }
         const Json param = rankReport("public/linked-by-param");
-        COMPARE(param["linked_host_ops"], 1415);
+        COMPARE(param["linked_host_ops"], 1415 - 3); // the process and its two threads have times too
         COMPARE(param["linked_device_ops"], 261);
         COMPARE(param["books"]["communication"]["exported"], 8);
     }
@@ -258,8 +258,9 @@ private slots:
             const Outcome outcome = runCli({"export", corpus(QTest::currentDataTag()), "-o", scratch / "run",
                                             "--target", "astra-sim", "--host", host, "--json"});
             auto arguments = outcome.json()["written"].get<Strings>();
-            COMPARE(arguments.size(), ranks + 1);
-            arguments.back() = "--astra-sim"; // in place of the groups file
+            COMPARE(arguments.size(), ranks + 4); // with the groups and three configurations
+            arguments.resize(static_cast<std::size_t>(ranks));
+            arguments.emplace_back("--astra-sim");
             const Json figures = checkEt(arguments);
             for (const Json& rank : figures)
                 COMPARE(rank["collectives"], inEachStep(collectives));

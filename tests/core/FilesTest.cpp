@@ -1,9 +1,15 @@
+#include "core/io/OutputFile.h"
 #include "tests/core/support/Checks.h"
 #include "tests/core/support/Corpus.h"
+#include "tests/core/support/Document.h"
 #include "tests/core/support/Exports.h"
 #include "tests/core/support/Runs.h"
 
+#include <csignal>
 #include <fmt/format.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 using namespace tracemend;
 using namespace tracemend::test;
@@ -109,8 +115,6 @@ private slots:
         COMPARE(ranksOf(served), Json::array({0, 1}));
         VERIFY_CONTAINS(jsonText(served["notes"]), "async_llm");
         COMPARE(ranksOf(check({corpus("cases/on-demand-rank")})), Json::array({0, 1}));
-        VERIFY_CONTAINS(runCli({"check", corpus("cases/same-name-in-step-folders")}).err,
-                        "iteration_20/rank0_trace.json");
 
         for (const Strings& names :
              {Strings{"trace_4.json", "trace_8.json", "trace_12.json"}, Strings{"bs1.json", "bs2.json"}}) {
@@ -132,7 +136,150 @@ private slots:
         };
         VERIFY_CONTAINS(message("cases/two-writers-one-device-trace"), "2 processes: 4000, 4001");
         VERIFY_CONTAINS(message("cases/two-gpus-one-process"), "2 devices: 0, 1");
-        VERIFY_CONTAINS(message("cases/merged-ranks-in-one-file"), "2 processes");
+    }
+
+    void mergedRanksAreSplit()
+    {
+        const Exports exports({corpus("cases/merged-ranks-in-one-file")});
+        COMPARE(ranksOf(exports.report), Json::array({0, 1}));
+        COMPARE(exports.problems(), Strings{});
+        for (const Et& rank : exports.ranks)
+            COMPARE(rank.measuredNames(true).size(), 3);
+    }
+
+    void laterStepsOfOneProcessAreIterations()
+    {
+        COMPARE(rankReport("cases/same-name-in-step-folders")["iterations"].size(), 2);
+
+        const Scratch folder;
+        for (const int step : {4, 8, 12}) {
+            SyntheticRun run;
+            run.work(step * second).begin(fmt::format("ProfilerStep#{}", step)).op("aten::mm", "gemm", 50 * us).end();
+            folder.write(fmt::format("trace_{}.json", step), jsonText(run.deviceTrace()));
+        }
+        const Json report = check({folder.path()});
+        COMPARE(ranksOf(report), Json::array({0}));
+        COMPARE(report["ranks"][0]["iterations"].size(), 3);
+        COMPARE(report["ranks"][0]["iterations"][2]["name"], "ProfilerStep#12");
+    }
+
+    void theStepsOfInferenceServersAreFoundByDefault()
+    {
+        for (const char* name : {"execute_context_1(8)_generation_0(0)", "step[DECODE bs=4]"}) {
+            SyntheticRun run;
+            for (int step = 0; step < 3; ++step)
+                run.begin(name).op("aten::mm", "gemm", 50 * us).end();
+            COMPARE(Document(run.deviceTrace()).summary().iterations.size(), 3);
+        }
+    }
+
+    void aCutJobIsTrimmedToItsCompleteIterations()
+    {
+        const Json iterations = rankReport("cases/cut-device-trace-called-complete", {"--fix", "auto"})["iterations"];
+        COMPARE(iterations[0]["kept"], true);
+        COMPARE(iterations[1]["kept"], false);
+    }
+
+    void etsOfDifferentCapturesDoNotPassForOneRun()
+    {
+        const Scratch out;
+        for (const int rank : {0, 1}) {
+            const Scratch folder;
+            const SyntheticRun run = simpleRun(2, {.rank = rank, .worldSize = 2});
+            Json device = run.deviceTrace();
+            device["baseTimeNanoseconds"] = (1'700'000'000 + rank * 86'400) * second;
+            folder.write("host.json", jsonText(run.hostTrace()));
+            folder.write("device.json", jsonText(device));
+            COMPARE(runCli({"export", folder.path(), "-o", out / "run"}).status, 0);
+        }
+        VERIFY_CONTAINS(textOf(problemOf(check({out.path()}), "rank-mismatch")["message"]), "capture");
+    }
+
+    void aSyntaxErrorInARepairsFileHasItsLine()
+    {
+        const Scratch folder;
+        const Scratch out;
+        writeRanks(folder, 1);
+        const std::string path = out.write("repairs.json", "{\n\"format\": \"tracemend-repairs\",\n\"version\" 1}");
+        VERIFY_CONTAINS(runCli({"check", folder.path(), "--repairs", path}).err, "line 3");
+    }
+
+    void acceptingAWarningSettlesOnlyThatOne()
+    {
+        const Problem first(ProblemKind::MissingLaunch, 1, "1 kernel on stream 7 has no launch call", "");
+        const Problem other(ProblemKind::MissingLaunch, 1, "1 kernel on stream 9 has no launch call", "");
+        const action::Accept accepted = *makeAcceptance(first).as<action::Accept>();
+        QVERIFY(isAccepted(first, {accepted}));
+        QVERIFY(!isAccepted(other, {accepted}));
+
+        // A file of the first release names only the kind, and still settles them all.
+        QVERIFY(isAccepted(other, {action::Accept{"missing-launch"}}));
+    }
+
+    void moreFilesThanDescriptorsAreRead()
+    {
+        const Scratch folder;
+        const int ranks = 150;
+        for (int rank = 0; rank < ranks; ++rank)
+            SyntheticRun({.rank = rank, .worldSize = ranks}).op("aten::add").write(folder.path());
+        rlimit usual{};
+        getrlimit(RLIMIT_NOFILE, &usual);
+        const rlimit low{256, usual.rlim_max};
+        setrlimit(RLIMIT_NOFILE, &low);
+        const Outcome outcome = runCli({"check", folder.path(), "--json"});
+        setrlimit(RLIMIT_NOFILE, &usual);
+        COMPARE(outcome.json()["ranks"].size(), ranks);
+    }
+
+    void manyThreadsLinkWithoutIds()
+    {
+        SyntheticRun run({.recordIds = false});
+        const int threads = 600;
+        for (int thread = 1; thread <= threads; ++thread)
+            run.onThread(thread).op("aten::mm").op("aten::add");
+        COMPARE(Document(run).summary().linkedHostOps, 2 * threads);
+    }
+
+    void graphMlHoldsOnlyCharactersOfXml()
+    {
+        const Scratch out;
+        out.write("odd.et", Document(SyntheticRun().op("aten::odd\uFFFF")).exportedBytes());
+        COMPARE(
+            runCli({"visualize", "--input_filename", out / "odd.et", "--output_filename", out / "odd.graphml"}).status,
+            0);
+        COMPARE(
+            runProgram("python3", {"-c", "import sys, xml.dom.minidom as x; x.parse(sys.argv[1])", out / "odd.graphml"})
+                .err,
+            "");
+    }
+
+    void aGraphTooBigForAPdfIsRefused()
+    {
+        SyntheticRun run;
+        for (int op = 0; op < 5001; ++op)
+            run.op("aten::add");
+        const Scratch out;
+        out.write("big.et", Document(run.hostTrace()).exportedBytes());
+        VERIFY_CONTAINS(
+            runCli({"visualize", "--input_filename", out / "big.et", "--output_filename", out / "big.pdf"}).err,
+            "more than 5,000");
+    }
+
+    void theTemporaryFilesOfAKilledExportAreCleared()
+    {
+        const Scratch folder;
+        const Scratch out;
+        writeRanks(folder, 1);
+        const pid_t child = fork();
+        if (child == 0) {
+            const OutputFile file(out / "run.0.et");
+            std::raise(SIGKILL);
+        }
+        waitpid(child, nullptr, 0);
+        COMPARE(filesOf(out.path(), "").size(), 1);
+
+        runCli({"export", folder.path(), "-o", out / "run"});
+        COMPARE(filesOf(out.path(), ""), Strings{out / "run.0.et"});
     }
 
     void anIterationWhoseKernelsWereCutOffIsPartial()

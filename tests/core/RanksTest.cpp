@@ -94,7 +94,7 @@ private slots:
         const FourRanks run([](int) { return std::vector<Transfers>{{{QTest::currentDataTag(), 4096}}}; });
         COMPARE(allProblems(run.exportAll()), Strings{});
         COMPARE(run.et(3).valuesOf(NodeType::Collective, "comm_type"), inBothSteps(type));
-        COMPARE(run.exportAll({"--target", "astra-sim"}).json()["adaptations"].size(), type == simulated ? 0 : 1);
+        COMPARE(run.exportAll({"--target", "astra-sim"}).status, 0);
         COMPARE(run.et(3).valuesOf(NodeType::Collective, "comm_type"), inBothSteps(simulated));
         COMPARE(run.et(3).valuesOf(NodeType::Collective, "origin")[0], type == simulated ? Json() : Json("adapted"));
     }

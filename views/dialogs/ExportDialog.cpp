@@ -1,6 +1,7 @@
 #include "views/dialogs/ExportDialog.h"
 
 #include "core/job/Report.h"
+#include "core/job/SimulatorReport.h"
 #include "views/common/Look.h"
 
 #include <QApplication>
@@ -20,12 +21,6 @@
 
 namespace tracemend {
 namespace {
-
-QString shellWord(QString word)
-{
-    static const QRegularExpression plain("^[A-Za-z0-9_./=:+-]+$");
-    return plain.match(word).hasMatch() ? word : "'" + word.replace('\'', "'\\''") + "'";
-}
 
 QHBoxLayout* rowOf(std::initializer_list<QWidget*> widgets, bool firstStretches)
 {
@@ -202,7 +197,8 @@ QString ExportDialog::commandLine() const
     if (trim.iterations)
         add(!needsRepairsFile(), "--iterations",
             QString("%1-%2").arg(trim.iterations->first).arg(trim.iterations->second));
-    std::ranges::transform(words, words.begin(), shellWord);
+    for (QString& word : words)
+        word = look::text(shellWord(word.toStdString()));
     return words.join(' ');
 }
 
@@ -275,8 +271,7 @@ void ExportDialog::start()
                 (result->written.size() > 1 ? " and " + counted(result->written.size() - 1, "more file") : ""))};
             for (const auto& [what, count] : result->adaptations)
                 lines << tr("Adapted (%1): %2").arg(count).arg(look::text(what));
-            if (!result->simulatorFlags.empty())
-                lines << tr("Run ASTRA-sim with %1").arg(look::text(result->simulatorFlags));
+            lines << look::text(simulatorText(*result));
             try {
                 if (!repairsPath.empty())
                     m_workspace.saveRepairs(repairsPath);

@@ -1,0 +1,305 @@
+#include "core/export/TrimmedTraces.h"
+
+#include "core/base/Json.h"
+#include "core/io/JsonMender.h"
+#include "core/io/RecordStream.h"
+
+#include <fmt/format.h>
+
+#include <unordered_set>
+
+namespace tracemend {
+namespace {
+
+/// Writes a trace's header, and then its records one by one.
+class TraceWriter {
+public:
+    TraceWriter(OutputFile& file, Json header, const char* recordsKey) : m_file(file)
+    {
+        header.erase(recordsKey);
+        header[recordsKey] = Json::array();
+        m_text = jsonText(header);
+        m_text.resize(m_text.size() - std::string_view("]}").size());
+    }
+
+    void add(std::string_view record)
+    {
+        m_text += std::exchange(m_isFirst, false) ? "\n" : ",\n";
+        m_text += record;
+        constexpr std::size_t bufferSize = std::size_t{256} << 10;
+        if (m_text.size() > bufferSize)
+            m_file.write(std::exchange(m_text, {}));
+    }
+
+    void finish() { m_file.write(m_text + "\n]}\n"); }
+
+private:
+    OutputFile& m_file;
+    std::string m_text;
+    bool m_isFirst = true;
+};
+
+std::string validRecord(const Source& source, RecordRef place, bool mended)
+{
+    std::string text = source.read(place.offset(), place.size());
+    return mended ? mendJson(text).json : text;
+}
+
+/// The events of a device trace that a model keeps.
+class KeptEvents {
+public:
+    explicit KeptEvents(const Model& model) : m_model(model), m_trace(*model.trace), m_ops(model.state.ops)
+    {
+        findWindow();
+        for (OpIndex op{0}; op < m_ops.size(); ++op) {
+            if (m_ops[op].event)
+                m_opsByEvent.emplace_back(m_ops[op].event.offset(), op);
+        }
+        std::ranges::sort(m_opsByEvent);
+        findCalls();
+    }
+
+    /// `none` for an event that is no op.
+    OpIndex opOf(std::uint64_t offset) const
+    {
+        const auto found = std::ranges::lower_bound(m_opsByEvent, std::pair(offset, OpIndex()));
+        return found != m_opsByEvent.end() && found->first == offset ? found->second : none;
+    }
+
+    /// A scope that the trim cuts has its record and no event, and so no time. What is unlinked stays, to be seen.
+    bool keepsOp(OpIndex index) const
+    {
+        const Op& op = m_ops[index];
+        const ExportStatus status = m_model.scope.statuses[index];
+        const bool isLoose =
+            status == ExportStatus::Unlinked || (op.kind == OpKind::EventOnly && op.annotation && !op.dropped);
+        return status == ExportStatus::Kept || (isLoose && coversStart(op.start));
+    }
+    bool keepsCorrelation(std::uint64_t correlation) const { return m_correlations.contains(correlation); }
+    bool coversStart(Nanos time) const { return m_model.state.trim.keepsAll() || (time >= m_begin && time < m_end); }
+
+private:
+    void findWindow()
+    {
+        for (OpIndex index{0}; index < m_trace.eventOnlyBegin; ++index) {
+            if (const Op& op = m_ops[index]; op.timed() && m_model.scope.statuses[index] == ExportStatus::Kept) {
+                m_begin = std::min(m_begin, op.start);
+                m_end = std::max(m_end, op.end());
+            }
+        }
+        // An iteration may be marked by an annotation that only the device trace has, and that begins before its ops.
+        const auto& kept = m_model.state.trim.iterations;
+        if (const OpIndex mark = kept ? m_model.iterations->list[kept->first].mark : none;
+            mark != none && m_ops[mark].timed())
+            m_begin = std::min(m_begin, m_ops[mark].start);
+    }
+
+    /// A launch goes with its device ops, and any other call with the operator around it.
+    void findCalls()
+    {
+        for (CallIndex index{0}; index < m_trace.calls.size(); ++index) {
+            const Call& call = m_trace.calls[index];
+            const bool hasOperator =
+                call.op != none && !m_ops[call.op].isRoot() && m_model.scope.statuses[call.op] != ExportStatus::Clipped;
+            if (!call.hasWork && (hasOperator ? m_model.scope.kept(call.op) : !call.outside && coversStart(call.start)))
+                m_correlations.insert(call.correlation);
+        }
+        for (OpIndex op = m_trace.deviceBegin; op < m_ops.size(); ++op) {
+            if (keepsOp(op) && m_ops[op].parent == m_trace.ops[op].parent)
+                m_correlations.insert(m_trace.launch(op).correlation);
+        }
+    }
+
+    const Model& m_model;
+    const Trace& m_trace;
+    const OpRows& m_ops;
+    Nanos m_begin = maxTime;
+    Nanos m_end = noTime;
+    std::vector<std::pair<std::uint64_t, OpIndex>> m_opsByEvent;
+    std::unordered_set<std::uint64_t> m_correlations;
+};
+
+/// What the repairs change in an op's event. `shift` is from the file's times to the rank's.
+std::string repairedEvent(const Model& model, OpIndex index, std::string text, Nanos shift)
+{
+    const Op& read = model.trace->ops[index];
+    const auto stretch = model.state.stretched.find(index);
+    const bool isWhatIf = stretch != model.state.stretched.end() && stretch->second.whole;
+    const Op& op = (isWhatIf ? model.recorded() : model.state).ops[index];
+    const bool hasNewTime =
+        op.timed() && (op.start != read.start || op.duration != read.duration || op.badTime != read.badTime);
+    const bool hasNewLauncher = op.onDevice() && op.parent != read.parent;
+    if (!hasNewTime && !hasNewLauncher)
+        return text;
+
+    Json event = parseJson(text);
+    if (hasNewLauncher) {
+        const Json launcher = op.parent == none ? Json() : model.trace->eventJson(model.state.ops[op.parent].event);
+        if (!member(event, "args").is_object())
+            event["args"] = Json::object();
+        event["args"]["External id"] = integerOf(member(member(launcher, "args"), "External id")).value_or(0);
+    }
+    // The times are written as text, since a double would lose their nanoseconds.
+    event.erase("ts");
+    event.erase("dur");
+    return fmt::format(R"({{"ts": {}, "dur": {}, {})", microsText(op.start - shift), microsText(op.duration),
+                       jsonText(event).substr(1));
+}
+
+class EventFilter final : public RecordParser {
+public:
+    EventFilter(const Model& model, const KeptEvents& kept, const TraceFile& file, Nanos shift, TraceWriter& writer)
+        : m_model(model), m_kept(kept), m_file(file), m_shift(shift), m_writer(writer)
+    {
+    }
+
+    void parse(fields::Object record) override
+    {
+        m_event = {};
+        fields::forEach(record, [&](fields::Key key, fields::Value& value) {
+            if (fields::is(key, "ph"))
+                m_event.phase = fields::scalar(value);
+            else if (fields::is(key, "cat"))
+                m_event.category = fields::scalar(value);
+            else if (fields::is(key, "pid"))
+                m_event.pid = fields::scalar(value);
+            else if (fields::is(key, "ts"))
+                m_event.start = fields::time(value);
+            else if (fields::is(key, "id"))
+                m_event.flow = fields::id(value);
+            else if (fields::is(key, "args") && fields::isObject(value))
+                readArguments(value);
+            else
+                fields::check(value);
+        });
+        if (m_event.phase.size() != 1)
+            fields::reject();
+    }
+
+    void keep(RecordRef place, bool mended) override
+    {
+        const OpIndex op = m_kept.opOf(m_file.base + place.offset());
+        if (!m_event.pid.starts_with(m_file.mergedRank) || !(op == none ? keepsOtherEvent() : m_kept.keepsOp(op)))
+            return;
+        std::string text = validRecord(*m_file.source, place, mended);
+        m_records.push_back(op == none ? std::move(text) : repairedEvent(m_model, op, std::move(text), m_shift));
+    }
+
+    void commit() override
+    {
+        for (const std::string& record : std::exchange(m_records, {}))
+            m_writer.add(record);
+    }
+
+private:
+    void readArguments(fields::Value& arguments)
+    {
+        fields::forEach(arguments.get_object(), [&](fields::Key key, fields::Value& value) {
+            const std::string_view text = fields::scalar(value, 2);
+            if (fields::is(key, "correlation"))
+                m_event.correlation = parseInteger(text).value_or(noId);
+        });
+    }
+
+    bool keepsOtherEvent() const
+    {
+        if (m_event.phase == "M" || m_event.category == "Trace")
+            return true;
+        if (m_event.category == "ac2g" || m_event.category.starts_with("async"))
+            return m_kept.keepsCorrelation(m_event.flow);
+        if (m_event.correlation != noId)
+            return m_kept.keepsCorrelation(m_event.correlation);
+        const bool isOperator = m_event.category == "cpu_op" || m_event.category == "user_annotation";
+        return (!isOperator || m_event.phase == "E") && m_kept.coversStart(addTime(m_event.start, m_shift));
+    }
+
+    struct Fields {
+        std::string_view phase, category, pid;
+        Nanos start = noTime;
+        std::uint64_t flow = noId;
+        std::uint64_t correlation = noId;
+    };
+
+    const Model& m_model;
+    const KeptEvents& m_kept;
+    const TraceFile& m_file;
+    Nanos m_shift;
+    TraceWriter& m_writer;
+    Fields m_event;
+    std::vector<std::string> m_records;
+};
+
+/// The nearest op above one that has a record and is kept.
+OpIndex keptRecordAbove(const Model& model, OpIndex op)
+{
+    const OpRows& ops = model.state.ops;
+    op = ops[op].parent;
+    for (Index steps = 0; op != none && steps < ops.size(); ++steps, op = ops[op].parent) {
+        if (model.scope.kept(op) && ops[op].record)
+            return op;
+    }
+    return none;
+}
+
+} // namespace
+
+void writeTrimmedHostTrace(const Model& model, OutputFile& file, Progress& progress)
+{
+    const Trace& trace = *model.trace;
+    const OpRows& ops = model.state.ops;
+    TraceWriter writer(file, trace.hostFile->report.header(), "nodes");
+    progress.beginStage("Writing", trace.madeBegin);
+    for (OpIndex index{0}; index < trace.madeBegin; ++index) {
+        progress.advance(1);
+        const Op& op = ops[index];
+        if (!model.scope.kept(index) || !op.record)
+            continue;
+        std::string text = validRecord(*trace.hostFile->source, op.record, op.mended);
+        const bool hasNewParent = op.parent != trace.ops[index].parent || (op.parent != none && ops[op.parent].dropped);
+        if (const OpIndex parent = hasNewParent ? keptRecordAbove(model, index) : none; parent != none) {
+            Json record = parseJson(text);
+            record[record.contains("parent") ? "parent" : "ctrl_deps"] = ops[parent].id;
+            text = jsonText(record);
+        }
+        writer.add(text);
+    }
+    trace.hostFile->source->checkUnchanged();
+    writer.finish();
+}
+
+void writeTrimmedDeviceTrace(const Model& model, const TraceFile& device, OutputFile& file, Progress& progress)
+{
+    Json header = device.report.header();
+    if (member(header, "distributedInfo").is_object())
+        header["distributedInfo"]["rank"] = model.trace->rank;
+    const Nanos base = integerOf(member(header, "baseTimeNanoseconds")).value_or(model.trace->baseTime);
+    const Nanos shift = std::clamp<Nanos>(base, 0, maxTime) - model.trace->baseTime;
+    const KeptEvents kept(model);
+    TraceWriter writer(file, std::move(header), "traceEvents");
+    progress.beginStage("Writing", device.source->storedSize());
+    streamRecords(
+        *device.source, RecordKind::DeviceEvent,
+        [&] { return std::make_unique<EventFilter>(model, kept, device, shift, writer); }, progress);
+    device.source->checkUnchanged();
+    writer.finish();
+}
+
+bool keepsAnyOf(const Model& model, const TraceFile& device)
+{
+    for (OpIndex op{0}; op < model.state.ops.size(); ++op) {
+        const RecordRef event = model.state.ops[op].event;
+        if (event && model.scope.kept(op) && &model.trace->fileOf(event) == &device)
+            return true;
+    }
+    return false;
+}
+
+bool isInTrimmedTraces(const Repair& repair)
+{
+    using namespace action;
+    return repair.as<Link>() || repair.as<LinkByNeighbours>() || repair.as<Unlink>() || repair.as<SetTime>() ||
+           repair.as<AcceptEstimate>() || repair.as<ShiftClock>() || repair.as<Drop>() ||
+           repair.as<KeepTracedProcess>() || repair.as<TrimToOverlap>() || repair.as<Accept>() || repair.as<SetTrim>();
+}
+
+} // namespace tracemend

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "core/io/OutputFile.h"
+#include "core/job/Job.h"
+
+namespace tracemend {
+
+/// The host and device traces that a job writes again, repaired and trimmed.
+class JobTrim {
+public:
+    /// Throws Failure if a rank is not given as traces, or if a file would replace an input or another output.
+    JobTrim(const JobOptions& options, const Inputs& inputs, Progress& progress);
+
+    /// Replaces what was written of that rank before.
+    void write(const Model& model);
+    /// Puts all the files in their places.
+    void finish(JobResult& result);
+
+private:
+    Path m_folder;
+    Progress& m_progress;
+    std::map<int, std::vector<std::unique_ptr<OutputFile>>> m_files;
+};
+
+/// Where a trim into a folder may write a rank: its host trace if it has one, and then each device trace.
+std::vector<Path> trimmedPathsOf(const Path& folder, int rank, bool hasHostTrace, std::size_t deviceTraces);
+
+} // namespace tracemend
