@@ -17,7 +17,11 @@ if(TRACEMEND_WINDOW)
     target_link_libraries(tracemend-layout PRIVATE PkgConfig::graphviz)
     install(TARGETS tracemend-layout DESTINATION ${CMAKE_INSTALL_LIBEXECDIR}/tracemend)
 
-    add_library(tracemend_window STATIC window/MainWindow.h window/MainWindow.cpp window/Menus.cpp)
+    add_library(tracemend_window STATIC window/MainWindow.h window/MainWindow.cpp window/Menus.cpp
+                window/Panels.cpp)
+    compile_by_folder(tracemend_window)
+    file(GLOB manual CONFIGURE_DEPENDS ../docs/*.md ../docs/images/*.png)
+    qt_add_resources(tracemend_window manual PREFIX / BASE ${PROJECT_SOURCE_DIR} FILES ${manual})
     set_target_properties(tracemend_window PROPERTIES AUTOMOC ON)
     target_link_libraries(tracemend_window PUBLIC tracemend_views)
 

@@ -1,14 +1,11 @@
 #include "app/window/MainWindow.h"
 
-#include "views/dag/DagView.h"
+#include "views/common/Icons.h"
 #include "views/dialogs/PairingDialog.h"
-#include "views/inspector/Inspector.h"
-#include "views/iterations/TrimBar.h"
 #include "views/problems/ProblemsPanel.h"
-#include "views/tables/CollectivesPanel.h"
 #include "views/tables/OperatorPanel.h"
-#include "views/tables/Summaries.h"
 #include "views/timeline/TimelineView.h"
+#include "views/welcome/LoadingPage.h"
 #include "views/welcome/WelcomePage.h"
 
 #include <QBoxLayout>
@@ -38,13 +35,15 @@ MainWindow::MainWindow()
     setAcceptDrops(true);
     setWindowTitle("Tracemend[*]");
     buildViews();
+    buildPanels();
     auto* welcome = new WelcomePage(buildFileMenu());
     connect(welcome, &WelcomePage::chosen, this, &MainWindow::openPaths);
     m_pages->insertWidget(0, welcome);
+    m_pages->addWidget(new LoadingPage(m_workspace));
     m_pages->setCurrentIndex(0);
     buildEditMenus();
-    buildToolBar();
     buildViewMenu();
+    buildToolBar();
     buildHelpMenu();
     buildStatusBar();
     followWorkspace();
@@ -60,51 +59,6 @@ MainWindow::~MainWindow()
     m_workspace.selection().disconnect();
     while (auto* child = findChild<QWidget*>(QString(), Qt::FindDirectChildrenOnly))
         delete child;
-}
-
-void MainWindow::buildViews()
-{
-    m_timeline = new TimelineView(m_workspace, m_repairs);
-    m_dag = new DagView(m_workspace, m_repairs);
-    auto* splitter = new QSplitter;
-    splitter->setObjectName("views");
-    splitter->addWidget(m_timeline);
-    splitter->addWidget(m_dag);
-    splitter->setSizes({6000, 4000});
-    auto* page = new QWidget;
-    auto* layout = new QVBoxLayout(page);
-    layout->setContentsMargins({});
-    layout->setSpacing(0);
-    layout->addWidget(new TrimBar(m_workspace));
-    layout->addWidget(splitter, 1);
-    m_pages = new QStackedWidget;
-    m_pages->addWidget(page);
-    setCentralWidget(m_pages);
-
-    m_problems = new ProblemsPanel(m_workspace);
-    m_operators = new OperatorPanel(m_workspace);
-    m_tabs = new QTabWidget;
-    m_tabs->setObjectName("panels");
-    m_tabs->setDocumentMode(true);
-    m_tabs->addTab(m_problems, tr("Problems"));
-    m_tabs->addTab(makeHistoryPanel(m_workspace), tr("Repairs"));
-    m_tabs->addTab(m_operators, tr("Operators"));
-    m_tabs->addTab(makeSummaryPanel(m_workspace), tr("Summary"));
-    m_tabs->addTab(makeCollectivesPanel(m_workspace), tr("Collectives"));
-    connect(m_problems, &ProblemsPanel::membersRequested, this, [this] {
-        m_operators->showProblemMembers();
-        m_tabs->setCurrentWidget(m_operators);
-    });
-    const auto addDock = [this](const char* name, const QString& title, QWidget* content) {
-        auto* dock = new QDockWidget(title);
-        dock->setObjectName(name);
-        dock->setWidget(content);
-        addDockWidget(Qt::BottomDockWidgetArea, dock);
-        dock->hide();
-        m_docks << dock;
-    };
-    addDock("findings", tr("Findings"), m_tabs);
-    addDock("inspector", tr("Inspector"), new Inspector(m_workspace, m_repairs));
 }
 
 QWidget* MainWindow::makeBanner()
@@ -152,7 +106,7 @@ void MainWindow::buildToolBar()
         m_tabs->setCurrentWidget(text.isEmpty() ? static_cast<QWidget*>(m_problems) : m_operators);
     });
     connect(m_search, &QLineEdit::returnPressed, m_operators, &OperatorPanel::selectNextResult);
-    auto* exporter = new QPushButton(tr("Export…"));
+    auto* exporter = new QPushButton(toolIcon(Icon::Export), tr("Export…"));
     exporter->setObjectName("exportButton");
     connect(exporter, &QPushButton::clicked, findChild<QAction*>("export"), &QAction::trigger);
 
@@ -167,6 +121,21 @@ void MainWindow::buildToolBar()
     bar->setObjectName("tools");
     bar->setMovable(false);
     bar->toggleViewAction()->setVisible(false);
+    const std::pair<const char*, Icon> tools[] = {{"open", Icon::Open},
+                                                  {"saveRepairs", Icon::Save},
+                                                  {"undo", Icon::Undo},
+                                                  {"redo", Icon::Redo},
+                                                  {"nextProblem", Icon::NextProblem},
+                                                  {"fixAll", Icon::FixAll},
+                                                  {"showAll", Icon::ShowAll},
+                                                  {"compareCommunication", Icon::Compare}};
+    for (const auto& [name, icon] : tools) {
+        auto* action = findChild<QAction*>(name);
+        action->setIcon(toolIcon(icon));
+        bar->addAction(action);
+    }
+    bar->setIconSize({18, 18});
+    bar->addSeparator();
     bar->addWidget(content);
     bar->hide();
 }
@@ -204,11 +173,15 @@ void MainWindow::followWorkspace()
 {
     connect(&m_workspace, &Workspace::changed, this, &MainWindow::showDocument);
     connect(&m_workspace, &Workspace::failed, this, &MainWindow::showFailure);
-    connect(&m_workspace.selection(), &Selection::problemChanged, this,
-            [this] { m_tabs->setCurrentWidget(m_problems); });
+    // A document that is open stays on show until the next one is ready.
+    connect(&m_workspace, &Workspace::loading, this, [this] {
+        if (!m_showsDocument && m_workspace.activity().isLoading())
+            m_pages->setCurrentIndex(2);
+    });
     connect(&m_workspace, &Workspace::opened, this, [this] {
         if (!m_opening.isEmpty())
             WelcomePage::remember(std::exchange(m_opening, {}));
+        m_repairsName.clear();
         m_timeline->setFocus();
     });
     connect(&m_workspace, &Workspace::historyChanged, this, [this] {
@@ -227,17 +200,14 @@ void MainWindow::followWorkspace()
 void MainWindow::showDocument()
 {
     if (!m_workspace.scene())
-        return;
+        return m_pages->setCurrentIndex(0);
     if (!std::exchange(m_showsDocument, true)) {
         m_pages->setCurrentIndex(1);
         for (QAction* action : m_documentActions)
             action->setEnabled(true);
-        for (QDockWidget* dock : m_docks)
-            dock->show();
-        if (!restoreState(QSettings().value("docks").toByteArray())) {
-            resizeDocks(m_docks, {width() / 2, width() / 2}, Qt::Horizontal);
-            resizeDocks({m_docks[0]}, {height() * 34 / 100}, Qt::Vertical);
-        }
+        resetLayout();
+        if (restoreState(QSettings().value("docks").toByteArray()))
+            resizeDocks({m_docks[0]}, {QSettings().value("panelHeight", m_panelHeight).toInt()}, Qt::Vertical);
         findChild<QSplitter*>("views")->restoreState(QSettings().value("views").toByteArray());
         findChild<QToolBar*>("tools")->show();
     }
@@ -253,10 +223,13 @@ void MainWindow::showDocument()
     }
     m_rank->setCurrentIndex(m_rank->findData(m_workspace.rank()));
     m_tabs->setTabText(0, tr("Problems (%1)").arg(m_workspace.problems().size()));
+    findChild<QAction*>("compareCommunication")
+        ->setChecked(!m_workspace.comparedRanks().empty() && m_workspace.comparesCommunication());
+    fitPanels();
     const RankSummary& summary = *m_workspace.scene()->analysis->summary;
     QStringList names;
     for (const InputIdentity& input : summary.inputs)
-        names << look::text(input.name);
+        names << look::text(printable(input.name));
     setWindowTitle(names.mid(0, 2).join(" + ") + "[*] – Tracemend");
     const std::size_t notes = summary.notes.size() + document.inputs->notes.size();
     std::string counts = "Linked: " + grouped(summary.linkedHostOps) + " of " + counted(summary.hostOps, "operator");
@@ -313,13 +286,19 @@ bool MainWindow::mayLeaveRepairs()
     return answer == QMessageBox::Discard || (answer == QMessageBox::Save && saveRepairs());
 }
 
-bool MainWindow::saveRepairs()
+bool MainWindow::saveRepairs(bool asksForName)
 {
-    const QString name = QFileDialog::getSaveFileName(this, tr("Save Repairs"), "repairs.json", tr("Repairs (*.json)"));
+    QString name = m_repairsName;
+    if (asksForName || name.isEmpty())
+        name = QFileDialog::getSaveFileName(this, tr("Save Repairs"), name.isEmpty() ? "repairs.json" : name,
+                                            tr("Repairs (*.json)"));
+    if (name.isEmpty())
+        return false;
     try {
-        if (!name.isEmpty())
-            m_workspace.saveRepairs(look::pathOf(name));
-        return !name.isEmpty();
+        m_workspace.saveRepairs(look::pathOf(name));
+        m_repairsName = name;
+        m_workspace.notify(tr("Saved the repairs to %1.").arg(name));
+        return true;
     } catch (const Failure& failure) {
         showFailure(look::text(failure.what()));
         return false;
@@ -344,6 +323,7 @@ void MainWindow::closeEvent(QCloseEvent* event)
     settings.setValue("geometry", saveGeometry());
     if (m_showsDocument) {
         settings.setValue("docks", saveState());
+        settings.setValue("panelHeight", m_docks[0]->height() > height() / 5 ? m_docks[0]->height() : m_panelHeight);
         settings.setValue("views", findChild<QSplitter*>("views")->saveState());
     }
 }

@@ -14,6 +14,7 @@ class QTabWidget;
 namespace tracemend {
 
 class DagView;
+class LinksView;
 class OperatorPanel;
 class ProblemsPanel;
 class TimelineView;
@@ -36,8 +37,16 @@ protected:
     void dropEvent(QDropEvent* event) override;
 
 private:
-    // MainWindow.cpp
+    // Panels.cpp
     void buildViews();
+    void buildPanels();
+    void followProblem();
+    void showLinks();
+    /// Gives the room of a panel with nothing to show to the views.
+    void fitPanels();
+    void resetLayout();
+
+    // MainWindow.cpp
     void buildToolBar();
     void buildStatusBar();
     QWidget* makeBanner();
@@ -46,7 +55,8 @@ private:
     void showFailure(const QString& message);
     /// False if the user would rather stay.
     bool mayLeaveRepairs();
-    bool saveRepairs();
+    /// Asks for a name only the first time, unless `asksForName`.
+    bool saveRepairs(bool asksForName = false);
     void loadRepairs();
 
     // Menus.cpp
@@ -61,6 +71,8 @@ private:
     RepairActions m_repairs{m_workspace, this};
     QStackedWidget* m_pages = nullptr;
     TimelineView* m_timeline = nullptr;
+    LinksView* m_links = nullptr;
+    QTabWidget* m_traceTabs = nullptr;
     DagView* m_dag = nullptr;
     ProblemsPanel* m_problems = nullptr;
     OperatorPanel* m_operators = nullptr;
@@ -71,6 +83,8 @@ private:
     QList<QDockWidget*> m_docks;
     QList<QAction*> m_documentActions;
     QStringList m_opening;
+    QString m_repairsName; ///< Where the repairs of this document were last saved.
+    int m_panelHeight = 0; ///< To return to, while the panels are folded.
     bool m_showsDocument = false;
 };
 

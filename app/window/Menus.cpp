@@ -2,7 +2,9 @@
 
 #include "views/dag/DagView.h"
 #include "views/dialogs/ExportDialog.h"
+#include "views/dialogs/ManualDialog.h"
 #include "views/dialogs/TextDialog.h"
+#include "views/dialogs/TraceSaver.h"
 #include "views/problems/ProblemsPanel.h"
 #include "views/timeline/TimelineView.h"
 #include "views/welcome/WelcomePage.h"
@@ -21,7 +23,7 @@ namespace {
 
 constexpr const char* keysHelp = R"(Problems
   N, P              next and previous problem
-  J, K              next and previous op of the problem
+  J, K              next and previous op or loop of the problem
   Ctrl+Return       apply the suggestion
   L, T, Delete      link, set the time of, drop the selection
   Ctrl+Z, Ctrl+Y    undo, redo
@@ -34,7 +36,12 @@ Timeline
   M                 mark the selection    R                 keep only the area
   [  ]              along a link          ,  .  and arrows  to a neighbour
   C                 critical path         Y                 Python stacks
-  click a label     fold the track        right-click       pin it, and repairs
+  click a label     fold the track        right-click       pin or hide it, and repairs
+  B                 all ranks' communication
+
+Links (Ctrl+L)
+  wheel, W, S       zoom                  drag, A, D        pan
+  double-click, F   to single operators   Home              show all
 
 Graph
   drag, wheel       pan                   W, S, Ctrl+wheel  zoom
@@ -95,11 +102,18 @@ QList<QAction*> MainWindow::buildFileMenu()
         recent->setEnabled(!recent->isEmpty());
     });
     menu->addSeparator();
-    addCommand(menu, "saveRepairs", tr("&Save Repairs…"), {QKeySequence::Save}, [this] { saveRepairs(); });
+    addCommand(menu, "saveRepairs", tr("&Save Repairs"), {QKeySequence::Save}, [this] { saveRepairs(); });
+    addCommand(menu, "saveRepairsAs", tr("Save Repairs &As…"), {QKeySequence("Ctrl+Shift+S")},
+               [this] { saveRepairs(true); });
     addCommand(menu, "loadRepairs", tr("&Load Repairs…"), {}, [this] { loadRepairs(); });
     menu->addSeparator();
     addCommand(menu, "export", tr("&Export…"), {QKeySequence("Ctrl+E")},
                [this] { (new ExportDialog(m_workspace, this))->open(); });
+    addCommand(menu, "saveTraces", tr("Save the &Trimmed Traces…"), {}, [this] {
+        if (const QString folder = QFileDialog::getExistingDirectory(this, tr("Folder for the Trimmed Traces"));
+            !folder.isEmpty())
+            saveTrimmedTraces(m_workspace, look::pathOf(folder), this);
+    });
     addCommand(menu, "saveGraph", tr("Save the &Graph…"), {}, [this] { m_dag->saveAs(); });
     menu->addSeparator();
     addCommand(
@@ -130,6 +144,8 @@ void MainWindow::buildEditMenus()
     addCommand(menu, "clear", tr("&Clear the Selection"), {Qt::Key_Escape}, [this] {
         if (!m_workspace.selection().pickPrompt().isEmpty())
             return m_workspace.selection().cancelPick();
+        if (m_workspace.selection().review())
+            return m_workspace.selection().setReview(nullptr);
         if (!m_search->hasFocus())
             return m_workspace.selection().select({});
         m_search->clear();
@@ -173,6 +189,16 @@ void MainWindow::buildViewMenu()
     };
     addSwitch("criticalPath", tr("&Critical Path"), Qt::Key_C, &TimelineView::setShowsCriticalPath);
     addSwitch("python", tr("P&ython Stacks"), Qt::Key_Y, &TimelineView::setShowsPython);
+    menu->addSeparator();
+    using Comparison = Workspace::Comparison;
+    addCommand(menu, "compareAll", tr("Compare All Ranks"), {},
+               [this] { m_workspace.compareAll(Comparison::AllTracks); });
+    addCommand(menu, "compareCommunication", tr("Compare the Communication of All Ranks"), {Qt::Key_B}, [this] {
+        const bool isOn = !m_workspace.comparedRanks().empty() && m_workspace.comparesCommunication();
+        m_workspace.compareAll(isOn ? Comparison::None : Comparison::Communication);
+    })->setCheckable(true);
+    addCommand(menu, "compareNone", tr("Show This Rank Alone"), {},
+               [this] { m_workspace.compareAll(Comparison::None); });
     QMenu* ranks = menu->addMenu(tr("Compare with &Rank"));
     connect(menu, &QMenu::aboutToShow, this, [this, ranks] {
         ranks->clear();
@@ -193,7 +219,9 @@ void MainWindow::buildViewMenu()
             m_tabs->setFocus();
         });
     }
-    menu->addAction(m_docks[1]->toggleViewAction());
+    addCommand(menu, "showLinksView", tr("Links or Timeline"), {QKeySequence("Ctrl+L")},
+               [this] { m_traceTabs->setCurrentIndex(1 - m_traceTabs->currentIndex()); });
+    addCommand(menu, "resetLayout", tr("Reset &Layout"), {}, [this] { resetLayout(); });
     menu->addSeparator();
     QMenu* themes = menu->addMenu(tr("&Theme"));
     auto* group = new QActionGroup(this);
@@ -214,7 +242,9 @@ void MainWindow::buildHelpMenu()
 {
     QMenu* menu = menuBar()->addMenu(tr("&Help"));
     addCommand(
-        menu, "keys", tr("&Keys and Marks"), {Qt::Key_Question, Qt::Key_F1},
+        menu, "manual", tr("&Manual"), {Qt::Key_F1}, [this] { (new ManualDialog(this))->show(); }, false);
+    addCommand(
+        menu, "keys", tr("&Keys and Marks"), {Qt::Key_Question},
         [this] { (new TextDialog(tr("Keys and Marks"), keysHelp, this))->show(); }, false);
     addCommand(
         menu, "about", tr("&About"), {},

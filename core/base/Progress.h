@@ -1,8 +1,12 @@
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <cstdint>
 #include <exception>
+#include <mutex>
+#include <string>
+#include <vector>
 
 namespace tracemend {
 
@@ -49,7 +53,24 @@ public:
         return total ? static_cast<double>(m_done) / static_cast<double>(total) : -1;
     }
 
+    /// Tells of an iteration as soon as its mark has been read, long before the job has a result.
+    void addIteration(std::string description)
+    {
+        const std::lock_guard lock(m_mutex);
+        m_iterations.push_back(std::move(description));
+    }
+
+    /// Those that have been added, but for the first `known`.
+    std::vector<std::string> iterationsAfter(std::size_t known) const
+    {
+        const std::lock_guard lock(m_mutex);
+        return {m_iterations.begin() + static_cast<std::ptrdiff_t>(std::min(known, m_iterations.size())),
+                m_iterations.end()};
+    }
+
 private:
+    mutable std::mutex m_mutex;
+    std::vector<std::string> m_iterations;
     std::atomic<const char*> m_stage = "Starting";
     std::atomic<std::uint64_t> m_done = 0;
     std::atomic<std::uint64_t> m_total = 0;

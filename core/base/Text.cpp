@@ -11,6 +11,18 @@
 namespace tracemend {
 namespace {
 
+/// The code of a character that changes the direction of the text after it.
+std::optional<unsigned> directionControl(std::string_view character)
+{
+    if (character.size() != 3 || character[0] != '\xE2')
+        return std::nullopt;
+    const unsigned code =
+        0x2000U | (static_cast<unsigned>(character[1]) & 0x3FU) << 6 | (static_cast<unsigned>(character[2]) & 0x3FU);
+    const bool isControl =
+        code == 0x200E || code == 0x200F || (code >= 0x202A && code <= 0x202E) || (code >= 0x2066 && code <= 0x2069);
+    return isControl ? std::optional(code) : std::nullopt;
+}
+
 bool isDigit(char c)
 {
     return c >= '0' && c <= '9';
@@ -83,6 +95,8 @@ std::string printable(std::string_view text)
             result += "\\t";
         else if (length == 0 || lead < 0x20 || lead == 0x7F)
             result += fmt::format("\\x{:02x}", lead);
+        else if (const auto control = directionControl(text.substr(0, length)))
+            result += fmt::format("\\u{:04x}", *control);
         else if (lead == 0xC2 && static_cast<unsigned char>(text[1]) < 0xA0)
             result += fmt::format("\\x{:02x}", static_cast<unsigned char>(text[1]));
         else

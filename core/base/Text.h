@@ -24,7 +24,7 @@ std::string lowerCase(std::string_view text);
 std::size_t characterLength(std::string_view text);
 /// Replaces each malformed byte by U+FFFD.
 std::string validUtf8(std::string_view text);
-/// Spells out control characters, so that trace text cannot steer a terminal or break a line.
+/// Spells out control characters, so that trace text cannot steer a terminal, break a line or reverse one.
 std::string printable(std::string_view text);
 /// Printable, and cut to about `limit` bytes.
 std::string shortened(std::string_view text, std::size_t limit = 60);

@@ -78,7 +78,7 @@ std::vector<Candidate> findLaunchers(const Model& model, OpIndex index)
     const OpRows& ops = model.state.ops;
     const Op& op = ops[index];
     const Slot* slot = model.schedule->slot(index);
-    if (!slot)
+    if (!slot || op.outside)
         return {};
     const DeviceSchedule::Stream& stream = model.schedule->byLane[op.lane];
     const auto linked = [](const Slot& other) { return other.thread != none; };
@@ -143,7 +143,9 @@ LinkAdvice findEvents(const Model& model, OpIndex index)
     for (OpIndex event = trace.eventOnlyBegin; event < trace.deviceBegin && found < 1000; ++event) {
         const Op& other = ops[event];
         const bool between = other.start >= earliest && other.start <= latest;
-        if (other.shadowed || (!between && other.name != op.name))
+        const bool isNamesake =
+            other.name == op.name && !other.outside && model.iterationOf(event) == model.iterationOf(index);
+        if (other.shadowed || (!between && !isNamesake))
             continue;
         ++found;
         if (between)
@@ -169,6 +171,8 @@ LinkAdvice findEvents(const Model& model, OpIndex index)
 LinkAdvice adviseOn(const Model& model, OpIndex op)
 {
     const Op& subject = model.state.ops[op];
+    if (subject.outside && subject.kind == OpKind::Operator && !subject.timed())
+        return {{"time: it ran while the device trace was not recording, so no event can be its own"}, {}};
     if (model.trace->isUnlinked(subject))
         return {failedLaunchLookups(model, op), findLaunchers(model, op)};
     if (subject.kind == OpKind::Operator && !subject.timed() && !subject.foreign && model.trace->traits.isPair)

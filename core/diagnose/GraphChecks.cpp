@@ -5,6 +5,33 @@
 namespace tracemend {
 namespace {
 
+/// What most likely made a cycle, in a sentence.
+std::string rootCauseOf(const Diagnosis& diagnosis, const Cycle& cycle)
+{
+    const auto anyInLoop = [&](const auto& holds) { return std::ranges::any_of(cycle.shortestLoop, holds); };
+    const auto isEdited = [&](const OpDependency& edge) {
+        return edge.origin == EdgeOrigin::ByHand ||
+               (edge.to != none && diagnosis.ops[edge.to].parent != diagnosis.trace.ops[edge.to].parent);
+    };
+    if (anyInLoop(isEdited))
+        return "A repair closed it.";
+
+    std::set<OpIndex> ambiguous;
+    for (const auto& duplicate : diagnosis.trace.duplicates)
+        ambiguous.insert(duplicate.second);
+    const auto count = static_cast<std::size_t>(
+        std::ranges::count_if(cycle.members, [&](OpIndex op) { return ambiguous.contains(op); }));
+    if (count > 0)
+        return fmt::format(
+            "Its root cause is duplicate ids: {} the id of another record, so edges lead to the wrong one.",
+            countedHave(count, "member"));
+    if (anyInLoop([](const OpDependency& edge) { return edge.kind == EdgeKind::HandOff; }))
+        return "Its root cause is an edge between threads, which the tool that linked the traces guessed from the "
+               "times.";
+    return diagnosis.trace.traits.statesEdges ? "Its root cause lies in the tool that wrote these edges."
+                                              : "A repair closed it.";
+}
+
 void addCycles(Diagnosis& diagnosis, const std::vector<Index>& cycles)
 {
     if (cycles.empty())
@@ -35,6 +62,7 @@ void addCycles(Diagnosis& diagnosis, const std::vector<Index>& cycles)
                             weak.origin == EdgeOrigin::ByHand ? "added" : describe(weak.origin), describe(weak.kind),
                             opLabel(diagnosis.trace, weak.to), opLabel(diagnosis.trace, weak.from), cause);
     }
+    cause = rootCauseOf(diagnosis, first) + ' ' + cause;
     Problem& problem = diagnosis.add(ProblemKind::Cycle, std::move(members), std::move(title), std::move(cause));
     problem.cycles = cycles;
     if (!diagnosis.trace.traits.statesEdges && !diagnosis.model.repairs.empty())

@@ -1,6 +1,7 @@
 #include "core/diagnose/World.h"
 
 #include <numeric>
+#include <utility>
 
 namespace tracemend {
 namespace {

@@ -3,6 +3,7 @@
 #include "core/base/Json.h"
 
 #include <fmt/format.h>
+#include <utility>
 
 namespace tracemend {
 namespace {

@@ -6,6 +6,7 @@
 
 #include <numeric>
 #include <set>
+#include <utility>
 
 namespace tracemend {
 namespace {

@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include <unordered_set>
+#include <utility>
 
 namespace tracemend {
 namespace {

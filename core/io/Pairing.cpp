@@ -8,6 +8,7 @@
 
 #include <map>
 #include <regex>
+#include <utility>
 
 namespace tracemend {
 namespace {

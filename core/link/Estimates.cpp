@@ -104,11 +104,11 @@ void estimateTimes(Trace& trace, const Progress& progress)
                 if (const auto found = usual.find(op.name); found != usual.end() && op.duration == 0)
                     op.duration = found->second;
                 // The next op was in the queue already, so it began when this one ended.
- const bool wasAwaited = op.timed() && limit != maxTime && stream[at + 1].time <= op.start;
- if (wasAwaited && op.duration == 0)
- op.duration = maxDuration;
- if (!op.timed())
- op.start = std::max(free, std::min(stream[at].time, limit - op.duration));
+                const bool wasAwaited = op.timed() && limit != maxTime && stream[at + 1].time <= op.start;
+                if (wasAwaited && op.duration == 0)
+                    op.duration = maxDuration;
+                if (!op.timed())
+                    op.start = std::max(free, std::min(stream[at].time, limit - op.duration));
                 op.duration = std::clamp<Nanos>(limit - op.start, 0, op.duration);
                 op.badTime = op.estimated = true;
             }

@@ -13,6 +13,7 @@
 #include "core/read/HostFields.h"
 
 #include <fmt/format.h>
+#include <utility>
 
 namespace tracemend {
 namespace {

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <map>
-#include <ranges>
 
 namespace tracemend {
 namespace {
@@ -83,10 +82,10 @@ private:
 
     using ByPlace = std::map<std::pair<LaneIndex, std::uint64_t>, OpIndex>;
 
-    static auto within(const ByPlace& ops, const Run& run)
+    static ByPlace within(const ByPlace& ops, const Run& run)
     {
-        return std::ranges::subrange(ops.upper_bound({run.lane, std::min(run.idBefore, run.idAfter - 1)}),
-                                     ops.lower_bound({run.lane, run.idAfter}));
+        return {ops.upper_bound({run.lane, std::min(run.idBefore, run.idAfter - 1)}),
+                ops.lower_bound({run.lane, run.idAfter})};
     }
 
     bool hasUntimedRecord(const Run& run) const { return !within(m_untimed, run).empty(); }

@@ -27,6 +27,8 @@ void update(Document::Rank& rank, const Repairs& repairs, bool replay, Progress&
     rank.summary = rank.scene->analysis->summary;
     rank.applied = rank.scene->model().repairs;
     rank.failure.clear();
+    if (!rank.names)
+        rank.names = std::make_shared<const NameCounts>(countNames(rank.scene->trace()));
 }
 
 } // namespace

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/job/Job.h"
+#include "core/present/OpTable.h"
 #include "core/present/RankScene.h"
 
 namespace tracemend {
@@ -12,7 +13,8 @@ struct Document {
         ScenePtr scene; ///< Only while the rank is in use, or small.
         std::shared_ptr<const RankSummary> summary;
         Repairs applied;
-        std::string failure; ///< Why a rank that is not in use could not be checked.
+        std::string failure;                     ///< Why a rank that is not in use could not be checked.
+        std::shared_ptr<const NameCounts> names; ///< Null until it has been read.
     };
 
     std::shared_ptr<const Inputs> inputs;

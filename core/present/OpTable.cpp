@@ -1,5 +1,7 @@
 #include "core/present/OpTable.h"
 
+#include "core/base/Assert.h"
+
 #include <fmt/format.h>
 
 #include <numeric>
@@ -45,6 +47,23 @@ void sortOps(const RankScene& scene, const OpQuery& query, std::vector<OpIndex>&
     std::ranges::transform(keyed, ops.begin(), &std::pair<std::int64_t, OpIndex>::second);
 }
 
+bool passes(const RankScene& scene, OpIndex op, OpFilter filter)
+{
+    switch (filter) {
+    case OpFilter::All:
+        return true;
+    case OpFilter::Operators:
+        return isOperator(scene.op(op));
+    case OpFilter::DeviceOps:
+        return scene.op(op).onDevice();
+    case OpFilter::Communication:
+        return !scene.model().state.commsOf(op).empty();
+    case OpFilter::WithProblems:
+        return scene.marks[op] > Mark::Spills;
+    }
+    TRACEMEND_UNREACHABLE();
+}
+
 std::string csvCell(const std::string& text)
 {
     std::string cell = !text.empty() && contains("=+-@\t\r", text.substr(0, 1)) ? "\"'" : "\"";
@@ -65,7 +84,8 @@ std::vector<OpIndex> searchOps(const RankScene& scene, const OpQuery& query, con
         named[name] = contains(lowerCase(trace.names[name]), wanted);
     std::vector<OpIndex> ops;
     const auto consider = [&](OpIndex op) {
-        if (named[scene.op(op).name] || (id && shownId(scene, op) == *id))
+        const bool isFound = named[scene.op(op).name] || (id && shownId(scene, op) == *id);
+        if (isFound && passes(scene, op, query.filter))
             ops.push_back(op);
     };
     std::ranges::for_each(query.among ? *query.among : trace.byId, consider);
@@ -87,7 +107,7 @@ std::string cellText(const RankScene& scene, OpIndex op, OpColumn column, bool e
     case OpColumn::Id:
         return shownId(scene, op) == noId ? "" : std::to_string(shownId(scene, op));
     case OpColumn::Track:
-        return subject.lane == none ? "" : scene.trace().lanes[subject.lane].label;
+        return subject.lane == none ? "" : scene.roles[subject.lane].title;
     case OpColumn::Start:
         return subject.timed() && scene.tracks.begin != noTime ? time(subject.start - scene.tracks.begin) : "";
     case OpColumn::Duration:
@@ -133,9 +153,31 @@ std::vector<NameTotal> totalsByName(const RankScene& scene, std::span<const OpIn
     return totals;
 }
 
+NameCounts countNames(const Trace& trace)
+{
+    IndexedVector<NameId, Index> uses(trace.names.size());
+    for (OpIndex op{0}; op < trace.ops.size(); ++op)
+        ++uses[trace.ops[op].name];
+    NameCounts counts;
+    for (NameId name{0}; name < uses.size(); ++name) {
+        if (uses[name] > 0)
+            counts.emplace_back(lowerCase(trace.names[name]), uses[name]);
+    }
+    return counts;
+}
+
+Index countMatches(const NameCounts& counts, std::string_view text)
+{
+    const std::string wanted = lowerCase(text);
+    Index matches = 0;
+    for (const auto& [name, count] : counts)
+        matches += contains(name, wanted) ? count : 0;
+    return matches;
+}
+
 std::vector<OpIndex> opsInArea(const RankScene& scene, std::span<const LaneIndex> lanes, Nanos begin, Nanos end)
 {
-    const Repaired& state = scene.model().state;
+    const Repaired& state = scene.drawnState();
     std::vector<OpIndex> ops;
     for (const LaneIndex lane : lanes) {
         for (const Row& row : scene.tracks.byLane[lane]->ops) {

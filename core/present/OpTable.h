@@ -13,11 +13,14 @@ inline constexpr std::array<const char*, 7> opColumnNames = {"Name",     "Id",  
 
 using OpList = std::shared_ptr<const std::vector<OpIndex>>;
 
+enum class OpFilter : std::uint8_t { All, Operators, DeviceOps, Communication, WithProblems };
+
 struct OpQuery {
     std::string text;               ///< Part of a name in any case, or an id or a correlation.
     OpList among;                   ///< Null for all ops.
     std::optional<OpColumn> sortBy; ///< With none, host ops come as they started, and then device ops.
     bool descending = false;
+    OpFilter filter = OpFilter::All;
 };
 
 std::vector<OpIndex> searchOps(const RankScene& scene, const OpQuery& query, const Progress& progress);
@@ -37,6 +40,11 @@ struct NameTotal {
 
 /// Longest total first.
 std::vector<NameTotal> totalsByName(const RankScene& scene, std::span<const OpIndex> ops);
+
+/// How many ops of a trace have each name. It is small, so it is kept for a search of the ranks that are not in memory.
+using NameCounts = std::vector<std::pair<std::string, Index>>;
+NameCounts countNames(const Trace& trace);
+Index countMatches(const NameCounts& counts, std::string_view text);
 
 /// The ops on some lanes that overlap a stretch of time.
 std::vector<OpIndex> opsInArea(const RankScene& scene, std::span<const LaneIndex> lanes, Nanos begin, Nanos end);

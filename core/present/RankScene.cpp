@@ -34,7 +34,7 @@ void describeTrim(RankScene& scene)
                 cut.emplace(from, to);
         }
     });
-    scene.cutEdges = static_cast<Index>(cut.size());
+    scene.cutEdges.assign(cut.begin(), cut.end());
 }
 
 /// The model with no trim. `earlier` is any such model of the trace, or null.
@@ -56,6 +56,34 @@ ModelPtr untrimmedModel(const ModelPtr& model, const ModelPtr& earlier, Progress
     return std::make_shared<const Model>(buildModel(model->trace, std::move(repairs), models, progress));
 }
 
+std::vector<IterationContent> countContents(const Model& untrimmed, const Model& model)
+{
+    std::vector<IterationContent> contents;
+    for (const Iteration& iteration : model.iterations->list)
+        contents.push_back({iteration.hostOps});
+    for (OpIndex index{0}; index < model.trace->eventOnlyBegin; ++index) {
+        if (untrimmed.scope.kept(index) || model.iterationOf(index) == none)
+            continue;
+        if (const Op& op = model.state.ops[index]; op.kind == OpKind::Operator && !op.shadowed)
+            --contents[model.iterationOf(index)].operators;
+    }
+
+    std::vector<Nanos> busy;
+    for (const LaneIndex stream : model.schedule->streams) {
+        busy.assign(contents.size(), 0);
+        for (const DeviceSchedule::Slot& slot : model.schedule->byLane[stream]) {
+            const Index iteration = model.iterationOf(slot.op);
+            if (iteration == none || !untrimmed.scope.kept(slot.op))
+                continue;
+            IterationContent& content = contents[iteration];
+            ++content.deviceOps;
+            busy[iteration] = addTime(busy[iteration], slot.start == maxTime ? 0 : slot.end - slot.start);
+            content.deviceTime = std::max(content.deviceTime, busy[iteration]);
+        }
+    }
+    return contents;
+}
+
 void placeMarkers(RankScene& scene)
 {
     const Trace& trace = scene.trace();
@@ -64,7 +92,7 @@ void placeMarkers(RankScene& scene)
     for (OpIndex index{0}; index < scene.marks.size(); ++index) {
         if (scene.marks[index] == Mark::None)
             continue;
-        const Op& op = scene.op(index);
+        const Op& op = scene.drawn(index);
         if (op.onDevice() && (op.badTime || !op.timed()))
             scene.withoutTime.push_back({op.timed() ? op.start : scene.tracks.begin, index});
         else if (op.timed() && op.lane != none)
@@ -75,7 +103,7 @@ void placeMarkers(RankScene& scene)
     Nanos clock = scene.tracks.begin;
     for (std::size_t at = 0; anyUntimed && at < trace.byId.size(); ++at) {
         const OpIndex index = trace.byId[at];
-        const Op& op = scene.op(index);
+        const Op& op = scene.drawn(index);
         clock = op.timed() ? op.start : clock;
         if (!op.timed() && scene.marks[index] != Mark::None)
             (op.foreign && op.lane != none ? scene.markers[op.lane] : scene.withoutTime).push_back({clock, index});
@@ -107,13 +135,13 @@ bool RankScene::looksLike(const RankScene* other) const
 
 Nanos RankScene::timeOf(OpIndex index) const
 {
-    if (op(index).timed() || index >= trace().eventOnlyBegin)
-        return op(index).timed() ? op(index).start : tracks.begin;
+    if (drawn(index).timed() || index >= trace().eventOnlyBegin)
+        return drawn(index).timed() ? drawn(index).start : tracks.begin;
     const std::vector<OpIndex>& byId = trace().byId;
     auto at = std::ranges::upper_bound(byId, op(index).id, {}, [this](OpIndex other) { return op(other).id; });
     for (int reach = 1 << 16; at != byId.begin() && reach > 0; --reach) {
-        if (op(*--at).timed())
-            return op(*at).start;
+        if (drawn(*--at).timed())
+            return drawn(*at).start;
     }
     return tracks.begin;
 }
@@ -126,13 +154,17 @@ ScenePtr makeScene(AnalysisPtr analysis, const ScenePtr& earlier, Progress& prog
     auto scene = std::make_shared<RankScene>();
     scene->analysis = std::move(analysis);
     const Model& model = scene->model();
+    scene->untrimmed = untrimmedModel(scene->analysis->model, earlier ? earlier->untrimmed : nullptr, progress);
+    const bool sameOps = earlier && earlier->untrimmed == scene->untrimmed;
+    scene->times = sameOps ? earlier->times : findDrawnTimes(*scene->untrimmed, progress);
     parallelFor(2, [&](std::size_t task) {
         if (task == 0) {
-            scene->tracks = layOutTracks(model, earlier ? &earlier->model() : nullptr,
+            scene->tracks = layOutTracks(model, scene->drawnState(), earlier ? &earlier->drawnState() : nullptr,
                                          earlier ? &earlier->tracks : nullptr, progress);
             return;
         }
-        scene->untrimmed = untrimmedModel(scene->analysis->model, earlier ? earlier->untrimmed : nullptr, progress);
+        scene->roles = findTrackRoles(model);
+        scene->contents = countContents(*scene->untrimmed, model);
         scene->annotations = earlier ? earlier->annotations : listAnnotations(model.state);
         scene->marks.resize(model.state.ops.size());
         for (const Problem& problem : scene->analysis->summary->problems) {
@@ -145,6 +177,20 @@ ScenePtr makeScene(AnalysisPtr analysis, const ScenePtr& earlier, Progress& prog
     });
     placeMarkers(*scene);
     return scene;
+}
+
+std::string warnOfLateLauncher(const RankScene& scene, std::span<const OpIndex> deviceOps, OpIndex launcher)
+{
+    const Op& chosen = scene.op(launcher);
+    for (const OpIndex index : deviceOps) {
+        const Op& op = scene.op(index);
+        if (chosen.timed() && op.timed() && !op.badTime && chosen.start > op.start)
+            return fmt::format("{} began {} after {}, so it cannot have launched it. The export would run it later "
+                               "than it was measured.",
+                               opLabel(scene.trace(), launcher), durationText(chosen.start - op.start),
+                               opLabel(scene.trace(), index));
+    }
+    return {};
 }
 
 std::string warnOfNewCycle(const RankScene& before, const RankScene& after)

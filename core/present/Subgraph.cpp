@@ -1,5 +1,10 @@
 #include "core/present/Subgraph.h"
 
+#include "core/present/Arguments.h"
+#include "core/present/Loops.h"
+#include "core/present/RelatedOps.h"
+#include "core/present/Structure.h"
+
 #include <fmt/format.h>
 
 namespace tracemend {
@@ -18,16 +23,25 @@ public:
     Subgraph run()
     {
         if (m_request.mode == SubgraphRequest::Mode::Cycle)
-            showLoop(m_model.cycles[m_request.cycle]);
-        else if (m_request.mode == SubgraphRequest::Mode::CallTree)
-            showCallTree();
+            showLoop(m_model.cycles[m_request.cycle], m_request.focus.front());
+
         else
             showNeighbourhood();
         return std::move(m_result);
     }
 
 private:
-    bool hidden(EdgeKind kind) const { return m_request.hiddenKinds[static_cast<std::size_t>(kind)]; }
+    OpDependency opsOf(const NodeEdge& edge) const
+    {
+        return {m_graph.node(edge.from).op, m_graph.node(edge.to).opReached(), edge.kind, edge.origin};
+    }
+
+    /// Only the preview of the export shows that a device op also follows the last thing that its launcher called.
+    bool isHidden(const NodeEdge& edge) const
+    {
+        const EdgeKind kind = shownKind(m_model, opsOf(edge));
+        return m_request.hiddenKinds[static_cast<std::size_t>(kind)] || (kind != edge.kind && !m_request.preview);
+    }
 
     Index addBox(Subgraph::Box box)
     {
@@ -38,18 +52,12 @@ private:
     Index addOp(OpIndex index)
     {
         const Op& op = m_scene.op(index);
-        std::string name = m_model.state.name(index);
-        for (const std::string_view noise :
-             {"void ", "autograd::engine::evaluate_function: ", "at::native::", "(anonymous namespace)::"}) {
-            if (name.starts_with(noise))
-                name.erase(0, noise.size());
-        }
-        const std::string lane = op.lane == none ? "" : shortened(m_scene.trace().lanes[op.lane].label, 30);
+        const std::string lane = op.lane == none ? "" : shortened(m_scene.roles[op.lane].title, 30);
         if (op.isRoot())
             return addBox({Shape::Op, index, op.kind == OpKind::Process ? "process" : lane, ""});
         const std::string time = op.timed() || op.duration > 0 ? durationText(op.duration) : "no time";
-        return addBox(
-            {op.kind == OpKind::Filler ? Shape::Gap : Shape::Op, index, shortened(name, 28), time + " \u00B7 " + lane});
+        return addBox({op.kind == OpKind::Filler ? Shape::Gap : Shape::Op, index, boxTitle(m_model.state.name(index)),
+                       time + " \u00B7 " + lane});
     }
 
     Index boxOf(NodeIndex index)
@@ -83,11 +91,11 @@ private:
             Subgraph::Arrow{from, to, kind, origin, false, faint || cut, cut ? "cut by the trim" : ""});
     }
 
-    void showLoop(const Cycle& cycle)
+    void showLoop(const Cycle& cycle, OpIndex through)
     {
         constexpr std::size_t longLoop = 6;
         constexpr std::size_t mostBoxes = 120;
-        const std::vector<OpDependency>& loop = cycle.shortestLoop;
+        const std::vector<OpDependency> loop = loopThrough(m_model.graph, cycle, through, m_progress);
         std::set<OpEdge> cut;
         for (const OpDependency& edge : cycle.cut)
             cut.emplace(edge.from, edge.to);
@@ -118,8 +126,10 @@ private:
                                            describe(edge.origin));
             }
         }
-        m_result.caption = fmt::format("Shortest loop: {} of the cycle's {}", grouped(loop.size()),
+        m_result.caption = fmt::format("A loop through {} of the cycle's {}", grouped(loop.size()),
                                        counted(cycle.members.size(), "node"));
+        if (cycle.cut.size() > 1)
+            m_result.caption += fmt::format(". J steps through the loops of its {} cuts", grouped(cycle.cut.size()));
     }
 
     /// An op that is not in the graph is shown between its neighbours in the stream.
@@ -162,8 +172,13 @@ private:
         for (const auto& entry : m_boxes)
             shown.push_back(entry.first);
         for (const NodeEdge& edge : edgesInto(m_graph, shown, !m_request.preview)) {
-            if (m_boxes.contains(edge.from) && !hidden(edge.kind))
-                addArrow(m_boxes[edge.from], m_boxes[edge.to], edge.kind, edge.origin);
+            if (!m_boxes.contains(edge.from) || isHidden(edge))
+                continue;
+            const OpDependency ops = opsOf(edge);
+            Subgraph::Arrow* arrow =
+                addArrow(m_boxes[edge.from], m_boxes[edge.to], shownKind(m_model, ops), edge.origin);
+            if (arrow && edge.kind == EdgeKind::Tensor && arrow->label.empty() && ops.from != none && ops.to != none)
+                arrow->label = sharedTensor(m_model, ops.from, ops.to);
         }
     }
 
@@ -190,7 +205,7 @@ private:
             for (const NodeEdge& edge : edges) {
                 const NodeIndex near = forwards ? edge.from : edge.to;
                 const NodeIndex far = forwards ? edge.to : edge.from;
-                if (m_boxes.contains(far) || hidden(edge.kind) || (level > 0 && isMereCall(edge)))
+                if (m_boxes.contains(far) || isHidden(edge) || (level > 0 && isMereCall(edge)))
                     continue;
                 if (level < depth && m_boxes.size() < mostBoxes && ++fans[near] <= widestFan)
                     boxOf(frontier.emplace_back(far));
@@ -203,89 +218,6 @@ private:
                          EdgeOrigin::Recorded, true);
             }
         }
-    }
-
-    /// With nothing selected, the picture begins where the export does.
-    OpIndex firstKept(const std::vector<OpIndex>& ops) const
-    {
-        return std::ranges::min(ops, {}, [this](OpIndex op) {
-            const bool kept =
-                m_model.scope.statuses[op] == ExportStatus::Kept && m_scene.op(op).kind != OpKind::GroupInit;
-            return std::pair(!kept, m_graph.nodeOf[op]);
-        });
-    }
-
-    /// The ops whose callers are all expanded, as many as fit around the focus.
-    std::vector<OpIndex> visibleOps() const
-    {
-        constexpr std::ptrdiff_t mostShown = 60;
-        std::vector<OpIndex> visible;
-        for (const auto& entries : m_model.calls->byLane) {
-            Index openDepth = 0;
-            for (const CallOrder::Entry& entry : entries) {
-                if (entry.depth > openDepth || m_scene.op(entry.op).isRoot())
-                    continue;
-                const bool shown = m_graph.nodeOf[entry.op] != none;
-                openDepth = entry.depth + (!shown || m_request.expanded.contains(entry.op) ? 1 : 0);
-                if (shown && m_scene.op(entry.op).kind != OpKind::Filler)
-                    visible.push_back(entry.op);
-            }
-        }
-        if (visible.empty())
-            return visible;
-        const auto position = [this](OpIndex op) { return m_graph.nodeOf[op]; };
-        const NodeIndex centre = position(
-            m_request.focus.empty() || position(m_request.focus[0]) == none ? firstKept(visible) : m_request.focus[0]);
-        const auto distance = [&](OpIndex op) {
-            return std::max(position(op), centre) - std::min(position(op), centre);
-        };
-        if (std::ssize(visible) > mostShown) {
-            std::ranges::nth_element(visible, visible.begin() + mostShown, {}, distance);
-            visible.resize(mostShown);
-        }
-        std::ranges::sort(visible, {}, position);
-        return visible;
-    }
-
-    void showCallTree()
-    {
-        const Trace& trace = m_scene.trace();
-        const std::vector<OpIndex> visible = visibleOps();
-        if (visible.empty())
-            return;
-        std::vector<std::uint16_t> owner(m_model.state.ops.size()); // 1 + the box that stands for each op
-        for (const OpIndex op : visible)
-            owner[op] = static_cast<std::uint16_t>(addOp(op) + 1);
-        std::vector<Index> inside(visible.size());
-        const auto adopt = [&](OpIndex op) {
-            const OpIndex parent = m_scene.op(op).parent;
-            if (owner[op] != 0 || parent == none || owner[parent] == 0 || m_graph.nodeOf[op] == none)
-                return;
-            if (!m_request.expanded.contains(m_result.boxes[owner[parent] - 1U].op))
-                ++inside[(owner[op] = owner[parent]) - 1U];
-            else if (op >= trace.deviceBegin && m_result.boxes.size() < 200)
-                owner[op] = static_cast<std::uint16_t>(addOp(op) + 1);
-        };
-        std::ranges::for_each(trace.byId, adopt);
-        for (OpIndex op = trace.deviceBegin; op < owner.size(); ++op)
-            adopt(op);
-        for (std::size_t box = 0; box < inside.size(); ++box) {
-            if (inside[box] > 0) {
-                m_result.boxes[box].shape = Shape::Collapsed;
-                m_result.boxes[box].detail = fmt::format(
-                    "{} \u00B7 +{} inside", durationText(m_scene.op(visible[box]).duration), grouped(inside[box]));
-            }
-        }
-        const auto addArrowsInto = [&](NodeIndex, const Node& node, std::span<const Edge> edges) {
-            const OpIndex to = node.opReached();
-            for (const Edge& edge : to == none || owner[to] == 0 ? std::span<const Edge>() : edges) {
-                const OpIndex from = m_graph.node(edge.from).op;
-                if (from != none && owner[from] != 0 && owner[from] != owner[to] && edge.data && !hidden(edge.kind))
-                    addArrow(owner[from] - 1U, owner[to] - 1U, edge.kind, edge.origin);
-            }
-        };
-        m_graph.forEachNode(addArrowsInto, m_graph.nodeOf[visible.front()]);
-        m_result.caption = "Double-click to expand or collapse";
     }
 
     const RankScene& m_scene;
@@ -303,12 +235,25 @@ private:
 Index Subgraph::find(OpIndex op) const
 {
     const auto found = std::ranges::find_if(
-        boxes, [op](const Box& box) { return box.op == op && box.shape != Shape::Stub && box.shape != Shape::Chain; });
+        boxes, [op](const Box& box) { return box.op == op && (box.isOneOp() || box.shape == Shape::Gap); });
     return found == boxes.end() || op == none ? none : static_cast<Index>(found - boxes.begin());
+}
+
+std::string boxTitle(std::string_view name)
+{
+    for (const std::string_view noise :
+         {"void ", "autograd::engine::evaluate_function: ", "at::native::", "(anonymous namespace)::", "nn.Module: "}) {
+        if (name.starts_with(noise))
+            name.remove_prefix(noise.size());
+    }
+    return shortened(name, 28);
 }
 
 Subgraph extractSubgraph(const RankScene& scene, const SubgraphRequest& request, const Progress& progress)
 {
+    if (request.mode == SubgraphRequest::Mode::Structure)
+        return drawStructure(scene, request, progress);
+
     return Extractor(scene, request, progress).run();
 }
 

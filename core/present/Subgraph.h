@@ -4,23 +4,40 @@
 #include "core/present/RankScene.h"
 
 #include <bitset>
+#include <map>
+#include <tuple>
 
 namespace tracemend {
 
 /// The small part of a graph that the DAG view shows.
 struct Subgraph {
+    /// Tells one foldable part of an iteration from all others: its first op, how many follow it, and its depth.
+    using FoldKey = std::tuple<OpIndex, Index, Index>;
+
     enum class Shape : std::uint8_t {
         Op,
         Gap,
-        Collapsed, ///< An operator that stands for all that it calls and launches.
+        Collapsed, ///< An operator that stands for all that it calls.
+        Group,     ///< Several operators or device ops that follow each other.
+        Transfers, ///< The communication of a row.
+        Frame,     ///< Surrounds the rows that a box was expanded into.
         Chain,     ///< A plain stretch of a loop, folded.
         Stub,      ///< Edges that lead out of what is shown.
     };
     struct Box {
         Shape shape = Shape::Op;
-        OpIndex op = none; ///< For a stub or a chain, the first op that it hides.
+        OpIndex op = none; ///< Of a box that stands for several, the first.
         std::string title;
         std::string detail;
+        std::optional<FoldKey> fold; ///< What a double-click on it expands or collapses.
+
+        /// In the picture of an iteration, which is a grid.
+        Index row = none;
+        Index column = 0;
+        Index rows = 1;  ///< That a frame surrounds.
+        Index depth = 0; ///< How many frames surround it.
+
+        bool isOneOp() const { return op != none && (shape == Shape::Op || shape == Shape::Collapsed); }
     };
     struct Arrow {
         Index from = none;
@@ -40,16 +57,19 @@ struct Subgraph {
 };
 
 struct SubgraphRequest {
-    enum class Mode : std::uint8_t { Neighbourhood, CallTree, Cycle };
+    enum class Mode : std::uint8_t { Neighbourhood, Structure, Cycle };
 
-    Mode mode = Mode::CallTree;
+    Mode mode = Mode::Structure;
     std::vector<OpIndex> focus;
     int depth = 3;
     std::bitset<edgeKindCount> hiddenKinds;
-    std::set<OpIndex> expanded;
+    std::map<Subgraph::FoldKey, bool> expanded; ///< What the user has opened or closed.
     Index cycle = none;
     bool preview = false; ///< The graph that will be exported, gaps and all.
 };
+
+/// An op's name without the prefixes that most names share, cut to fit a box.
+std::string boxTitle(std::string_view name);
 
 /// A few hundred boxes at most, whatever the graph's size. A few scans of the edges.
 Subgraph extractSubgraph(const RankScene& scene, const SubgraphRequest& request, const Progress& progress);

@@ -2,6 +2,7 @@
 
 #include "core/export/EtText.h"
 #include "core/layout/LayoutProcess.h"
+#include "core/present/GridLayout.h"
 
 #include <fmt/format.h>
 
@@ -113,6 +114,10 @@ SubgraphLayout layOutSubgraph(const Subgraph& subgraph, std::vector<Point> sizes
                           {}};
     if (subgraph.boxes.empty())
         return layout;
+    if (subgraph.boxes[0].row != none) {
+        layOutInGrid(subgraph, layout);
+        return layout;
+    }
     try {
         readPlain(runLayout(subgraphDot(subgraph, &layout.sizes), "plain", std::chrono::seconds(5), progress), subgraph,
                   layout);

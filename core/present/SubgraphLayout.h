@@ -25,7 +25,7 @@ struct SubgraphLayout {
 /// With `sizes`, the boxes have those sizes and no text, which is all that a layout needs.
 std::string subgraphDot(const Subgraph& subgraph, const std::vector<Point>* sizes = nullptr);
 
-/// Lays out with Graphviz, and in simple layers if that fails or is slow.
+/// Lays out with Graphviz, and in simple layers if that fails or is slow. Boxes that have rows keep them.
 SubgraphLayout layOutSubgraph(const Subgraph& subgraph, std::vector<Point> sizes, const Progress& progress);
 
 } // namespace tracemend

@@ -17,7 +17,7 @@ inline Slice sliceOf(const Repaired& state, Index item)
     }
     if (kind == Row::Kind::Calls) {
         const Call& call = state.trace.calls[CallIndex(item)];
-        return {call.start, call.end(), call.name, call.op};
+        return {call.start, call.end(), call.name, call.op, CallIndex(item)};
     }
     const Frame& frame = state.trace.frames[item];
     return {frame.start, frame.start + frame.duration, frame.name, none};
@@ -64,7 +64,7 @@ std::vector<Row> stack(const Repaired& state, std::vector<Index> items, bool nes
 
 bool isDrawn(const Op& op)
 {
-    return op.timed() && !op.shadowed && !(op.onDevice() && op.badTime);
+    return op.timed() && !op.shadowed && op.kind != OpKind::Filler && !(op.onDevice() && op.badTime);
 }
 
 /// The lanes in which some op is drawn otherwise than before.
@@ -98,7 +98,8 @@ std::vector<std::vector<Index>> listLooseOps(const Repaired& state, const std::v
     return loose;
 }
 
-std::vector<Row> stackOps(const Model& model, LaneIndex lane, std::vector<Index> loose, const Progress& progress)
+std::vector<Row> stackOps(const Model& model, const Repaired& state, LaneIndex lane, std::vector<Index> loose,
+                          const Progress& progress)
 {
     const std::size_t secondRun = loose.size();
     std::vector<Index> ops = std::move(loose);
@@ -107,14 +108,14 @@ std::vector<Row> stackOps(const Model& model, LaneIndex lane, std::vector<Index>
         calls = model.calls->byLane[lane];
     ops.reserve(secondRun + calls.size() + model.schedule->byLane[lane].size());
     for (const CallOrder::Entry& entry : calls) {
-        if (isDrawn(model.state.ops[entry.op]))
+        if (isDrawn(state.ops[entry.op]))
             ops.push_back(entry.op);
     }
     for (const DeviceSchedule::Slot& slot : model.schedule->byLane[lane]) {
-        if (isDrawn(model.state.ops[slot.op]))
+        if (isDrawn(state.ops[slot.op]))
             ops.push_back(slot.op);
     }
-    return stack<Row::Kind::Ops>(model.state, std::move(ops), !model.trace->lanes[lane].isStream, progress, secondRun);
+    return stack<Row::Kind::Ops>(state, std::move(ops), !model.trace->lanes[lane].isStream, progress, secondRun);
 }
 
 } // namespace
@@ -161,12 +162,12 @@ void Row::append(Index item, Nanos start)
     m_items.push_back(item);
 }
 
-Tracks layOutTracks(const Model& model, const Model* earlierModel, const Tracks* earlier, const Progress& progress)
+Tracks layOutTracks(const Model& model, const Repaired& state, const Repaired* earlierState, const Tracks* earlier,
+                    const Progress& progress)
 {
     const Trace& trace = *model.trace;
-    const Repaired& state = model.state;
     const std::vector<bool> changed =
-        earlier ? changedLanes(state, earlierModel->state) : std::vector<bool>(trace.lanes.size(), true);
+        earlier ? changedLanes(state, *earlierState) : std::vector<bool>(trace.lanes.size(), true);
     std::vector<std::vector<Index>> loose = listLooseOps(state, changed);
     std::vector<std::vector<Index>> calls(trace.lanes.size());
     std::vector<std::vector<Index>> frames(trace.lanes.size());
@@ -186,7 +187,7 @@ Tracks layOutTracks(const Model& model, const Model* earlierModel, const Tracks*
             !changed[lane]
                 ? earlier->byLane[lane]
                 : std::make_shared<Track>(Track{
-                      stackOps(model, lane, std::move(loose[lane]), progress),
+                      stackOps(model, state, lane, std::move(loose[lane]), progress),
                       before ? before->calls : stack<Row::Kind::Calls>(state, std::move(calls[lane]), true, progress),
                       before ? before->frames
                              : stack<Row::Kind::Frames>(state, std::move(frames[lane]), true, progress)});

@@ -9,6 +9,7 @@ struct Slice {
     Nanos end = 0;
     NameId name;
     OpIndex op = none; ///< For a call, the operator around it.
+    CallIndex call = none;
 };
 
 /// Slices that do not overlap, in order of time. It holds five bytes for each; the rest is in the model.
@@ -50,6 +51,8 @@ struct Tracks {
     Nanos end = noTime;
 };
 
-Tracks layOutTracks(const Model& model, const Model* earlierModel, const Tracks* earlier, const Progress& progress);
+/// `state` has the times to draw, and `earlierState` those of the `earlier` tracks. Both of these may be null.
+Tracks layOutTracks(const Model& model, const Repaired& state, const Repaired* earlierState, const Tracks* earlier,
+                    const Progress& progress);
 
 } // namespace tracemend

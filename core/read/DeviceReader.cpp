@@ -82,8 +82,9 @@ private:
 
 class DeviceParser final : public RecordParser {
 public:
-    DeviceParser(DeviceEvents& out, LaneTable& lanes, Names& names, const TraceFile& file)
-        : m_out(out), m_lanes(lanes), m_names(names), m_base(file.base), m_mergedRank(file.mergedRank)
+    DeviceParser(DeviceEvents& out, LaneTable& lanes, Names& names, const TraceFile& file, Progress& progress)
+        : m_out(out), m_lanes(lanes), m_names(names), m_progress(progress), m_base(file.base),
+          m_mergedRank(file.mergedRank)
     {
     }
 
@@ -146,6 +147,9 @@ public:
             m_out.captureBegin = m_out.captureBegin == noTime ? begin : std::min(m_out.captureBegin, begin);
             m_out.captureEnd = std::max(m_out.captureEnd, end);
         }
+        for (std::string& step : m_steps)
+            m_progress.addIteration(std::move(step));
+        m_steps.clear();
         m_events.clear();
         m_syncs.clear();
         m_captures.clear();
@@ -203,6 +207,8 @@ private:
         const bool isOperator = event.category == Category::Operator || event.category == Category::Annotation;
         event.key = parseInteger(isOperator ? m_text.recordId : m_text.correlation).value_or(noId);
         event.name = m_names.intern(m_text.name);
+        if (isOperator && m_text.name.starts_with("ProfilerStep#") && event.duration >= 0)
+            m_steps.push_back(shortened(m_text.name) + ": " + durationText(event.duration));
         // An end event may have no category and no arguments, so halves are paired by pid and tid alone.
         if (event.category == Category::DeviceOp && event.phase == 'X')
             event.lane = lane(true, isNoStream(m_text.stream) ? m_text.tid : m_text.stream);
@@ -247,6 +253,7 @@ private:
     DeviceEvents& m_out;
     LaneTable& m_lanes;
     NameCache m_names;
+    Progress& m_progress;
     std::uint64_t m_base;
     std::string m_mergedRank;
     Event m_event;
@@ -254,6 +261,7 @@ private:
     std::vector<KnownLane> m_recentLanes;
     std::vector<Event> m_events;
     std::vector<SyncEvent> m_syncs;
+    std::vector<std::string> m_steps;
     std::vector<std::pair<Nanos, Nanos>> m_captures;
 };
 
@@ -289,7 +297,7 @@ DeviceEvents readDeviceEvents(std::vector<TraceFile>& files, Names& names, Progr
         file.base = base;
         file.report = streamRecords(
             *file.source, RecordKind::DeviceEvent,
-            [&] { return std::make_unique<DeviceParser>(events, lanes, names, file); }, progress);
+            [&] { return std::make_unique<DeviceParser>(events, lanes, names, file, progress); }, progress);
         if (const Nanos shift = baseTime(file) - baseTime(files.front());
             shift != 0 && file.report.truncation.empty() && files.front().report.truncation.empty())
             rebase(events, base, shift);

@@ -1,5 +1,6 @@
 #include "core/repair/CommEdits.h"
 
+#include "core/base/SortedRows.h"
 #include "core/comm/CommEvidence.h"
 #include "core/comm/GroupChoice.h"
 
@@ -32,7 +33,7 @@ void addBlanks(Repaired& state, const std::vector<OpIndex>& ops)
 
 std::span<Comm> editableComms(Repaired& state, OpIndex op)
 {
-    return std::ranges::equal_range(state.comms, op, {}, &Comm::op);
+    return rowsWith(state.comms, op, &Comm::op);
 }
 
 void makeCompute(Repaired& state, std::vector<OpIndex> ops)

@@ -1,5 +1,7 @@
 #include "core/together/RunTogether.h"
 
+#include "core/base/SortedRows.h"
+
 namespace tracemend {
 
 JointRun::JointRun(const World& world, const std::vector<Meeting>& meetings, const Roles& roles,
@@ -24,8 +26,7 @@ JointRun::JointRun(const World& world, const std::vector<Meeting>& meetings, con
     while (!m_ended.empty()) {
         const Place ended = m_ended.back();
         m_ended.pop_back();
-        for (const auto& pair :
-             std::ranges::equal_range(followers[ended.rank], ended.point, {}, &std::pair<Index, Index>::first)) {
+        for (const auto& pair : rowsWith(followers[ended.rank], ended.point, &std::pair<Index, Index>::first)) {
             if (--m_points[ended.rank][pair.second].missing == 0)
                 arrive({ended.rank, pair.second});
         }

@@ -1,8 +1,8 @@
 // Uses the real window on one input, and prints what it measured as JSON.
 
+#include "core/base/Json.h"
 #include "tests/bench/Stopwatch.h"
 #include "tests/views/Driver.h"
-#include "core/base/Json.h"
 
 #include <QApplication>
 #include <QElapsedTimer>

@@ -84,7 +84,8 @@ private slots:
         QVERIFY(stopsInTheMiddle([&](const Progress& progress) { findIterations(model.state, progress); }));
         QVERIFY(stopsInTheMiddle([&](const Progress& progress) { orderCalls(model.state, progress); }));
         QVERIFY(stopsInTheMiddle([&](const Progress& progress) { replayModel(model, progress); }));
-        QVERIFY(stopsInTheMiddle([&](const Progress& progress) { layOutTracks(model, nullptr, nullptr, progress); }));
+        QVERIFY(stopsInTheMiddle(
+            [&](const Progress& progress) { layOutTracks(model, model.state, nullptr, nullptr, progress); }));
 
         // These two check once for each page, so the pages are made small.
         const auto sweep = [&](const Progress& progress) {

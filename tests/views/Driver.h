@@ -1,9 +1,12 @@
 #pragma once
 
 #include "app/window/MainWindow.h"
+#include "views/common/PagedModel.h"
 #include "views/timeline/TimelineView.h"
 
 #include <QAbstractButton>
+#include <QAbstractItemModelTester>
+#include <QLineEdit>
 #include <QTest>
 #include <QTreeView>
 
@@ -72,6 +75,19 @@ public:
         QTest::mouseClick(view->viewport(), Qt::LeftButton, {}, view->visualRect(index).center());
         settle();
     }
+    void tickRow(const char* table, int row)
+    {
+        auto* view = find<QTreeView>(table);
+        const QRect cell = view->visualRect(view->model()->index(row, 0));
+        QTest::mouseClick(view->viewport(), Qt::LeftButton, {}, {cell.left() + 10, cell.center().y()});
+        settle();
+    }
+
+    QString cell(const char* table, int row, int column)
+    {
+        return find<QTreeView>(table)->model()->index(row, column).data().toString();
+    }
+
     void clickOp(OpIndex op)
     {
         QTest::mouseClick(timeline().viewport(), Qt::LeftButton, {},
@@ -104,5 +120,22 @@ public:
         return none;
     }
 };
+
+/// Checks every table's model through all that a test does.
+inline void watchModels(Driver& user)
+{
+    for (QAbstractTableModel* model : user.window.findChildren<QAbstractTableModel*>()) {
+        if (dynamic_cast<PagedModel*>(model))
+            new QAbstractItemModelTester(model, QAbstractItemModelTester::FailureReportingMode::QtTest, model);
+    }
+}
+
+inline void exportTo(Driver& user, const QString& prefix)
+{
+    user.click("exportButton");
+    watchModels(user);
+    user.find<QLineEdit>("prefix")->setText(prefix);
+    user.click("exportNow");
+}
 
 } // namespace tracemend

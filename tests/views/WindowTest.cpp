@@ -10,7 +10,6 @@
 #include "views/dialogs/ReportDialog.h"
 #include "views/iterations/IterationStrip.h"
 
-#include <QAbstractItemModelTester>
 #include <QApplication>
 #include <QCheckBox>
 #include <QClipboard>
@@ -27,6 +26,7 @@
 #include <QThread>
 
 #include <QComboBox>
+#include <QSettings>
 #include <csignal>
 #include <sstream>
 
@@ -53,21 +53,6 @@ QByteArray contentOf(const QString& path)
 std::ptrdiff_t countNamed(const std::vector<Json>& nodes, const char* name)
 {
     return std::ranges::count_if(nodes, [name](const Json& node) { return node["name"] == name; });
-}
-
-/// Checks every table's model through all that a test does.
-void watchModels(Driver& user)
-{
-    for (QTreeView* view : user.window.findChildren<QTreeView*>())
-        new QAbstractItemModelTester(view->model(), QAbstractItemModelTester::FailureReportingMode::QtTest, view);
-}
-
-void exportTo(Driver& user, const QString& prefix)
-{
-    user.click("exportButton");
-    watchModels(user);
-    user.find<QLineEdit>("prefix")->setText(prefix);
-    user.click("exportNow");
 }
 
 /// A job that runs until it is cancelled.
@@ -100,6 +85,7 @@ private Q_SLOTS:
         for (const char* variable : {"XDG_DATA_HOME", "XDG_CACHE_HOME"})
             qputenv(variable, m_folder->path().toUtf8());
         qunsetenv("TRACEMEND_LAYOUT_HELPER");
+        QSettings().clear();
     }
 
     void onlyTheLatestJobDeliversItsResult()

@@ -2,20 +2,20 @@
 
 #include "core/graph/Neighbours.h"
 #include "views/common/Look.h"
+#include "views/common/Questions.h"
 #include "views/dialogs/RepairDialogs.h"
 
 #include <QMenu>
-#include <QMessageBox>
-#include <QPushButton>
 
 namespace tracemend {
 
 template <typename Dialog>
-void RepairActions::ask()
+Dialog* RepairActions::openDialog()
 {
     auto* dialog = new Dialog(m_workspace.scene(), targetsOn(Side::Any), m_window);
     connect(dialog, &QDialog::accepted, this, [this, dialog] { m_workspace.apply({dialog->repair()}); });
     dialog->open();
+    return dialog;
 }
 
 RepairActions::RepairActions(Workspace& workspace, QWidget* window) : m_workspace(workspace), m_window(window)
@@ -35,10 +35,10 @@ RepairActions::RepairActions(Workspace& workspace, QWidget* window) : m_workspac
         [](const Op& op) { return op.kind == OpKind::Operator && !op.timed(); }, [this] { pickEvent(); });
     add("reparent", tr("Move Under Another &Operator…"), {}, onHost, [this] { pickParent(); });
     m_actions.emplace_back();
-    add("setTime", tr("Set &Time…"), Qt::Key_T, any, [this] { ask<TimeDialog>(); });
-    add("scale", tr("Scale Ti&me…"), {}, nullptr, [this] { ask<ScaleDialog>(); });
-    add("shiftClock", tr("&Shift the Device Clock…"), {}, nullptr, [this] { ask<ClockDialog>(); });
-    add("editComm", tr("Edit &Communication…"), {}, any, [this] { ask<CommDialog>(); });
+    add("setTime", tr("Set &Time…"), Qt::Key_T, any, [this] { openDialog<TimeDialog>(); });
+    add("scale", tr("Scale Ti&me…"), {}, nullptr, [this] { openDialog<ScaleDialog>(); });
+    add("shiftClock", tr("&Shift the Device Clock…"), {}, nullptr, [this] { openDialog<ClockDialog>(); });
+    add("editComm", tr("Edit &Communication…"), {}, any, [this] { editCommunication(); });
     m_actions.emplace_back();
     add("addDependency", tr("&Add a Dependency On…"), {}, any, [this] { addDependency(); });
     add("removeDependency", tr("&Remove a Dependency…"), {}, any, [this] { removeDependency(); });
@@ -130,10 +130,15 @@ void RepairActions::pickOther(const QString& prompt, std::vector<OpIndex> target
         const RankScene& scene = *m_workspace.scene();
         const bool wantsEvent = std::same_as<Made, action::Match>;
         const bool fits = wantsEvent ? scene.op(other).kind == OpKind::EventOnly : other < scene.trace().eventOnlyBegin;
-        if (fits)
-            m_workspace.apply({makeRepair<Made>(scene.trace(), targets, other)});
-        else
-            pickOther<Made>(prompt, targets);
+        if (!fits)
+            return pickOther<Made>(prompt, targets);
+        const auto apply = [this, repair = makeRepair<Made>(scene.trace(), targets, other)] {
+            m_workspace.apply({repair});
+        };
+        const std::string warning = std::same_as<Made, action::Link> ? warnOfLateLauncher(scene, targets, other) : "";
+        if (warning.empty())
+            return apply();
+        ask(m_window, {tr("Link to a Later Operator?"), look::text(warning), tr("Link Anyway"), "linkAnyway"}, apply);
     });
 }
 
@@ -171,14 +176,23 @@ void RepairActions::addDependency()
 
 void RepairActions::askAboutCycle(const QString& warning, const History::Steps& steps)
 {
-    auto* box = new QMessageBox(QMessageBox::Warning, tr("Close a Cycle?"), warning, QMessageBox::Cancel, m_window);
-    box->setTextFormat(Qt::PlainText);
-    box->setAttribute(Qt::WA_DeleteOnClose);
-    QPushButton* anyway = box->addButton(tr("Do It Anyway"), QMessageBox::AcceptRole);
-    anyway->setObjectName("closeCycle");
-    connect(anyway, &QPushButton::clicked, this, [this, steps] { m_workspace.applyAnyway(steps); });
-    box->setDefaultButton(QMessageBox::Cancel);
-    box->open();
+    ask(m_window, {tr("Close a Cycle?"), warning, tr("Do It Anyway"), "closeCycle"},
+        [this, steps] { m_workspace.applyAnyway(steps); });
+}
+
+void RepairActions::editCommunication()
+{
+    openDialog<CommDialog>();
+}
+
+void RepairActions::makeCommunicationRule(const std::string& pattern)
+{
+    openDialog<CommDialog>()->makeRule(pattern);
+}
+
+void RepairActions::makeScaleRule(const std::string& pattern)
+{
+    openDialog<ScaleDialog>()->makeRule(pattern);
 }
 
 void RepairActions::removeDependency()

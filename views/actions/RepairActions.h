@@ -24,6 +24,12 @@ public:
     void pickEvent();
     void pickParent();
 
+    /// Asks for the type, size and group of the selected ops.
+    void editCommunication();
+    /// The same, or a factor for the time, for all ops whose names match a pattern.
+    void makeCommunicationRule(const std::string& pattern);
+    void makeScaleRule(const std::string& pattern);
+
 private:
     using Test = std::function<bool(const Op&)>;
 
@@ -41,7 +47,7 @@ private:
     void removeDependency();
     void dropWithCalls();
     template <typename Dialog>
-    void ask();
+    Dialog* openDialog();
 
     Workspace& m_workspace;
     QWidget* m_window;

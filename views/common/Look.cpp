@@ -97,6 +97,90 @@ QColor sliceColour(const Names& names, NameId name, bool onDevice)
         .toRgb();
 }
 
+QColor kindColour(SliceKind kind)
+{
+    switch (kind) {
+    case SliceKind::Annotation:
+        return {0xD9, 0xD2, 0xB6};
+    case SliceKind::Operator:
+        return mix(skyBlue, Qt::white, 0.45);
+    case SliceKind::Backward:
+        return {0x9F, 0xA8, 0xE8};
+    case SliceKind::Kernel:
+        return mix(green, Qt::white, 0.5);
+    case SliceKind::Copy:
+        return {0xD2, 0xA6, 0x79};
+    case SliceKind::Communication:
+        return mix(purple, Qt::white, 0.3);
+    case SliceKind::Call:
+        return {0xC3, 0xC7, 0xCD};
+    }
+    TRACEMEND_UNREACHABLE();
+}
+
+QColor evidenceColour(Evidence evidence)
+{
+    switch (evidence) {
+    case Evidence::RecordId:
+    case Evidence::Correlation:
+        return mix(green, Qt::white, 0.45);
+    case Evidence::SequenceNumber:
+    case Evidence::Flow:
+    case Evidence::ExternalId:
+        return mix(blue, Qt::white, 0.45);
+    case Evidence::Structure:
+    case Evidence::LaunchOrder:
+    case Evidence::Neighbours:
+        return mix(skyBlue, Qt::white, 0.5);
+    case Evidence::OwnEvent:
+    case Evidence::Stored:
+        return kindColour(SliceKind::Call);
+    case Evidence::ByHand:
+        return mix(purple, Qt::white, 0.3);
+    case Evidence::None:
+        return mix(orange, Qt::white, 0.35);
+    }
+    TRACEMEND_UNREACHABLE();
+}
+
+std::vector<Swatch> swatchesOf(ColourBy colouring)
+{
+    const auto kind = [](SliceKind which, const QString& text) { return Swatch{kindColour(which), text}; };
+    const auto evidence = [](Evidence which, const QString& text) { return Swatch{evidenceColour(which), text}; };
+    switch (colouring) {
+    case ColourBy::Name:
+        return {kind(SliceKind::Operator, QObject::tr("operators")), kind(SliceKind::Kernel, QObject::tr("device ops")),
+                kind(SliceKind::Communication, QObject::tr("communication")),
+                kind(SliceKind::Call, QObject::tr("runtime calls"))};
+    case ColourBy::Kind:
+        return {kind(SliceKind::Annotation, QObject::tr("annotation")),
+                kind(SliceKind::Operator, QObject::tr("operator")),
+                kind(SliceKind::Backward, QObject::tr("backward")),
+                kind(SliceKind::Kernel, QObject::tr("kernel")),
+                kind(SliceKind::Copy, QObject::tr("copy")),
+                kind(SliceKind::Communication, QObject::tr("communication")),
+                kind(SliceKind::Call, QObject::tr("call"))};
+    case ColourBy::Evidence:
+        return {evidence(Evidence::RecordId, QObject::tr("id")),
+                evidence(Evidence::SequenceNumber, QObject::tr("sequence number or flow")),
+                evidence(Evidence::Structure, QObject::tr("structure")),
+                evidence(Evidence::ByHand, QObject::tr("repair")),
+                evidence(Evidence::Stored, QObject::tr("as read")),
+                evidence(Evidence::None, QObject::tr("no link"))};
+    }
+    TRACEMEND_UNREACHABLE();
+}
+
+QColor highlight()
+{
+    return {0xF0, 0xE4, 0x42};
+}
+
+QColor dimmed(const QColor& colour, const QPalette& palette)
+{
+    return mix(colour, tone(palette, 0.08), 0.8);
+}
+
 QColor accent()
 {
     return blue;

@@ -17,6 +17,24 @@ enum class Theme : std::uint8_t { System, Light, Dark };
 void applyTheme(Theme theme);
 bool isDark(const QPalette& palette);
 
+enum class ColourBy : std::uint8_t { Name, Kind, Evidence };
+enum class SliceKind : std::uint8_t { Annotation, Operator, Backward, Kernel, Copy, Communication, Call };
+
+/// An entry of a legend.
+struct Swatch {
+    QColor colour;
+    QString text;
+};
+
+QColor kindColour(SliceKind kind);
+QColor evidenceColour(Evidence evidence);
+/// What each fill means under one way of colouring.
+std::vector<Swatch> swatchesOf(ColourBy colouring);
+/// For whatever the user asked to see: matches, a path, what an op launched, what a repair changes.
+QColor highlight();
+/// What is not exported is dimmed, and nothing else is.
+QColor dimmed(const QColor& colour, const QPalette& palette);
+
 /// A calm fill that follows from the name alone, for dark text.
 QColor sliceColour(const Names& names, NameId name, bool onDevice);
 QColor markColour(Mark mark);

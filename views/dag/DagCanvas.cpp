@@ -87,7 +87,9 @@ void DagCanvas::fit()
 {
     const QRectF all = bounds();
     const QRectF room = QRectF(rect()).adjusted(0, 16, 0, -18);
-    m_scale = std::clamp(std::min(room.width() / all.width(), room.height() / all.height()), 0.7, 1.0);
+    // A grid is read from the top down, so it need not fit in height.
+    const double byHeight = std::max(room.height() / all.height(), isGrid() ? 0.85 : 0.0);
+    m_scale = std::clamp(std::min(room.width() / all.width(), byHeight), 0.7, 1.0);
     m_offset = room.center() - all.center() * m_scale;
     // What does not fit is shown around the selection, or else around the first op that is exported.
     if (const Index box = m_subgraph.find(m_workspace.selection().current()); !m_subgraph.boxes.empty()) {
@@ -95,7 +97,8 @@ void DagCanvas::fit()
             return each.op != none && m_scene->model().scope.kept(each.op);
         });
         const auto first = static_cast<Index>(kept == m_subgraph.boxes.end() ? 0 : kept - m_subgraph.boxes.begin());
-        const QPointF wanted = room.center() - rectOf(box == none ? first : box).center();
+        const QPointF wanted = room.center() - (box == none && isGrid() ? all.topLeft() * m_scale + m_offset
+                                                                        : rectOf(box == none ? first : box).center());
         const QSizeF excess = ((all.size() * m_scale - room.size()) / 2).expandedTo({0, 0});
         m_offset += QPointF(std::clamp(wanted.x(), -excess.width(), excess.width()),
                             std::clamp(wanted.y(), -excess.height(), excess.height()));
@@ -107,9 +110,14 @@ void DagCanvas::present(ScenePtr scene, Subgraph subgraph, SubgraphLayout layout
 {
     const Index before = m_subgraph.find(m_workspace.selection().current());
     const QPointF anchor = before == none ? QPointF(-1, -1) : rectOf(before).center();
+    const bool wasGrid = isGrid();
     m_scene = std::move(scene);
     m_subgraph = std::move(subgraph);
     m_layout = std::move(layout);
+    if (!fits && isGrid() && wasGrid) { // what is above an expanded box stays where it is
+        update();
+        return;
+    }
     const Index after = m_subgraph.find(m_workspace.selection().current());
     if (!fits && after != none && QRectF(rect()).contains(anchor))
         m_offset += anchor - rectOf(after).center();
@@ -148,19 +156,21 @@ void DagCanvas::drawBox(QPainter& painter, std::size_t index) const
 {
     const Subgraph::Box& box = m_subgraph.boxes[index];
     const QRectF frame = boxRect(index);
-    const bool isOp = box.shape == Shape::Op || box.shape == Shape::Collapsed;
-    const Mark mark = isOp ? m_scene->marks[box.op] : Mark::None;
+    const bool isOp = box.isOneOp() || box.shape == Shape::Group || box.shape == Shape::Transfers;
+    const Mark mark = box.isOneOp() ? m_scene->marks[box.op] : Mark::None;
     const bool leftOut = isOp && !m_scene->model().scope.kept(box.op) && mark != Mark::Unlinked;
-    const bool selected = isOp && box.op == m_workspace.selection().current();
+    const bool selected = box.isOneOp() && box.op == m_workspace.selection().current();
     QColor fill =
         !isOp ? look::tone(palette(), 0.06)
               : look::sliceColour(m_scene->trace().names, m_scene->op(box.op).name, m_scene->op(box.op).onDevice());
+    if (isOp && !m_scene->model().state.commsOf(box.op).empty())
+        fill = look::kindColour(look::SliceKind::Communication);
     if (mark == Mark::Unlinked || mark == Mark::InCycle)
         fill = look::mix(look::markColour(mark), Qt::white, 0.5);
-    painter.setBrush(leftOut ? look::mix(fill, look::tone(palette(), 0.08), 0.8) : fill);
+    painter.setBrush(leftOut ? look::dimmed(fill, palette()) : fill);
     painter.setPen(QPen(look::tone(palette(), 0.4), 1, isOp ? Qt::SolidLine : Qt::DashLine));
     const double radius = box.shape == Shape::Stub || (isOp && m_scene->op(box.op).onDevice()) ? 11 : 3;
-    if (box.shape == Shape::Collapsed)
+    if (box.fold && box.column == 0)
         painter.drawRoundedRect(frame.translated(3, 3), radius, radius);
     painter.drawRoundedRect(frame, radius, radius);
     if (selected) { // with a gap, or a white outline would be lost against the pale box
@@ -176,13 +186,58 @@ void DagCanvas::drawBox(QPainter& painter, std::size_t index) const
     look::drawMark(painter, mark, frame.topLeft(), 7);
 }
 
+void DagCanvas::drawFrame(QPainter& painter, std::size_t index) const
+{
+    painter.setPen(look::tone(palette(), 0.25));
+    painter.setBrush(look::tone(palette(), m_subgraph.boxes[index].depth % 2 == 0 ? 0.05 : 0.01));
+    painter.drawRoundedRect(boxRect(index), 5, 5);
+    painter.setPen(look::tone(palette(), 0.85));
+    painter.setFont(smaller(font()));
+    painter.drawText(boxRect(index).adjusted(6, 2, 0, 0), Qt::AlignTop,
+                     "▾ " + look::text(m_subgraph.boxes[index].title));
+}
+
+/// Rings the ops that the repairs under review change, and draws the edges that they would add or remove.
+void DagCanvas::drawReview(QPainter& painter) const
+{
+    constexpr std::size_t mostChanges = 2000;
+    const ReviewPtr& review = m_workspace.selection().review();
+    painter.setBrush(Qt::NoBrush);
+    painter.setFont(smaller(font()));
+    for (std::size_t at = 0; review && at < std::min(review->changes().size(), mostChanges); ++at) {
+        const Review::Change& change = review->changes()[at];
+        const Index box = m_subgraph.find(change.op);
+        const Index other = m_subgraph.find(change.other);
+        if (box == none)
+            continue;
+        painter.setPen(QPen(look::highlight(), 3));
+        painter.drawRoundedRect(boxRect(box), 4, 4);
+        if (other == none)
+            continue;
+        const auto joins = [&](const Subgraph::Arrow& arrow) { return arrow.from == other && arrow.to == box; };
+        const auto arrow =
+            static_cast<std::size_t>(std::ranges::find_if(m_subgraph.arrows, joins) - m_subgraph.arrows.begin());
+        QPainterPath path({boxRect(other).center().x(), boxRect(other).bottom()});
+        path.lineTo(boxRect(box).center().x(), boxRect(box).top());
+        painter.setPen(QPen(change.removesEdge() ? look::markColour(Mark::Error) : look::accent(), 3, Qt::DotLine));
+        painter.drawPath(arrow < m_subgraph.arrows.size() ? pathOf(m_layout.routes[arrow]) : path);
+    }
+}
+
 void DagCanvas::draw(QPainter& painter) const
 {
     painter.setRenderHint(QPainter::Antialiasing);
+    for (std::size_t box = 0; box < m_subgraph.boxes.size(); ++box) {
+        if (m_subgraph.boxes[box].shape == Shape::Frame)
+            drawFrame(painter, box);
+    }
     for (std::size_t arrow = 0; arrow < m_subgraph.arrows.size(); ++arrow)
         drawArrow(painter, arrow);
-    for (std::size_t box = 0; box < m_subgraph.boxes.size(); ++box)
-        drawBox(painter, box);
+    for (std::size_t box = 0; box < m_subgraph.boxes.size(); ++box) {
+        if (m_subgraph.boxes[box].shape != Shape::Frame)
+            drawBox(painter, box);
+    }
+    drawReview(painter);
 }
 
 void DagCanvas::drawLegend(QPainter& painter) const
@@ -262,7 +317,10 @@ void DagCanvas::save(const QString& fileName)
 Index DagCanvas::boxAt(QPointF point) const
 {
     for (Index box = 0; box < m_subgraph.boxes.size(); ++box) {
-        if (rectOf(box).contains(point) && m_subgraph.boxes[box].op != none)
+        QRectF area = rectOf(box);
+        if (m_subgraph.boxes[box].shape == Shape::Frame)
+            area.setHeight(fontMetrics().height() * m_scale);
+        if (area.contains(point) && m_subgraph.boxes[box].op != none)
             return box;
     }
     return none;
@@ -317,7 +375,11 @@ void DagCanvas::mouseDoubleClickEvent(QMouseEvent* event)
 void DagCanvas::keyPressEvent(QKeyEvent* event)
 {
     const int key = event->key();
-    const Index current = m_subgraph.find(m_workspace.selection().current());
+    const auto selected = std::ranges::find(m_subgraph.boxes, m_workspace.selection().current(), &Subgraph::Box::op);
+    const bool isShown = selected != m_subgraph.boxes.end() && selected->op != none;
+    const Index own = m_subgraph.find(m_workspace.selection().current());
+    const Index current =
+        own == none && isShown && isGrid() ? static_cast<Index>(selected - m_subgraph.boxes.begin()) : own;
     if (key == Qt::Key_W || key == Qt::Key_S) {
         zoom(key == Qt::Key_W ? 1.2 : 1 / 1.2, QRectF(rect()).center());
     } else if (key == Qt::Key_Home) {

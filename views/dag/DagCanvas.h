@@ -47,11 +47,14 @@ protected:
 private:
     QRectF boxRect(std::size_t box) const;
     QRectF bounds() const;
+    bool isGrid() const { return !m_subgraph.boxes.empty() && m_subgraph.boxes[0].row != none; }
     Index boxAt(QPointF point) const;
     void zoom(double factor, QPointF pivot);
     void draw(QPainter& painter) const;
     void drawArrow(QPainter& painter, std::size_t index) const;
     void drawBox(QPainter& painter, std::size_t index) const;
+    void drawFrame(QPainter& painter, std::size_t index) const;
+    void drawReview(QPainter& painter) const;
     void drawLegend(QPainter& painter) const;
 
     Workspace& m_workspace;

@@ -32,10 +32,11 @@ DagView::DagView(Workspace& workspace, RepairActions& repairs)
             refresh();
     });
     connect(&workspace.selection(), &Selection::changed, this, &DagView::refresh);
-    // A click in the call tree must not take the user out of it.
+    connect(&workspace.selection(), &Selection::reviewChanged, m_canvas, qOverload<>(&QWidget::update));
+    // A click in the picture of the iteration must not take the user out of it.
     connect(m_canvas, &DagCanvas::clicked, this, [this] {
         const QSignalBlocker quiet(m_mode);
-        m_mode->setCurrentIndex(m_shownMode == Mode::CallTree ? 1 : 0);
+        m_mode->setCurrentIndex(m_shownMode == Mode::Structure ? 1 : 0);
     });
     connect(&workspace.selection(), &Selection::problemChanged, this, [this] { m_mode->setCurrentIndex(0); });
     connect(m_canvas, &DagCanvas::activated, this, &DagView::activate);
@@ -48,7 +49,7 @@ QWidget* DagView::makeToolBar()
     m_mode = new QComboBox;
     m_mode->setObjectName("dagMode");
     m_mode->setAccessibleName(tr("What the graph shows"));
-    m_mode->addItems({tr("Around the selection"), tr("Call tree")});
+    m_mode->addItems({tr("Around the selection"), tr("Iteration")});
     connect(m_mode, &QComboBox::currentIndexChanged, this, &DagView::refresh);
     m_depth = new QSpinBox;
     m_depth->setPrefix(tr("reach "));
@@ -92,17 +93,24 @@ void DagView::refresh()
     constexpr std::ptrdiff_t mostFocus = 40;
     const std::vector<OpIndex>& selection = *m_workspace.selection().ops();
     m_request.focus.assign(selection.begin(), selection.begin() + std::min(std::ssize(selection), mostFocus));
+    if (const ReviewPtr& review = m_workspace.selection().review(); review && !selection.empty()) {
+        const auto change = std::ranges::find(review->changes(), selection[0], &Review::Change::op);
+        if (change != review->changes().end() && change->other != none)
+            m_request.focus.push_back(change->other);
+    }
     m_request.depth = m_depth->value();
     m_request.preview = m_workspace.preview();
-    m_request.mode = m_mode->currentIndex() == 1 || selection.empty() ? Mode::CallTree : Mode::Neighbourhood;
+    m_request.mode = m_mode->currentIndex() == 1 || selection.empty() ? Mode::Structure : Mode::Neighbourhood;
+    m_depth->setEnabled(m_request.mode != Mode::Structure);
     const Problem* problem = m_workspace.selection().problem();
     const std::vector<Index> cycles =
         problem && problem->rank == m_workspace.rank() && m_request.mode == Mode::Neighbourhood ? problem->cycles
                                                                                                 : std::vector<Index>();
     m_worker.start([this, scene = m_shown, request = m_request, cycles, font = font()](Progress& progress) mutable {
         for (const Index cycle : cycles) {
-            if (std::ranges::count(scene->model().cycles[cycle].shortestLoop, request.focus[0], &OpDependency::to) >
-                0) {
+            const Cycle& each = scene->model().cycles[cycle];
+            const auto leadsToFocus = [&](const OpDependency& edge) { return edge.to == request.focus[0]; };
+            if (std::ranges::any_of(each.shortestLoop, leadsToFocus) || std::ranges::any_of(each.cut, leadsToFocus)) {
                 request.mode = Mode::Cycle;
                 request.cycle = cycle;
             }
@@ -118,14 +126,10 @@ void DagView::refresh()
 void DagView::activate(Index box)
 {
     const Subgraph::Box& activated = m_canvas->subgraph().boxes[box];
-    const OpIndex op = activated.op;
-    if (m_shownMode != Mode::CallTree)
+    if (m_shownMode != Mode::Structure)
         return m_depth->stepUp();
-    const OpIndex parent = m_workspace.scene()->op(op).parent;
-    if (activated.shape == Subgraph::Shape::Collapsed)
-        m_request.expanded.insert(op);
-    else if (m_request.expanded.erase(op) == 0 && m_request.expanded.erase(parent) > 0)
-        m_workspace.selection().select({parent});
+    if (activated.fold)
+        m_request.expanded[*activated.fold] = activated.shape != Subgraph::Shape::Frame;
     refresh();
 }
 
@@ -133,7 +137,7 @@ void DagView::showMenu(const QPoint& position, Index arrow)
 {
     QList<QAction*> first;
     const Subgraph& subgraph = m_canvas->subgraph();
-    if (arrow != none && !subgraph.arrows[arrow].faint) {
+    if (arrow != none && !subgraph.arrows[arrow].faint && m_shownMode != Mode::Structure) {
         const Subgraph::Box& from = subgraph.boxes[subgraph.arrows[arrow].from];
         const Subgraph::Box& to = subgraph.boxes[subgraph.arrows[arrow].to];
         if (from.shape == Subgraph::Shape::Op && to.shape == Subgraph::Shape::Op) {

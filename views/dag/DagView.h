@@ -9,7 +9,7 @@ namespace tracemend {
 
 class RepairActions;
 
-/// Decides which part of the graph to show: a selected cycle, the selection's neighbourhood, or the call tree.
+/// Decides which part of the graph to show: a selected cycle, the selection's neighbourhood, or an iteration.
 class DagView : public QWidget {
     Q_OBJECT
 public:
@@ -31,7 +31,7 @@ private:
     QSpinBox* m_depth = nullptr;
     SubgraphRequest m_request;
     ScenePtr m_shown;
-    SubgraphRequest::Mode m_shownMode = SubgraphRequest::Mode::CallTree;
+    SubgraphRequest::Mode m_shownMode = SubgraphRequest::Mode::Structure;
     Worker m_worker;
 };
 

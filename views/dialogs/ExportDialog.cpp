@@ -1,8 +1,12 @@
 #include "views/dialogs/ExportDialog.h"
 
+#include "core/io/Limits.h"
+#include "core/job/JobExport.h"
 #include "core/job/Report.h"
 #include "core/job/SimulatorReport.h"
+#include "core/simulator/Forecast.h"
 #include "views/common/Look.h"
+#include "views/common/Questions.h"
 
 #include <QApplication>
 #include <QCheckBox>
@@ -15,6 +19,7 @@
 #include <QLineEdit>
 #include <QPushButton>
 #include <QRegularExpression>
+#include <QSettings>
 #include <QSpinBox>
 #include <QTimer>
 #include <QTreeView>
@@ -44,9 +49,10 @@ std::size_t placeInWindow(const Workspace& workspace, const Problem& problem)
 } // namespace
 
 ExportDialog::ExportDialog(Workspace& workspace, QWidget* parent)
-    : QDialog(parent), m_workspace(workspace), m_prefix(new QLineEdit(QDir::current().filePath("out/trace"))),
+    : QDialog(parent), m_workspace(workspace),
+      m_prefix(new QLineEdit(QSettings().value("export/prefix", QDir::current().filePath("out/trace")).toString())),
       m_ranks(new QComboBox), m_trims(new QCheckBox(tr("Only"))), m_first(new QSpinBox), m_last(new QSpinBox),
-      m_target(new QComboBox), m_dropHost(new QCheckBox(tr("Device nodes only"))),
+      m_worldSize(new QSpinBox), m_target(new QComboBox), m_dropHost(new QCheckBox(tr("Device nodes only"))),
       m_books(new PagedModel({tr("Rank"), tr("What"), tr("Exported, and left out")}, this)),
       m_problemModel(new PagedModel({tr("Problems (click one to go there)")}, this)),
       m_problemView(makeTable(m_problemModel, "exportProblems")), m_status(look::plainLabel()), m_command(new QLineEdit)
@@ -71,7 +77,7 @@ ExportDialog::ExportDialog(Workspace& workspace, QWidget* parent)
     m_export->setDefault(true);
 
     connect(copy, &QPushButton::clicked, this, [this] { QApplication::clipboard()->setText(m_command->text()); });
-    connect(buttons, &QDialogButtonBox::accepted, this, &ExportDialog::start);
+    connect(buttons, &QDialogButtonBox::accepted, this, &ExportDialog::confirm);
     connect(buttons, &QDialogButtonBox::rejected, this, &ExportDialog::reject);
     const auto goTo = [this](const QModelIndex& index) {
         const Problem chosen = m_problems.at(static_cast<std::size_t>(index.row()));
@@ -107,6 +113,17 @@ QFormLayout* ExportDialog::makeForm()
     for (const Document::Rank& rank : m_workspace.document()->ranks)
         m_ranks->addItem(tr("Rank %1").arg(rank.input->rank), rank.input->rank);
     m_target->addItems({tr("Chakra: nothing is adapted"), tr("ASTRA-sim")});
+    m_target->setCurrentIndex(QSettings().value("export/target").toInt() == 1 ? 1 : 0);
+    m_dropHost->setChecked(QSettings().value("export/deviceOnly").toBool());
+
+    const auto* resized = lastEnabled<action::SetWorldSize>(m_workspace.repairs());
+    m_worldSize->setObjectName("worldSize");
+    m_worldSize->setToolTip(tr("A data-parallel job can be exported for another number of ranks"));
+    m_worldSize->setRange(1, limits::ranks);
+    m_worldSize->setValue(resized ? resized->worldSize : m_workspace.document()->verdict.world.size);
+    m_worldSize->setKeyboardTracking(false);
+    connect(m_worldSize, &QSpinBox::valueChanged, this, [this](int size) { m_workspace.apply({makeWorldSize(size)}); });
+
     const Model& model = m_workspace.scene()->model();
     const auto count = static_cast<int>(model.iterations->list.size());
     const auto& range = model.state.trim.iterations;
@@ -142,7 +159,8 @@ QFormLayout* ExportDialog::makeForm()
         connect(box, &QComboBox::currentIndexChanged, this, &ExportDialog::refresh);
     auto* form = new QFormLayout;
     form->addRow(tr("Prefix:"), rowOf({m_prefix, new QLabel(".<rank>.et"), browse}, true));
-    form->addRow(tr("Ranks:"), rowOf({m_ranks}, false));
+    form->addRow(tr("Ranks:"),
+                 rowOf({m_ranks, new QLabel(tr("as a job of")), m_worldSize, new QLabel(tr("ranks"))}, false));
     form->addRow(tr("Iterations:"), rowOf({m_trims, m_first, new QLabel(tr("to")), m_last}, false));
     if (const auto& times = model.state.trim.times) {
         auto* note = new QLabel(tr("Only %1 are kept, from %2 on.")
@@ -210,7 +228,12 @@ void ExportDialog::refresh()
     auto ranks = m_workspace.document()->verdict.ranks;
     std::erase_if(ranks, [&](const auto& rank) { return chosen.rank && rank->rank != *chosen.rank; });
     const bool complete = ranks.size() == m_workspace.document()->ranks.size();
-    showVerdict(judge(ranks, m_workspace.document()->repairs, chosen.target, chosen.rank || !complete));
+    const Verdict verdict = judge(ranks, m_workspace.document()->repairs, chosen.target, chosen.rank || !complete);
+    showVerdict(verdict);
+    foretell(verdict);
+    QSettings settings;
+    settings.setValue("export/target", m_target->currentIndex());
+    settings.setValue("export/deviceOnly", m_dropHost->isChecked());
     m_command->setText(commandLine());
     m_command->setCursorPosition(0);
     m_status->setText(anyError(m_problems) ? tr("Errors block the export.")
@@ -253,8 +276,40 @@ void ExportDialog::showVerdict(const Verdict& verdict)
     m_export->setEnabled(!anyError(m_problems));
 }
 
+void ExportDialog::foretell(const Verdict& verdict)
+{
+    if (options().target != Target::AstraSim)
+        return m_forecaster.cancel();
+    m_forecaster.start([this, document = m_workspace.document(), foretold = verdict,
+                        dropHost = m_dropHost->isChecked()](Progress& progress) mutable {
+        for (std::size_t at = 0; at < foretold.ranks.size(); ++at) {
+            const ScenePtr scene = document->scene(foretold.ranks[at]->rank);
+            if (scene && !anyError(scene->analysis->summary->problems))
+                std::ranges::move(foretellSimulator(scene->model(), dropHost, progress).problems,
+                                  std::back_inserter(foretold.ofRank[at]));
+        }
+        return [this, foretold] { showVerdict(foretold); };
+    });
+}
+
+void ExportDialog::confirm()
+{
+    const JobOptions chosen = options();
+    std::vector<Path> paths;
+    for (int rank = 0; !chosen.rank && rank < m_worldSize->value(); ++rank)
+        paths.push_back(etPathOf(chosen, rank));
+    if (chosen.rank)
+        paths.push_back(etPathOf(chosen, *chosen.rank));
+    if (needsRepairsFile())
+        paths.push_back(look::pathOf(repairsFileName()));
+    paths.erase(std::unique(paths.begin(), paths.end()), paths.end());
+    askBeforeReplacing(this, paths, [this] { start(); });
+}
+
 void ExportDialog::start()
 {
+    QSettings().setValue("export/prefix", m_prefix->text());
+    m_forecaster.cancel();
     m_export->setEnabled(false);
     m_worker.start([this, document = m_workspace.document(), repairs = m_workspace.repairsFile(), chosen = options(),
                     repairsPath = needsRepairsFile() ? look::pathOf(repairsFileName()) : Path()](Progress& progress) {
@@ -262,25 +317,32 @@ void ExportDialog::start()
         if (!repairsPath.empty())
             guarded.otherFiles.push_back(repairsPath);
         auto result = std::make_shared<const JobResult>(runJob(*document->inputs, repairs, guarded, progress));
-        return [this, result, repairsPath] {
-            showVerdict(result->verdict);
-            if (result->written.empty())
-                return m_status->setText(tr("Errors block the export."));
-            QStringList lines{look::text(
-                "Wrote " + result->written[0].string() +
-                (result->written.size() > 1 ? " and " + counted(result->written.size() - 1, "more file") : ""))};
-            for (const auto& [what, count] : result->adaptations)
-                lines << tr("Adapted (%1): %2").arg(count).arg(look::text(what));
-            lines << look::text(simulatorText(*result));
-            try {
-                if (!repairsPath.empty())
-                    m_workspace.saveRepairs(repairsPath);
-            } catch (const Failure& failure) {
-                lines << look::text(failure.what());
-            }
-            m_status->setText(lines.join('\n'));
-        };
+        return [this, result, repairsPath] { showResult(*result, repairsPath); };
     });
+}
+
+void ExportDialog::showResult(const JobResult& result, const Path& repairsPath)
+{
+    showVerdict(result.verdict);
+    if (result.written.empty())
+        return m_status->setText(tr("Errors block the export."));
+
+    const std::string others =
+        result.written.size() > 1 ? " and " + counted(result.written.size() - 1, "more file") : "";
+    QStringList lines{look::text("Wrote " + result.written[0].string() + others)};
+    // The first notes are those of the inputs, which the summary has.
+    for (const std::string& note : std::span(result.notes).subspan(m_workspace.document()->inputs->notes.size()))
+        lines << look::text(note);
+    for (const auto& [what, count] : result.adaptations)
+        lines << tr("Adapted (%1): %2").arg(count).arg(look::text(what));
+    lines << look::text(simulatorText(result));
+    try {
+        if (!repairsPath.empty())
+            m_workspace.saveRepairs(repairsPath);
+    } catch (const Failure& failure) {
+        lines << look::text(failure.what());
+    }
+    m_status->setText(lines.join('\n'));
 }
 
 void ExportDialog::reject()

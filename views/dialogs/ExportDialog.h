@@ -14,7 +14,8 @@ class QSpinBox;
 
 namespace tracemend {
 
-/// What to export and for whom, with the books, the replay, whatever blocks it and the equivalent command.
+/// What to export and for whom, with what is exported and left out, the replay, whatever blocks it and the equivalent
+/// command.
 class ExportDialog : public QDialog {
     Q_OBJECT
 public:
@@ -31,7 +32,11 @@ private:
     QString commandLine() const;
     void refresh();
     void showVerdict(const Verdict& verdict);
+    /// Adds what the simulator will make of the ranks that are in memory. The export does so for all.
+    void foretell(const Verdict& verdict);
+    void confirm();
     void start();
+    void showResult(const JobResult& result, const Path& repairsPath);
 
     Workspace& m_workspace;
     QLineEdit* m_prefix;
@@ -39,6 +44,7 @@ private:
     QCheckBox* m_trims;
     QSpinBox* m_first;
     QSpinBox* m_last;
+    QSpinBox* m_worldSize;
     QComboBox* m_target;
     QCheckBox* m_dropHost;
     PagedModel* m_books;
@@ -48,6 +54,7 @@ private:
     QLabel* m_status;
     QLineEdit* m_command;
     QPushButton* m_export;
+    Worker m_forecaster;
     Worker m_worker;
 };
 

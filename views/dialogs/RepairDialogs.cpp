@@ -136,6 +136,11 @@ ScaleDialog::ScaleDialog(ScenePtr shown, std::vector<OpIndex> ops, QWidget* pare
     m_factor->setPlaceholderText({});
 }
 
+void ScaleDialog::makeRule(const std::string& pattern)
+{
+    m_pattern->setText(look::text(pattern));
+}
+
 std::optional<Repair> ScaleDialog::read() const
 {
     bool isNumber = false;
@@ -173,6 +178,12 @@ CommDialog::CommDialog(ScenePtr shown, std::vector<OpIndex> ops, QWidget* parent
     m_pattern = addPatternField();
     connect(m_asRule, &QCheckBox::toggled, this, &CommDialog::showScope);
     showScope();
+}
+
+void CommDialog::makeRule(const std::string& pattern)
+{
+    m_asRule->setChecked(true);
+    m_pattern->setText(look::text(pattern));
 }
 
 void CommDialog::showScope()

@@ -75,6 +75,8 @@ class ScaleDialog : public RepairDialog {
 public:
     ScaleDialog(ScenePtr shown, std::vector<OpIndex> ops, QWidget* parent);
 
+    void makeRule(const std::string& pattern);
+
 private:
     std::optional<Repair> read() const override;
     QString requirement() const override { return tr("Enter a factor from 0 on, and a name."); }
@@ -86,6 +88,8 @@ private:
 class CommDialog : public RepairDialog {
 public:
     CommDialog(ScenePtr shown, std::vector<OpIndex> ops, QWidget* parent);
+
+    void makeRule(const std::string& pattern);
 
 private:
     std::optional<Repair> read() const override;

@@ -11,6 +11,7 @@
 #include <QHeaderView>
 #include <QLabel>
 #include <QPushButton>
+#include <QTabBar>
 #include <QTabWidget>
 #include <QTreeView>
 
@@ -32,41 +33,13 @@ void fill(PagedModel& model, Rows rows, std::vector<OpIndex> ops = {})
     });
 }
 
-Rows fieldRows(const Json& dump)
-{
-    Rows rows;
-    const auto add = [&rows](const QString& name, const Json& value) {
-        rows.push_back({name, value.is_null() ? "–" : look::text(shortened(textOf(value), 4000))});
-    };
-    for (const auto& field : dump.items()) {
-        const QString name = look::text(field.key()).replace('_', ' ');
-        const Json& content = member(field.value(), "content");
-        if (field.key().starts_with("edges_") || field.key() == "candidates")
-            continue;
-        if (field.key() == "parent" && field.value().is_object()) {
-            add(name, textOf(field.value()["name"]) + " (id " + textOf(field.value()["id"]) + ")");
-        } else if (!content.is_object()) {
-            add(field.key().ends_with("duration") || field.key() == "timestamp" ? name + " (µs)" : name, field.value());
-        } else {
-            const std::string recovered = textOf(member(field.value(), "recovered_from"));
-            add(name, textOf(field.value()["file"]) + ", byte " + textOf(field.value()["offset"]) +
-                          (recovered.empty() ? "" : "; recovered from " + recovered));
-            for (const auto& raw : content.items())
-                add("    " + look::text(shortened(raw.key())), raw.value());
-        }
-    }
-    return rows;
-}
-
 } // namespace
 
 Inspector::Inspector(Workspace& workspace, RepairActions& repairs)
     : m_workspace(workspace), m_repairs(repairs), m_title(look::plainLabel({}, true)), m_lookups(look::plainLabel()),
       m_take(new QPushButton), m_pages(new QTabWidget),
       m_candidates(new PagedModel({tr("Candidate"), tr("Score"), tr("Evidence")}, this)),
-      m_candidateView(makeTable(m_candidates, "candidates", 2)),
-      m_fields(new PagedModel({tr("Field"), tr("Value")}, this)),
-      m_edges(new PagedModel({tr("Direction"), tr("Node"), tr("Kind"), tr("Origin")}, this)),
+      m_candidateView(makeTable(m_candidates, "candidates", 2)), m_facts(new FactTree),
       m_totals(new PagedModel({tr("Name"), tr("Count"), tr("Total"), tr("Mean")}, this))
 {
     m_title->setObjectName("inspectorTitle");
@@ -80,18 +53,16 @@ Inspector::Inspector(Workspace& workspace, RepairActions& repairs)
     connect(repair, &QPushButton::clicked, this,
             [this, repair] { m_repairs.popUp(repair->mapToGlobal(repair->rect().bottomLeft())); });
 
-    QTreeView* fields = makeTable(m_fields, "fields", 1);
-    QTreeView* edges = makeTable(m_edges, "edges", 1);
     QTreeView* totals = makeTable(m_totals, "totals");
-    fields->header()->hide();
-    for (QTreeView* view : {edges, totals})
-        connect(view, &QTreeView::activated, this, [this](const QModelIndex& index) {
-            m_workspace.selection().select({OpIndex(index.data(Qt::UserRole).toUInt())}, true);
-        });
+    connect(totals, &QTreeView::activated, this, [this](const QModelIndex& index) {
+        m_workspace.selection().select({OpIndex(index.data(Qt::UserRole).toUInt())}, true);
+    });
+    connect(
+        m_facts, &FactTree::opChosen, this, [this](OpIndex op) { m_workspace.selection().select({op}, true); },
+        Qt::QueuedConnection);
     m_pages->setDocumentMode(true);
     m_pages->addTab(makeAdvicePage(), tr("Why not linked"));
-    m_pages->addTab(fields, tr("Fields"));
-    m_pages->addTab(edges, tr("Edges"));
+    m_pages->addTab(m_facts, tr("Details"));
     m_pages->addTab(totals, tr("Totals by name"));
 
     auto* bar = new QHBoxLayout;
@@ -105,7 +76,10 @@ Inspector::Inspector(Workspace& workspace, RepairActions& repairs)
     layout->addWidget(m_pages);
     connect(&workspace.selection(), &Selection::changed, this, &Inspector::refresh);
     connect(&workspace, &Workspace::changed, this, [this] {
-        if (const ScenePtr& scene = m_workspace.scene(); scene && !scene->looksLike(m_shown.get()))
+        // How long a transfer waited is known only once the ranks have been replayed.
+        const ScenePtr& scene = m_workspace.scene();
+        if (scene && (!scene->looksLike(m_shown.get()) ||
+                      !scene->model().state.commsOf(m_workspace.selection().current()).empty()))
             refresh();
     });
     connect(&m_worker, &Worker::failed, m_title, &QLabel::setText);
@@ -147,10 +121,15 @@ QWidget* Inspector::makeAdvicePage()
 
 void Inspector::showPages(std::initializer_list<Page> pages)
 {
-    const bool stays = m_pages->currentIndex() == Edges && *pages.begin() == Fields;
     for (int page = 0; page < m_pages->count(); ++page)
         m_pages->setTabVisible(page, std::ranges::count(pages, page) > 0);
-    m_pages->setCurrentIndex(stays ? Edges : *pages.begin());
+    m_pages->setCurrentIndex(*pages.begin());
+    m_pages->tabBar()->setVisible(pages.size() > 1);
+}
+
+void Inspector::setTitle(const QString& title)
+{
+    m_title->setText(fontMetrics().elidedText(title, Qt::ElideMiddle, std::max(m_title->width(), 400) * 6 / 7));
 }
 
 void Inspector::refresh()
@@ -158,15 +137,20 @@ void Inspector::refresh()
     m_shown = m_workspace.scene();
     m_take->setEnabled(false);
     const OpList& selection = m_workspace.selection().ops();
-    if (selection->empty()) {
+    const CallIndex call = m_workspace.selection().call();
+    if (selection->empty() && call == none) {
         m_worker.cancel();
-        m_title->setText(tr("Nothing is selected"));
+        setTitle(tr("Nothing is selected"));
         m_text.clear();
-        m_fields->clear();
-        showPages({Fields});
+        m_facts->setFacts({});
+        showPages({Details});
         return;
     }
-    m_worker.start([this, scene = m_shown, selection](Progress&) -> Worker::Finish {
+
+    m_worker.start([this, document = m_workspace.document(), scene = m_shown, selection,
+                    call](Progress& progress) -> Worker::Finish {
+        if (call != none)
+            return [this, scene, call, facts = describeCall(*scene, call)] { showCall(scene, call, facts); };
         if (selection->size() > 1)
             return [this, scene, selection, totals = totalsByName(*scene, *selection)] {
                 showTotals(scene, selection->size(), totals);
@@ -174,35 +158,38 @@ void Inspector::refresh()
         const OpIndex op = selection->front();
         const LinkAdvice advice = adviseOn(scene->model(), op);
         const std::vector<OpDependency> edges = edgesAround(scene->untrimmed->graph, op);
-        return [this, scene, op, advice, edges, dump = dumpOp(scene->model(), op, advice, edges)] {
-            showOp(scene, op, dump, advice, edges);
-        };
+        const Json dump = dumpOp(scene->model(), op, advice, edges);
+        return
+            [this, scene, op, advice, dump, facts = describeOp(*scene, document->verdict, op, dump, edges, progress)] {
+                showOp(scene, op, dump, advice, facts);
+            };
     });
 }
 
+void Inspector::showCall(const ScenePtr& scene, CallIndex call, const Facts& facts)
+{
+    const Trace& trace = scene->trace();
+    m_text = look::text(jsonText(trace.eventJson(trace.calls[call].event), 2));
+    setTitle(look::text(shortened(trace.names[trace.calls[call].name])));
+    m_facts->setFacts(facts);
+    showPages({Details});
+}
+
 void Inspector::showOp(const ScenePtr& scene, OpIndex op, const Json& dump, const LinkAdvice& advice,
-                       const std::vector<OpDependency>& edges)
+                       const Facts& facts)
 {
     const auto label = [&](OpIndex other) { return look::text(opLabel(scene->trace(), other)); };
     m_text = look::text(jsonText(dump, 2));
     const QString mark = look::sentence(look::markText(scene->marks[op]).toStdString());
-    m_title->setText(fontMetrics().elidedText(mark + (mark.isEmpty() ? "" : ": ") + label(op), Qt::ElideMiddle,
-                                              m_title->width() * 6 / 7));
-    fill(*m_fields, fieldRows(dump));
-    Rows rows;
-    std::vector<OpIndex> ops;
-    for (const OpDependency& edge : std::span(edges).first(std::min<std::size_t>(edges.size(), 5000))) {
-        ops.push_back(edge.to == op ? edge.from : edge.to);
-        rows.push_back({edge.to == op ? tr("after") : tr("before"), label(ops.back()), describe(edge.kind),
-                        describe(edge.origin)});
-    }
-    fill(*m_edges, std::exchange(rows, {}), ops);
+    setTitle(mark + (mark.isEmpty() ? "" : ": ") + label(op));
+    m_facts->setFacts(facts);
 
+    Rows rows;
     QStringList lookups;
     for (const std::string& lookup : advice.failedLookups)
         lookups << "✗ " + look::text(lookup);
     m_lookups->setText(lookups.join('\n') +
-                       (advice.candidates.empty() ? tr("\nNo operator in the capture fits.") : QString()));
+                       (advice.candidates.empty() ? tr("\nNothing in the capture fits.") : QString()));
     for (const Candidate& candidate : advice.candidates)
         rows.push_back({QString("%1. %2").arg(rows.size() + 1).arg(label(candidate.op)),
                         QString("%1%").arg(candidate.score), look::text(candidate.evidence)});
@@ -212,9 +199,9 @@ void Inspector::showOp(const ScenePtr& scene, OpIndex op, const Json& dump, cons
     m_take->setEnabled(!rows.empty());
     m_workspace.selection().setCandidates(advice.candidates);
     if (advice.failedLookups.empty())
-        showPages({Fields, Edges});
+        showPages({Details});
     else
-        showPages({Advice, Fields, Edges});
+        showPages({Advice, Details});
 }
 
 void Inspector::showTotals(const ScenePtr& scene, std::size_t count, const std::vector<NameTotal>& totals)

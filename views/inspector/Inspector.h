@@ -1,6 +1,7 @@
 #pragma once
 
 #include "views/common/PagedModel.h"
+#include "views/inspector/FactTree.h"
 #include "views/workspace/Workspace.h"
 
 #include <QWidget>
@@ -13,19 +14,20 @@ namespace tracemend {
 
 class RepairActions;
 
-/// Everything about the selection: every field, the edges, why a link failed and what could mend it, or totals.
+/// Everything about the selection: what it is and does, why a link failed and what could mend it, or totals.
 class Inspector : public QWidget {
     Q_OBJECT
 public:
     Inspector(Workspace& workspace, RepairActions& repairs);
 
 private:
-    enum Page : std::uint8_t { Advice, Fields, Edges, Totals };
+    enum Page : std::uint8_t { Advice, Details, Totals };
 
     QWidget* makeAdvicePage();
     void refresh();
-    void showOp(const ScenePtr& scene, OpIndex op, const Json& dump, const LinkAdvice& advice,
-                const std::vector<OpDependency>& edges);
+    void showOp(const ScenePtr& scene, OpIndex op, const Json& dump, const LinkAdvice& advice, const Facts& facts);
+    void showCall(const ScenePtr& scene, CallIndex call, const Facts& facts);
+    void setTitle(const QString& title);
     void showTotals(const ScenePtr& scene, std::size_t count, const std::vector<NameTotal>& totals);
     void showPages(std::initializer_list<Page> pages);
     void takeCandidate();
@@ -38,8 +40,7 @@ private:
     QTabWidget* m_pages;
     PagedModel* m_candidates;
     QTreeView* m_candidateView;
-    PagedModel* m_fields;
-    PagedModel* m_edges;
+    FactTree* m_facts;
     PagedModel* m_totals;
     QString m_text; ///< What the copy button copies.
     ScenePtr m_shown;

@@ -8,6 +8,12 @@
 #include <QToolTip>
 
 namespace tracemend {
+namespace {
+
+/// A narrower cell has no room for its number.
+constexpr double narrowCell = 36;
+
+} // namespace
 
 IterationStrip::IterationStrip(Workspace& workspace) : m_workspace(workspace)
 {
@@ -66,24 +72,78 @@ void IterationStrip::paintCell(QPainter& painter, Index at, Nanos longest) const
                      look::mix(look::tone(palette(), 0), colour, cell.width() > 24 ? 0.3 : 0.65));
     if (iteration.partial)
         painter.fillRect(cell, QBrush(look::tone(palette(), 0.35), Qt::BDiagPattern));
-    painter.setPen(look::tone(palette(), entry.kept ? 1 : 0.55));
-    const QString trait = iteration.partial                                   ? tr("partial")
-                          : iteration.unusual                                 ? tr("unusual")
-                          : at == m_shown->typical && iterations().size() > 1 ? tr("typical")
-                                                                              : QString();
+    if (const Nanos device = m_workspace.scene()->contents[at].deviceTime; device > 0 && longest > 0) {
+        const double top = (1 - static_cast<double>(device) / static_cast<double>(longest)) * (cell.height() - 2);
+        painter.fillRect(QRectF(cell.left(), top, std::min(cell.width(), 6.0), cell.width() > 6 ? cell.height() : 2),
+                         look::edgeColour(EdgeKind::StreamOrder, palette()));
+    }
+    if (cell.width() >= narrowCell)
+        paintText(painter, at);
+}
+
+QString IterationStrip::countsOf(Index at) const
+{
+    const auto share = [](Index exported, Index all, const char* noun) {
+        return (exported == all ? "" : grouped(exported) + " of ") + counted(all, noun);
+    };
+    const IterationContent& content = m_workspace.scene()->contents[at];
+    const IterationSummary& entry = iterations()[at];
+    const std::string onDevice =
+        entry.deviceOps == 0 ? "" : ", " + share(content.deviceOps, entry.deviceOps, "device op");
+    return look::text(share(content.operators, entry.iteration.hostOps, "operator") + onDevice);
+}
+
+QString IterationStrip::timesOf(Index at) const
+{
+    const Iteration& iteration = iterations()[at].iteration;
+    const Nanos device = m_workspace.scene()->contents[at].deviceTime;
+    QStringList times;
+    if (iteration.begin != noTime)
+        times << tr("host %1").arg(look::text(durationText(iteration.end - iteration.begin)));
+    if (device > 0)
+        times << tr("device %1").arg(look::text(durationText(device)));
+    return times.isEmpty() ? tr("no times") : times.join(", ");
+}
+
+/// The fullest text that fits.
+void IterationStrip::paintText(QPainter& painter, Index at) const
+{
+    const Iteration& iteration = iterations()[at].iteration;
+    QString trait;
+    if (iteration.partial || iteration.unusual)
+        trait = iteration.partial ? tr(" (partial)") : tr(" (unusual)");
+    else if (at == m_shown->typical && iterations().size() > 1)
+        trait = tr(" (typical)");
+    const QString number = QString::number(at);
+    const QString title = number + ": " + look::text(shortened(iteration.name, 32)) + trait;
     const QString length =
-        iteration.begin == noTime ? tr("no times") : look::text(durationText(iteration.end - iteration.begin));
-    if (cell.width() < 20)
-        return;
-    std::string counts = counted(iteration.hostOps, "op");
-    if (!m_workspace.scene()->trace().launches.empty())
-        counts += ", " + counted(entry.deviceOps, "kernel");
-    for (const QString& text : {tr("%1: %2  %3\n%4").arg(at).arg(length, trait, look::text(counts)),
-                                QString("%1 %2\n%3").arg(at).arg(trait, length), QString::number(at)}) {
-        if (fontMetrics().size(0, text).width() + 4 < cell.width()) {
-            painter.drawText(cell, Qt::AlignCenter, text);
-            break;
+        iteration.begin == noTime ? QString() : look::text(durationText(iteration.end - iteration.begin));
+    const QRectF room = cellRect(at).adjusted(6, 0, 0, 0);
+    painter.setPen(look::tone(palette(), iterations()[at].kept ? 1 : 0.55));
+    for (const QString& text :
+         QStringList{title + '\n' + timesOf(at) + "; " + countsOf(at), title + '\n' + timesOf(at),
+                     title + '\n' + length, number + trait + '\n' + length, number + '\n' + length, number}) {
+        if (fontMetrics().size(0, text).width() + 4 < room.width()) {
+            painter.drawText(room, Qt::AlignCenter, text);
+            return;
         }
+    }
+}
+
+/// Where cells are too narrow for their numbers, round ones are marked.
+void IterationStrip::paintScale(QPainter& painter) const
+{
+    Index step = 10;
+    while (step * cellRect(0).width() < 60)
+        step *= QString::number(step).startsWith('1') ? 5 : 2;
+    painter.setPen(look::tone(palette(), 1));
+    for (Index at = cellAt(0) / step * step; at <= cellAt(width()); at += step) {
+        const QString number = QString::number(at);
+        const QRectF label(cellRect(at).left(), height() - fontMetrics().height() - 5,
+                           fontMetrics().horizontalAdvance(number) + 5, fontMetrics().height());
+        painter.fillRect(label, palette().base());
+        painter.drawLine(label.topLeft(), label.bottomLeft());
+        painter.drawText(label, Qt::AlignCenter, number);
     }
 }
 
@@ -95,18 +155,26 @@ void IterationStrip::paintEvent(QPaintEvent* /*event*/)
         return;
     Nanos longest = 0;
     for (Index at = cellAt(0); at <= cellAt(width()); ++at)
-        longest = std::max(longest, iterations()[at].iteration.end - iterations()[at].iteration.begin);
+        longest = std::max({longest, iterations()[at].iteration.end - iterations()[at].iteration.begin,
+                            m_workspace.scene()->contents[at].deviceTime});
     for (Index at = cellAt(0); at <= cellAt(width()); ++at)
         paintCell(painter, at, longest);
+    if (cellRect(0).width() < narrowCell + 1)
+        paintScale(painter);
+
     // Marks come last, so that no neighbour in a crowd hides one.
     painter.setRenderHint(QPainter::Antialiasing);
+    double lastMark = -100;
     const bool trimmed = !m_workspace.scene()->model().state.trim.keepsAll();
     for (Index at = cellAt(0); at <= cellAt(width()); ++at) {
         const QRectF cell = cellRect(at);
         if (iterations()[at].kept && trimmed)
             painter.fillRect(QRectF(cell.left() - 1, 0, cell.width() + 2, 4), palette().link());
-        if (iterations()[at].problemOps > 0)
-            look::drawMark(painter, Mark::Warning, {std::max(cell.center().x(), cell.right() - 10), 8}, 5);
+        if (const double x = std::max(cell.center().x(), cell.right() - 10);
+            iterations()[at].problemOps > 0 && x > lastMark + 10) {
+            look::drawMark(painter, Mark::Warning, {x, 8}, 5);
+            lastMark = x;
+        }
         if (cell.width() < 70 && (iterations()[at].iteration.unusual || iterations()[at].iteration.partial))
             painter.fillRect(QRectF(cell.center().x() - 1.5, height() - 4, 3, 4), look::tone(palette(), 1));
     }
@@ -185,9 +253,8 @@ bool IterationStrip::event(QEvent* event)
                             (entry.iteration.partial   ? " (partial)"
                              : entry.iteration.unusual ? " (its length or its number of operators is unusual)"
                                                        : "") +
-                            '\n' + counted(entry.iteration.hostOps, "operator") + ", " +
-                            counted(entry.deviceOps, "device op") + ", " + grouped(entry.problemOps) +
-                            " with problems\n" +
+                            '\n' + countsOf(at).toStdString() + " to export, " + grouped(entry.problemOps) +
+                            " with problems\n" + timesOf(at).toStdString() + '\n' +
                             (entry.kept && m_workspace.scene()->analysis->replay
                                  ? timingText(entry.timing)
                                  : durationText(entry.iteration.end - entry.iteration.begin)) +

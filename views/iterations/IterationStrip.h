@@ -33,7 +33,12 @@ private:
     const std::vector<IterationSummary>& iterations() const;
     Index cellAt(double x) const;
     void choose(Index iteration, bool extends);
+    /// "43 operators, 19 of 22 device ops": what an export of it holds, of what it has.
+    QString countsOf(Index at) const;
+    QString timesOf(Index at) const;
     void paintCell(QPainter& painter, Index at, Nanos longest) const;
+    void paintText(QPainter& painter, Index at) const;
+    void paintScale(QPainter& painter) const;
 
     Workspace& m_workspace;
     std::shared_ptr<const Iterations> m_shown;

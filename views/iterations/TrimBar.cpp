@@ -12,16 +12,18 @@ namespace tracemend {
 
 TrimBar::TrimBar(Workspace& workspace)
     : m_workspace(workspace), m_strip(new IterationStrip(workspace)), m_annotation(new QComboBox),
-      m_state(look::plainLabel()), m_keep(new QPushButton), m_typical(new QPushButton),
+      m_state(look::plainLabel()), m_cutEdges(new QPushButton), m_keep(new QPushButton), m_typical(new QPushButton),
       m_all(new QPushButton(tr("Keep All"))), m_preview(new QCheckBox(tr("Preview the export")))
 {
     m_annotation->setObjectName("annotation");
     m_annotation->setAccessibleName(tr("What marks an iteration"));
     m_annotation->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
-    m_annotation->setMinimumContentsLength(30);
+    m_annotation->setMinimumContentsLength(24);
     m_state->setObjectName("trimState");
     m_state->setWordWrap(false);
     m_state->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
+    m_cutEdges->setObjectName("cutEdges");
+    connect(m_cutEdges, &QPushButton::clicked, this, &TrimBar::cutEdgesRequested);
     m_keep->setObjectName("keepChosen");
     m_typical->setObjectName("keepTypical");
     m_preview->setObjectName("preview");
@@ -31,7 +33,7 @@ TrimBar::TrimBar(Workspace& workspace)
     controls->addWidget(new QLabel(tr("Iterations marked by")));
     controls->addWidget(m_annotation);
     controls->addWidget(m_state, 1);
-    for (QWidget* widget : std::initializer_list<QWidget*>{m_keep, m_typical, m_all, m_preview})
+    for (QWidget* widget : std::initializer_list<QWidget*>{m_cutEdges, m_keep, m_typical, m_all, m_preview})
         controls->addWidget(widget);
     auto* layout = new QVBoxLayout(this);
     layout->setContentsMargins(6, 3, 6, 4);
@@ -88,8 +90,8 @@ void TrimBar::refresh()
     const auto kept = std::ranges::count(scene.analysis->summary->iterations, true, &IterationSummary::kept);
     QString state = trim.times ? tr("%1 kept").arg(look::text(durationText(trim.times->second - trim.times->first)))
                                : tr("%1 of %2 kept").arg(kept).arg(iterations.list.size());
-    if (!trim.keepsAll())
-        state += tr("; %1 cut").arg(look::text(counted(scene.cutEdges, "edge")));
+    m_cutEdges->setVisible(!trim.keepsAll());
+    m_cutEdges->setText(tr("%1 cut…").arg(look::text(counted(scene.cutEdges.size(), "edge"))));
     if (!trim.keepsAll() && !scene.trace().launches.empty())
         state += tr("; %1 past the end").arg(look::text(counted(scene.spillingOps, "kernel")));
     m_state->setText(state);

@@ -15,6 +15,9 @@ class TrimBar : public QWidget {
 public:
     explicit TrimBar(Workspace& workspace);
 
+Q_SIGNALS:
+    void cutEdgesRequested();
+
 private:
     void refresh();
     void refreshKeepButton();
@@ -23,6 +26,7 @@ private:
     IterationStrip* m_strip;
     QComboBox* m_annotation;
     QLabel* m_state;
+    QPushButton* m_cutEdges;
     QPushButton* m_keep;
     QPushButton* m_typical;
     QPushButton* m_all;

@@ -1,5 +1,6 @@
 #include "views/problems/ProblemsPanel.h"
 
+#include "core/present/LinkMap.h"
 #include "views/common/Look.h"
 #include "views/dialogs/ReportDialog.h"
 #include "views/problems/DeadlockTable.h"
@@ -16,20 +17,32 @@ namespace tracemend {
 ProblemsPanel::ProblemsPanel(Workspace& workspace)
     : m_workspace(workspace), m_model(new PagedModel({tr("Problem"), tr("Kind"), tr("Rank")}, this)),
       m_view(makeTable(m_model, "problems")), m_cause(look::plainLabel()), m_apply(new QPushButton),
-      m_next(new QPushButton(tr("Next One"))), m_members(new QPushButton(tr("List All"))),
-      m_report(new QPushButton(tr("Dumps…")))
+      m_review(new QPushButton(tr("Review…"))), m_enter(new QPushButton(tr("Enter Values…"))),
+      m_links(new QPushButton(tr("Links"))), m_next(new QPushButton(tr("Next"))),
+      m_members(new QPushButton(tr("List"))), m_report(new QPushButton(tr("Dumps…")))
 {
     m_view->header()->hide();
+    m_cause->setAlignment(Qt::AlignTop);
     m_apply->setObjectName("applySuggestion");
     m_report->setObjectName("dumps");
-    m_next->setToolTip(tr("Select the next op that has this problem (J)"));
+    m_review->setObjectName("reviewSuggestion");
+    m_enter->setObjectName("enterMissing");
+    m_links->setObjectName("showLinks");
+    m_review->setToolTip(tr("See what the suggestion changes, and choose among its parts"));
+    m_links->setToolTip(tr("Show this place in the two traces as they were recorded"));
+    m_members->setToolTip(tr("List all its ops in the operator table"));
+    m_apply->setMinimumWidth(120);
+    m_next->setToolTip(tr("Select the next op or loop of this problem (J)"));
     m_report->setToolTip(tr("Read, search and copy the dumps of all its ops, as a bug report"));
     m_cause->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
     auto* buttons = new QHBoxLayout;
-    buttons->addWidget(m_apply);
-    buttons->addStretch();
-    for (QPushButton* button : {m_next, m_members, m_report})
+    for (QPushButton* button : {m_apply, m_review, m_enter})
         buttons->addWidget(button);
+    buttons->addStretch();
+    for (QPushButton* button : {m_links, m_next, m_members, m_report}) {
+        button->setFixedWidth(fontMetrics().horizontalAdvance(button->text()) + 18);
+        buttons->addWidget(button);
+    }
     auto* layout = new QVBoxLayout(this);
     layout->setContentsMargins(6, 4, 6, 4);
     layout->addWidget(m_view, 1);
@@ -46,6 +59,13 @@ ProblemsPanel::ProblemsPanel(Workspace& workspace)
             [choose](const QItemSelection& chosen) { choose(chosen.indexes().value(0)); });
     connect(m_apply, &QPushButton::clicked, this, &ProblemsPanel::applySuggestion);
     connect(m_next, &QPushButton::clicked, this, [this] { m_workspace.selection().stepMember(1); });
+    connect(m_review, &QPushButton::clicked, this,
+            [this] { Q_EMIT reviewRequested(m_workspace.selection().problem()->suggestion.repairs); });
+    connect(m_links, &QPushButton::clicked, this, &ProblemsPanel::linksRequested);
+    connect(m_enter, &QPushButton::clicked, this, [this] {
+        m_workspace.selection().select(m_workspace.selection().problem()->ops);
+        Q_EMIT communicationRequested();
+    });
     connect(m_members, &QPushButton::clicked, this, &ProblemsPanel::membersRequested);
     connect(m_report, &QPushButton::clicked, this, &ProblemsPanel::showReport);
     connect(&workspace, &Workspace::changed, this, &ProblemsPanel::list);
@@ -81,7 +101,12 @@ void ProblemsPanel::describeSelected()
     for (QPushButton* button : {m_next, m_members})
         button->setVisible(problem && problem->ops.size() > 1);
     m_report->setVisible(problem != nullptr);
-    m_apply->setVisible(problem && !problem->suggestion.repairs.empty());
+    for (QPushButton* button : {m_apply, m_review})
+        button->setVisible(problem && !problem->suggestion.repairs.empty());
+    const bool isShown = problem && problem->rank == m_workspace.rank();
+    m_enter->setVisible(isShown && problem->kind == ProblemKind::IncompleteCommunication);
+    m_links->setVisible(isShown && concernsLinks(problem->kind) && m_workspace.scene()->trace().traits.isPair);
+    m_view->setVisible(!m_workspace.problems().empty());
     if (!problem) {
         m_cause->setToolTip({});
         m_cause->setText(!m_workspace.problems().empty()
@@ -92,11 +117,15 @@ void ProblemsPanel::describeSelected()
         return;
     }
     m_view->setCurrentIndex(m_model->reach(m_workspace.selection().problemIndex()));
-    const bool hasButton = !problem->suggestion.repairs.empty() || problem->suggestion.text.empty();
+    // Where the suggestion names several ways, the button says which of them it takes.
+    const Suggestion& suggestion = problem->suggestion;
+    const bool offersChoice = contains(suggestion.text, ", or ") && !suggestion.repairs.empty();
+    const bool hasButton = (!suggestion.repairs.empty() && !offersChoice) || suggestion.text.empty();
     m_cause->setText(look::text(problem->cause) +
                      (hasButton ? QString() : tr(" Suggested: %1.").arg(look::text(problem->suggestion.text))) +
                      tr("\nNext time: %1").arg(look::text(problem->advice)));
-    m_apply->setText(look::plainCaption(look::sentence(problem->suggestion.text)));
+    m_apply->setText(
+        look::plainCaption(look::sentence(offersChoice ? shortened(suggestion.repairs[0].label) : suggestion.text)));
     m_apply->setToolTip(tr("Apply the suggestion to all %1 (Ctrl+Return)").arg(problem->count));
 }
 

@@ -20,6 +20,10 @@ public:
 
 Q_SIGNALS:
     void membersRequested();
+    void reviewRequested(const tracemend::Repairs& repairs);
+    void linksRequested();
+    /// The ops of the problem are selected, for the user to say what they communicate.
+    void communicationRequested();
 
 private:
     void list();
@@ -31,6 +35,9 @@ private:
     QTreeView* m_view;
     QLabel* m_cause;
     QPushButton* m_apply;
+    QPushButton* m_review;
+    QPushButton* m_enter;
+    QPushButton* m_links;
     QPushButton* m_next;
     QPushButton* m_members;
     QPushButton* m_report;

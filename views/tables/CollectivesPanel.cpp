@@ -1,46 +1,95 @@
 #include "views/tables/CollectivesPanel.h"
 
 #include "core/job/TogetherReport.h"
+#include "core/present/Description.h"
+#include "core/present/RelatedOps.h"
 #include "views/common/Look.h"
 #include "views/common/PagedModel.h"
+#include "views/workspace/Workspace.h"
 
+#include <QBoxLayout>
+#include <QHeaderView>
 #include <QLabel>
+#include <QPainter>
+#include <QScrollBar>
+#include <QStyledItemDelegate>
 #include <QTreeView>
-#include <QVBoxLayout>
+
+#include <cmath>
 
 namespace tracemend {
 namespace {
 
-/// A meeting, and the current rank's place among its parties.
-struct Attendance {
-    Index meeting = 0;
-    Index party = 0;
-};
+constexpr int heatColumn = 5;
 
-std::vector<Attendance> attendancesOf(const Verdict& verdict, int rank)
+QString cellOf(const Verdict& verdict, const MeasuredMeeting& transfer, int column)
 {
-    std::vector<Attendance> rows;
-    for (Index meeting = 0; meeting < verdict.together.meetings.size(); ++meeting) {
-        const std::vector<Meeting::Party>& parties = verdict.together.meetings[meeting].meeting.parties;
-        for (Index party = 0; party < parties.size(); ++party) {
-            if (verdict.world.ranks[parties[party].rank].rank == rank)
-                rows.push_back({meeting, party});
-        }
-    }
-    return rows;
-}
-
-QString cellOf(const Verdict& verdict, Attendance row, int column)
-{
-    const MeasuredMeeting& measured = verdict.together.meetings[row.meeting];
-    const Comm& comm = commOf(verdict.world, measured.meeting.parties[row.party]);
-    if (column > 1 && measured.start == noTime)
+    const Comm& comm = leadingComm(verdict.world, transfer);
+    const auto bytes = static_cast<double>(comm.bytes);
+    if (column == 0)
+        return look::text(describe(comm.type) + (comm.bytes < 0 ? "" : ", " + rateText(bytes, "B")) +
+                          (comm.group.empty() ? "" : ", group " + shortened(comm.group, 12)));
+    if (transfer.start == noTime)
         return {};
-    const std::string cells[] = {comm.summary(), shortened(comm.group, 12),
-                                 std::to_string(verdict.world.ranks[measured.meeting.parties[measured.last].rank].rank),
-                                 durationText(measured.waits[row.party]), durationText(measured.transfer)};
-    return look::text(cells[column]);
+    const std::string rate = comm.bytes > 0 && transfer.transfer > 0
+                                 ? rateText(bytes / static_cast<double>(transfer.transfer) * second, "B/s")
+                                 : "";
+    const std::string cells[] = {std::to_string(rankOf(verdict, transfer, transfer.last)),
+                                 durationText(std::ranges::max(transfer.waits)), durationText(transfer.transfer), rate,
+                                 ""};
+    return look::text(cells[column - 1]);
 }
+
+QString tipOf(const Verdict& verdict, const MeasuredMeeting& transfer)
+{
+    constexpr Index mostLines = 32;
+    std::string tip = leadingComm(verdict.world, transfer).summary();
+    for (Index party = 0; party < std::min<std::size_t>(transfer.waits.size(), mostLines); ++party)
+        tip += "\nrank " + std::to_string(rankOf(verdict, transfer, party)) +
+               (party == transfer.last ? " came last" : " waited " + durationText(transfer.waits[party]));
+    return look::plainTip(look::text(tip));
+}
+
+/// A cell for each rank: the redder, the longer it waited. The rank that came last is blue.
+class HeatMap : public QStyledItemDelegate {
+public:
+    using QStyledItemDelegate::QStyledItemDelegate;
+
+    void setDocument(DocumentPtr document)
+    {
+        m_document = std::move(document);
+        m_longestWait = 1;
+        for (const MeasuredMeeting& transfer : m_document->verdict.together.meetings)
+            m_longestWait = std::max(m_longestWait, std::ranges::max(transfer.waits));
+    }
+
+    void paint(QPainter* painter, const QStyleOptionViewItem& option, const QModelIndex& index) const override
+    {
+        const Verdict& verdict = m_document->verdict;
+        const MeasuredMeeting& transfer = verdict.together.meetings[static_cast<std::size_t>(index.row())];
+        const double width = std::min(40.0, option.rect.width() / static_cast<double>(verdict.world.ranks.size()));
+        painter->save();
+        for (Index party = 0; party < transfer.waits.size() && transfer.start != noTime; ++party) {
+            const QRectF cell(option.rect.left() + transfer.meeting.parties[party].rank * width, option.rect.top() + 1,
+                              width > 4 ? width - 1 : width, option.rect.height() - 2);
+            const double heat =
+                std::sqrt(static_cast<double>(transfer.waits[party]) / static_cast<double>(m_longestWait));
+            const bool isLast = party == transfer.last && transfer.waits.size() > 1;
+            painter->fillRect(
+                cell, isLast ? look::accent()
+                             : look::mix(look::tone(option.palette, 0.06), look::markColour(Mark::Error), heat));
+            const QString rank = QString::number(rankOf(verdict, transfer, party));
+            painter->setPen(isLast ? QColor(Qt::white) : look::tone(option.palette, 0.85));
+            if (option.fontMetrics.horizontalAdvance(rank) + 2 < width)
+                painter->drawText(cell, Qt::AlignCenter, rank);
+        }
+        painter->restore();
+    }
+
+private:
+    DocumentPtr m_document;
+    Nanos m_longestWait = 1;
+};
 
 QString headingOf(const Document& document)
 {
@@ -61,10 +110,13 @@ QString headingOf(const Document& document)
 QWidget* makeCollectivesPanel(Workspace& workspace)
 {
     auto* panel = new QWidget;
-    auto* model = new PagedModel({QObject::tr("On this rank"), QObject::tr("Group"), QObject::tr("Last rank"),
-                                  QObject::tr("Waited"), QObject::tr("Transfer")},
-                                 panel);
-    QTreeView* view = makeTable(model, "collectives");
+    auto* model =
+        new PagedModel({QObject::tr("Transfer"), QObject::tr("Last"), QObject::tr("Waiting"), QObject::tr("Moving"),
+                        QObject::tr("Bandwidth"), QObject::tr("Ranks: red waited, blue last")},
+                       panel);
+    QTreeView* view = makeTable(model, "collectives", heatColumn);
+    auto* heat = new HeatMap(view);
+    view->setItemDelegateForColumn(heatColumn, heat);
     QLabel* heading = look::plainLabel();
     heading->setObjectName("together");
     heading->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
@@ -73,25 +125,32 @@ QWidget* makeCollectivesPanel(Workspace& workspace)
     layout->addWidget(heading);
     layout->addWidget(view, 1);
 
-    QObject::connect(&workspace, &Workspace::changed, panel, [&workspace, model, heading] {
+    QObject::connect(&workspace, &Workspace::changed, panel, [&workspace, model, view, heat, heading] {
         if (!workspace.scene())
             return;
-        heading->setText(headingOf(*workspace.document()));
-        const std::vector<Attendance> rows = attendancesOf(workspace.document()->verdict, workspace.rank());
-        model->setRows(rows.size(), [rows, document = workspace.document()](std::size_t row, int column, int role) {
-            const Verdict& verdict = document->verdict;
-            if (role == Qt::UserRole)
-                return QVariant(
-                    commOf(verdict.world, verdict.together.meetings[rows[row].meeting].meeting.parties[rows[row].party])
-                        .op.value());
-            return role == Qt::DisplayRole ? QVariant(cellOf(verdict, rows[row], column)) : QVariant();
-        });
+        const QString whole = headingOf(*workspace.document());
+        heading->setText(whole.section('\n', 0, 0));
+        heading->setToolTip(look::plainTip(whole));
+        heat->setDocument(workspace.document());
+        const int current = view->currentIndex().row();
+        const int scrolled = view->verticalScrollBar()->value();
+        model->setRows(workspace.document()->verdict.together.meetings.size(),
+                       [document = workspace.document()](std::size_t row, int column, int role) {
+                           const MeasuredMeeting& transfer = document->verdict.together.meetings[row];
+                           if (role == Qt::ToolTipRole)
+                               return QVariant(tipOf(document->verdict, transfer));
+                           return role == Qt::DisplayRole ? QVariant(cellOf(document->verdict, transfer, column))
+                                                          : QVariant();
+                       });
+        if (current >= 0)
+            view->setCurrentIndex(model->reach(static_cast<std::size_t>(current)));
+        view->verticalScrollBar()->setValue(scrolled);
     });
-    const auto select = [&workspace](const QModelIndex& index) {
-        workspace.selectInRank(workspace.rank(), OpIndex(index.data(Qt::UserRole).toUInt()));
+    const auto show = [&workspace](const QModelIndex& index) {
+        workspace.showTransfer(workspace.document()->verdict.together.meetings[static_cast<std::size_t>(index.row())]);
     };
-    QObject::connect(view, &QTreeView::clicked, panel, select);
-    QObject::connect(view, &QTreeView::activated, panel, select);
+    QObject::connect(view, &QTreeView::clicked, panel, show);
+    QObject::connect(view, &QTreeView::activated, panel, show);
     return panel;
 }
 

@@ -6,7 +6,7 @@ class QWidget;
 
 namespace tracemend {
 
-/// Each transfer of the current rank, with who came last and how long this rank waited. A click selects its op.
+/// Each transfer, with who came last and a heat map of how long each rank waited. A click shows it on all its ranks.
 QWidget* makeCollectivesPanel(Workspace& workspace);
 
 } // namespace tracemend

@@ -1,22 +1,29 @@
 #pragma once
 
+#include "core/present/OpTable.h"
 #include "views/common/PagedModel.h"
 #include "views/workspace/Workspace.h"
 
 #include <QWidget>
 
+class QCheckBox;
 class QComboBox;
 class QLabel;
 
 namespace tracemend {
 
-/// The sortable table of ops. It is also the result list of a search, and the list of a problem's members.
+class RepairActions;
+
+/// The sortable table of ops, one by one or by name. It is also the result list of a search, and the list of a
+/// problem's members.
 class OperatorPanel : public QWidget {
     Q_OBJECT
+
 public:
-    explicit OperatorPanel(Workspace& workspace);
+    OperatorPanel(Workspace& workspace, RepairActions& repairs);
 
     void setSearch(const QString& text);
+    /// After the last result of a rank, this goes on to the next rank that has any.
     void selectNextResult();
     void showProblemMembers();
     void saveCsv(const QString& fileName);
@@ -25,16 +32,34 @@ protected:
     void showEvent(QShowEvent* event) override;
 
 private:
+    using Totals = std::shared_ptr<const std::vector<NameTotal>>;
+
+    QLayout* makeBar();
+    void watch(QTreeView* view);
+    QTreeView* shownView() const;
     void refresh();
+    void showOps(const ScenePtr& scene);
+    void showNames(const ScenePtr& scene);
+    void listRanks();
+    void selectRows();
+    /// For a rule: the name of the selected op where names are listed, and else what the search matches.
+    std::string pattern() const;
 
     Workspace& m_workspace;
-    PagedModel* m_model;
-    QTreeView* m_view;
+    RepairActions& m_repairs;
+    PagedModel* m_opModel;
+    QTreeView* m_opView;
+    PagedModel* m_nameModel;
+    QTreeView* m_nameView;
     QComboBox* m_scope;
+    QCheckBox* m_grouped;
     QLabel* m_count;
+    QComboBox* m_ranks; ///< Those in which the search finds something.
     OpQuery m_query;
     ScenePtr m_shown;
     OpList m_rows;
+    Totals m_totals;
+    bool m_startsAtFirst = false; ///< The search has just gone on to this rank.
     Worker m_worker;
     Worker m_writer;
 };

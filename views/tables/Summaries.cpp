@@ -46,33 +46,6 @@ QString summaryText(const Workspace& workspace)
 
 } // namespace
 
-QWidget* makeHistoryPanel(Workspace& workspace)
-{
-    auto* model = new PagedModel({QObject::tr("Repair (clear a box to switch it off)"), QObject::tr("Rank")}, nullptr);
-    QTreeView* view = makeTable(model, "history");
-    model->setParent(view);
-    // The list is rebuilt by the change, so that must wait until the view is done with the click.
-    model->setCheckable([&workspace](std::size_t row, bool checked) {
-        QMetaObject::invokeMethod(
-            &workspace, [&workspace, row, checked] { workspace.setEnabled(row, checked); }, Qt::QueuedConnection);
-    });
-    QObject::connect(&workspace, &Workspace::historyChanged, view, [&workspace, model, view] {
-        const int current = view->currentIndex().row();
-        model->setRows(workspace.repairs().size(),
-                       [repairs = workspace.repairs()](std::size_t row, int column, int role) {
-                           const Repair& repair = repairs[row];
-                           if (role == Qt::CheckStateRole && column == 0)
-                               return QVariant(static_cast<int>(repair.enabled ? Qt::Checked : Qt::Unchecked));
-                           const QString text = column == 0            ? look::text(printable(repair.label))
-                                                : repair.forAllRanks() ? QObject::tr("all")
-                                                                       : QString::number(repair.rank);
-                           return role == Qt::DisplayRole ? QVariant(text) : QVariant();
-                       });
-        view->setCurrentIndex(model->index(current, 0));
-    });
-    return view;
-}
-
 QWidget* makeSummaryPanel(Workspace& workspace)
 {
     auto* panel = new QWidget;

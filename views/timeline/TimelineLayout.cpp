@@ -19,15 +19,16 @@ Nanos clockOf(const Document& document, const Trace& trace)
 void TimelineLayout::addRank(const ScenePtr& scene, Nanos offset, bool named)
 {
     const Trace& trace = scene->trace();
-    const QString prefix = named ? QObject::tr("rank %1\n").arg(trace.rank) : QString();
+    const QString prefix = named ? QObject::tr("rank %1: ").arg(trace.rank) : QString();
     // Threads that run operators come first, then streams, then threads that only make calls.
     for (const int pass : {0, 1, 2}) {
         for (LaneIndex lane{0}; lane < trace.lanes.size(); ++lane) {
             const Track& track = *scene->tracks.byLane[lane];
             Band band{scene,  lane,
-                      offset, prefix + look::text(printable(trace.lanes[lane].label)),
+                      offset, prefix + look::text(printable(scene->roles[lane].title)),
                       {},     &scene->markers[lane]};
             band.hasFrames = !track.frames.empty();
+            band.communicates = scene->roles[lane].communicates;
             for (const std::vector<Row>* rows : {&track.frames, &track.ops, &track.calls}) {
                 for (std::size_t row = 0; row < rows->size() && (showsFrames || rows != &track.frames); ++row)
                     band.rows.push_back(&(*rows)[row]);
@@ -43,6 +44,18 @@ void TimelineLayout::addRank(const ScenePtr& scene, Nanos offset, bool named)
         m_wholeBegin = hasTimes() ? std::min(m_wholeBegin, scene->tracks.begin + offset) : scene->tracks.begin + offset;
         m_wholeEnd = std::max({m_wholeEnd, scene->tracks.end + offset, m_wholeBegin + microsecond});
     }
+}
+
+/// Where only the communication of the ranks is compared, those tracks come first and lie side by side.
+void TimelineLayout::chooseBands(const Workspace& workspace)
+{
+    const bool onlyCommunication = workspace.comparesCommunication() && !workspace.comparedRanks().empty();
+    std::erase_if(m_bands, [&](const Band& band) {
+        const bool isBeside = onlyCommunication && !band.communicates && band.key().first != workspace.rank();
+        return isBeside || hidden.contains(band.key()) || !band.label.contains(filter, Qt::CaseInsensitive);
+    });
+    if (onlyCommunication)
+        std::stable_partition(m_bands.begin(), m_bands.end(), [](const Band& band) { return band.communicates; });
 }
 
 void TimelineLayout::rebuild(const Workspace& workspace, int textHeight)
@@ -62,6 +75,7 @@ void TimelineLayout::rebuild(const Workspace& workspace, int textHeight)
                         clockOf(*workspace.document(), workspace.scene()->trace()),
                     several);
     }
+    chooseBands(workspace);
     for (Band& band : m_bands) {
         band.pinned = pinned.contains(band.key());
         band.collapsed = collapsed.contains(band.key());
@@ -74,7 +88,7 @@ void TimelineLayout::rebuild(const Workspace& workspace, int textHeight)
 bool TimelineLayout::showsName(const Band& band, const Row& row) const
 {
     // A slice that is wide enough covers one of these times.
-    const Repaired& state = band.scene->model().state;
+    const Repaired& state = band.scene->drawnState();
     const Nanos wide = std::max<Nanos>(1, static_cast<Nanos>(nameWidth * nanosPerPixel()));
     const Nanos begin = m_begin - band.offset;
     for (Nanos time = begin + wide / 2; time < begin + m_length; time += wide) {
@@ -94,13 +108,15 @@ void TimelineLayout::stackBands(bool thins)
         const Lane* lane = band.lane == none ? nullptr : &band.scene->trace().lanes[band.lane];
         band.rowTops.assign(1, markerHeight);
         for (std::size_t row = 0; row < band.rows.size(); ++row) {
-            const bool mayBeThin = thins && band.rows.size() > 1 && !m_tallRows.contains({band.key(), row});
+            const bool isTopOfStream = row == 0 && lane && lane->isStream;
+            const bool mayBeThin =
+                thins && band.rows.size() > 1 && !isTopOfStream && !m_tallRows.contains({band.key(), row});
             const bool thin = mayBeThin && !showsName(band, *band.rows[row]);
             if (mayBeThin && !thin)
                 m_tallRows.emplace(band.key(), row);
             band.rowTops.push_back(band.rowTops.back() + (thin ? thinRowHeight : m_rowHeight));
         }
-        const int labelLines = band.label.contains('\n') || (lane && lane->process != 0) ? 2 : 1;
+        const int labelLines = lane && lane->process != 0 ? 2 : 1;
         const int hintLines = band.hasFrames && !showsFrames && band.rows.size() > 1 ? 2 : 0;
         band.top = top;
         top += band.height = std::max(band.rowTops.back() + 3, (labelLines + hintLines) * m_rowHeight + 8);
@@ -162,12 +178,12 @@ TimelineLayout::Hit TimelineLayout::hitAt(QPoint point) const
         const auto next =
             static_cast<std::size_t>(std::ranges::lower_bound(markers, time, {}, &Marker::time) - markers.begin());
         for (std::size_t at = next ? next - 1 : 0; at <= next && at < markers.size(); ++at)
-            consider({markers[at].time, markers[at].time, band->scene->op(markers[at].op).name, markers[at].op});
+            consider({markers[at].time, markers[at].time, band->scene->drawn(markers[at].op).name, markers[at].op});
     } else if (rowsAbove <= band->rows.size()) {
         const Row& row = *band->rows[rowsAbove - 1];
-        const Index next = row.firstFrom(band->scene->model().state, time);
+        const Index next = row.firstFrom(band->scene->drawnState(), time);
         for (Index position = next ? next - 1 : 0; position <= next && position < row.size(); ++position)
-            consider(row.slice(band->scene->model().state, position));
+            consider(row.slice(band->scene->drawnState(), position));
         hit.kind = row.kind();
     }
     return hit;
@@ -178,7 +194,7 @@ const TimelineLayout::Band* TimelineLayout::bandOf(int rank, OpIndex op) const
     const auto found = std::ranges::find_if(m_bands, [&](const Band& band) {
         if (band.key().first != rank)
             return false;
-        const Op& subject = band.scene->op(op);
+        const Op& subject = band.scene->drawn(op);
         const bool placed = subject.foreign || (subject.timed() && !(subject.onDevice() && subject.badTime));
         return placed ? band.lane == subject.lane && band.lane != none : band.lane == none;
     });
@@ -187,7 +203,7 @@ const TimelineLayout::Band* TimelineLayout::bandOf(int rank, OpIndex op) const
 
 std::pair<const Row*, Index> TimelineLayout::find(const Band& band, OpIndex op)
 {
-    const Repaired& state = band.scene->model().state;
+    const Repaired& state = band.scene->drawnState();
     const Nanos start = state.ops[op].start;
     for (const Row* row : band.rows) {
         for (Index at = row->firstFrom(state, start);
@@ -197,6 +213,21 @@ std::pair<const Row*, Index> TimelineLayout::find(const Band& band, OpIndex op)
         }
     }
     return {nullptr, 0};
+}
+
+QRectF TimelineLayout::rectOf(int rank, CallIndex call) const
+{
+    for (const Band& band : m_bands) {
+        for (std::size_t at = 0; band.key().first == rank && at < band.rows.size(); ++at) {
+            const Call& made = band.scene->trace().calls[call];
+            const Row& row = *band.rows[at];
+            const Index position = row.firstFrom(band.scene->drawnState(), made.start);
+            if (position < row.size() && row.slice(band.scene->drawnState(), position).call == call)
+                return {xOf(made.start), static_cast<double>(topOf(band) + band.rowTops[at]),
+                        std::max(2.0, xOf(made.end()) - xOf(made.start)), band.heightOfRow(at) - 1.0};
+        }
+    }
+    return {};
 }
 
 QRectF TimelineLayout::rectOf(int rank, OpIndex op) const
@@ -210,7 +241,7 @@ QRectF TimelineLayout::rectOf(int rank, OpIndex op) const
         return {left - 7, topOf(*band) + (band->rows.empty() ? band->height / 2.0 - 7 : 0), 14, 14};
     const auto at = static_cast<std::size_t>(std::ranges::find(band->rows, row) - band->rows.begin());
     const double top = topOf(*band) + band->rowTops[at];
-    return {left, top, std::max(2.0, xOf(band->scene->op(op).end() + band->offset) - left),
+    return {left, top, std::max(2.0, xOf(band->scene->drawn(op).end() + band->offset) - left),
             band->heightOfRow(at) - 1.0};
 }
 

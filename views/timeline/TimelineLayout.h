@@ -25,6 +25,7 @@ public:
         bool pinned = false;
         bool collapsed = false;
         bool hasFrames = false;
+        bool communicates = false;
         int top = 0; ///< Before scrolling.
         int height = 0;
         std::vector<int> rowTops; ///< From its own top. The last is where its rows end.
@@ -42,6 +43,8 @@ public:
     /// What the view sets before rebuild().
     Keys pinned;
     Keys collapsed;
+    Keys hidden;
+    QString filter; ///< Only tracks with this in their label are shown.
     bool showsFrames = false;
     int scroll = 0;
     int labelWidth = 130;
@@ -83,12 +86,15 @@ public:
     Hit hitAt(QPoint point) const;
     /// Where an op is drawn: its slice, or else its marker. Null if its track is not shown.
     QRectF rectOf(int rank, OpIndex op) const;
+    /// The same for a runtime call.
+    QRectF rectOf(int rank, CallIndex call) const;
     /// The row that holds an op, and its position there.
     static std::pair<const Row*, Index> find(const Band& band, OpIndex op);
     const Band* bandOf(int rank, OpIndex op) const;
 
 private:
     void addRank(const ScenePtr& scene, Nanos offset, bool named);
+    void chooseBands(const Workspace& workspace);
     bool showsName(const Band& band, const Row& row) const;
     void stackBands(bool thins);
 

@@ -37,7 +37,7 @@ ExportStatus fateOf(const RankScene& scene, const Slice& slice, bool isOp)
 {
     const ExportStatus status = slice.op == none ? ExportStatus::Kept : scene.model().scope.statuses[slice.op];
     if (isOp || !scene.keptTimes ||
-        (slice.op != none && status != ExportStatus::Clipped && !scene.op(slice.op).isRoot()))
+        (slice.op != none && status != ExportStatus::Clipped && !scene.drawn(slice.op).isRoot()))
         return status;
     return slice.end < scene.keptTimes->first || slice.start >= scene.keptTimes->second ? ExportStatus::Trimmed
                                                                                         : status;
@@ -64,10 +64,8 @@ void TimelinePainter::paint(QPainter& painter, const QPalette& palette, int heig
     painter.fillRect(whole, tone(0));
     if (!m_layout.hasTimes()) {
         painter.setPen(tone(0.6));
-        painter.drawText(
-            whole.adjusted(20, 0, -20, 0), Qt::AlignCenter | Qt::TextWordWrap,
-            QObject::tr(
-                "This input has no times, so there is no timeline.\nThe DAG and the operator table show all of it."));
+        painter.drawText(whole.adjusted(20, 0, -20, 0), Qt::AlignCenter | Qt::TextWordWrap,
+                         QObject::tr("No op is left to draw."));
         return;
     }
     for (const Band& band : m_layout.bands()) {
@@ -80,6 +78,7 @@ void TimelinePainter::paint(QPainter& painter, const QPalette& palette, int heig
     paintRanges(painter);
     painter.setRenderHint(QPainter::Antialiasing);
     paintCollectives(painter);
+    paintReview(painter);
     paintSelection(painter);
     painter.setRenderHint(QPainter::Antialiasing, false);
     painter.setClipping(false);
@@ -94,37 +93,65 @@ const TimelinePainter::Style& TimelinePainter::styleOf(const Band& band, const S
     Style& style = styles[slice.name];
     if (style.colour == 0) {
         const std::string_view name = names[slice.name];
-        style.colour = look::sliceColour(names, slice.name, band.scene->trace().lanes[band.lane].isStream).rgb();
+        const bool onDevice = band.scene->trace().lanes[band.lane].isStream;
+        style.colour = look::sliceColour(names, slice.name, onDevice).rgb();
+        if (onDevice)
+            style.kind = isCopy(name) ? look::SliceKind::Copy : look::SliceKind::Kernel;
+        else if (names.traits(slice.name).backward || contains(name, "ackward"))
+            style.kind = look::SliceKind::Backward;
         style.text = look::text(shortened(name.substr(name.starts_with("void ") ? 5 : 0), 160));
     }
     return style;
 }
 
-QColor TimelinePainter::fillOf(const Band& band, const Row& row, const Slice& slice, bool& faint)
+QColor TimelinePainter::colourOfOp(const Band& band, const Slice& slice)
 {
     const RankScene& scene = *band.scene;
-    const bool own = band.key().first == m_workspace.rank();
-    QColor colour = styleOf(band, slice).colour;
+    if (const Mark mark = scene.marks[slice.op]; mark == Mark::Unlinked || mark == Mark::InCycle)
+        return look::mix(look::markColour(mark), Qt::white, 0.35);
+    if (m_overlay.colouring == look::ColourBy::Evidence)
+        return look::evidenceColour(scene.op(slice.op).evidence);
+    if (band.communicates && !scene.model().state.commsOf(slice.op).empty())
+        return look::kindColour(look::SliceKind::Communication);
+    if (m_overlay.colouring == look::ColourBy::Name)
+        return styleOf(band, slice).colour;
+    return look::kindColour(scene.op(slice.op).annotation ? look::SliceKind::Annotation : styleOf(band, slice).kind);
+}
+
+bool TimelinePainter::isHighlighted(const Band& band, const Slice& slice, bool isOp) const
+{
+    if (isOp && m_overlay.showsCriticalPath && band.scene->isCritical(slice.op))
+        return true;
+    if (band.key().first != m_workspace.rank())
+        return false;
+    const auto has = [](const std::vector<bool>& set, Index member) { return member < set.size() && set[member]; };
+    return has(m_overlay.matches, slice.name) ||
+           (isOp && (has(m_overlay.related, slice.op) || has(m_overlay.reviewed, slice.op)));
+}
+
+QColor TimelinePainter::fillOf(const Band& band, const Row& row, const Slice& slice, bool& faint)
+{
     const bool isOp = row.kind() == Row::Kind::Ops;
-    const ExportStatus status = fateOf(scene, slice, isOp);
-    if (!isOp || status == ExportStatus::NoRecord)
-        colour = row.kind() == Row::Kind::Frames ? QColor(0xD9, 0xD2, 0xB6) : QColor(0xC3, 0xC7, 0xCD);
-    else if (scene.marks[slice.op] == Mark::Unlinked || scene.marks[slice.op] == Mark::InCycle)
-        colour = look::mix(look::markColour(scene.marks[slice.op]), Qt::white, 0.35);
-    if (isOp && own && slice.op < m_overlay.selected.size() && m_overlay.selected[slice.op])
-        colour = look::mix(colour, look::accent(), 0.4);
-    const bool unsought = own && slice.name < m_overlay.matches.size() && !m_overlay.matches[slice.name];
-    const bool offPath = m_overlay.showsCriticalPath && (!isOp || !scene.isCritical(slice.op));
-    faint = status == ExportStatus::Trimmed || status == ExportStatus::Outside || status == ExportStatus::Dropped ||
-            unsought || offPath;
+    const ExportStatus status = fateOf(*band.scene, slice, isOp);
     if (m_workspace.preview() && status > ExportStatus::Clipped)
         return {};
-    return faint ? look::mix(colour, tone(0.08), 0.8) : colour;
+    if (isHighlighted(band, slice, isOp))
+        return look::highlight();
+
+    QColor colour =
+        look::kindColour(row.kind() == Row::Kind::Frames ? look::SliceKind::Annotation : look::SliceKind::Call);
+    if (isOp && status != ExportStatus::NoRecord)
+        colour = colourOfOp(band, slice);
+    if (isOp && band.key().first == m_workspace.rank() && slice.op < m_overlay.selected.size() &&
+        m_overlay.selected[slice.op])
+        colour = look::mix(colour, look::accent(), 0.4);
+    faint = status == ExportStatus::Trimmed || status == ExportStatus::Outside || status == ExportStatus::Dropped;
+    return faint ? look::dimmed(colour, m_palette) : colour;
 }
 
 void TimelinePainter::paintRow(QPainter& painter, const Band& band, const Row& row, int top, int height)
 {
-    const Repaired& state = band.scene->model().state;
+    const Repaired& state = band.scene->drawnState();
     const Nanos end = m_layout.begin() + m_layout.length() - band.offset;
     const QFontMetrics metrics = painter.fontMetrics();
     const int baseline = top + (height + metrics.ascent() - metrics.descent()) / 2;
@@ -232,7 +259,7 @@ void TimelinePainter::paintOverview(QPainter& painter)
         const Row* row = band.rows.empty() ? nullptr : band.rows[band.rows.size() / 2];
         for (Index bucket = 0, at = 0; row && bucket < counts.size(); ++bucket) {
             const Index next = row->firstFrom(
-                band.scene->model().state,
+                band.scene->drawnState(),
                 m_layout.wholeBegin() - band.offset + static_cast<Nanos>((bucket + 1) * step * scale), at);
             counts[bucket] += next - std::exchange(at, next);
         }
@@ -267,6 +294,13 @@ void TimelinePainter::paintHeader(QPainter& painter)
     paintOverview(painter);
     const Nanos origin =
         m_workspace.scene()->tracks.begin == noTime ? m_layout.wholeBegin() : m_workspace.scene()->tracks.begin;
+    const TimeSource source = m_workspace.scene()->times.source;
+    if (source == TimeSource::CallOrder) {
+        painter.setPen(tone(0.7));
+        painter.drawText(m_layout.labelWidth + 4, bottom - 6,
+                         QObject::tr("No times were recorded: each op is one step, in the order of the calls"));
+        return;
+    }
     const Nanos step = tickStep(m_layout.nanosPerPixel());
     painter.setPen(tone(0.7));
     for (Nanos tick = (m_layout.begin() - origin) / step * step; tick < m_layout.begin() + m_layout.length() - origin;
@@ -279,7 +313,8 @@ void TimelinePainter::paintHeader(QPainter& painter)
     const Nanos length = m_overlay.area ? m_overlay.area->second - m_overlay.area->first : m_layout.length();
     painter.drawText(
         QRect(6, 0, m_layout.labelWidth - 8, bottom), Qt::AlignVCenter,
-        (m_overlay.area ? QObject::tr("area: %1") : QObject::tr("view: %1")).arg(look::text(durationText(length))));
+        (m_overlay.area ? QObject::tr("area: %1") : QObject::tr("view: %1")).arg(look::text(durationText(length))) +
+            (source == TimeSource::Replay ? QObject::tr("\nas replayed") : QString()));
 }
 
 void TimelinePainter::paintRanges(QPainter& painter)
@@ -321,7 +356,7 @@ void TimelinePainter::paintCollectives(QPainter& painter)
             for (std::size_t at = 0; at < own.size() && left > 0; ++at) {
                 const OpIndex op = world.find(rank)->source->comms[own[at]].op;
                 const Band* band = m_layout.bandOf(rank, op);
-                const double x = band ? m_layout.xOf(scene->op(op).end() + band->offset) : -m_layout.width;
+                const double x = band ? m_layout.xOf(scene->drawn(op).end() + band->offset) : -m_layout.width;
                 const QPointF end = std::abs(x - m_layout.width / 2.0) < m_layout.width
                                         ? QPointF(x, m_layout.rectOf(rank, op).center().y())
                                         : QPointF();
@@ -332,6 +367,21 @@ void TimelinePainter::paintCollectives(QPainter& painter)
                 above[at] = end;
             }
         }
+    }
+}
+
+/// The edges and launches that the repairs under review would add, and in the colour of errors those that would go.
+void TimelinePainter::paintReview(QPainter& painter)
+{
+    constexpr std::size_t mostArrows = 300;
+    const ReviewPtr& review = m_workspace.selection().review();
+    for (std::size_t at = 0; review && at < std::min(review->changes().size(), mostArrows); ++at) {
+        const Review::Change& change = review->changes()[at];
+        const QRectF from = change.other == none ? QRectF() : m_layout.rectOf(m_workspace.rank(), change.other);
+        const QRectF to = m_layout.rectOf(m_workspace.rank(), change.op);
+        const QColor colour = change.removesEdge() ? look::markColour(Mark::Error) : look::accent();
+        if (!from.isNull() && !to.isNull() && to.right() > m_layout.labelWidth && to.left() < m_layout.width)
+            drawArrow(painter, from.center(), {to.left(), to.center().y()}, QPen(colour, 2, Qt::DotLine));
     }
 }
 
@@ -365,10 +415,13 @@ void TimelinePainter::paintSelection(QPainter& painter)
                       QPen(look::edgeColour(link.kind, m_palette), 1.8,
                            isInferred(link.origin) ? Qt::DashLine : Qt::SolidLine));
     }
-    if (const QRectF box = m_workspace.selection().ops()->size() == 1
-                               ? m_layout.rectOf(rank, m_workspace.selection().current())
-                               : QRectF();
-        !box.isNull()) {
+    const Selection& selection = m_workspace.selection();
+    QRectF box;
+    if (selection.call() != none)
+        box = m_layout.rectOf(rank, selection.call());
+    else if (selection.ops()->size() == 1)
+        box = m_layout.rectOf(rank, selection.current());
+    if (!box.isNull()) {
         // Slices are pale in both themes, so a white outline needs a dark edge.
         painter.setBrush(Qt::NoBrush);
         for (const QPen& pen : {QPen(tone(0), 5.5), QPen(tone(1), 2.5)}) {

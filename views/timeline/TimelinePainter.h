@@ -12,8 +12,11 @@ struct TimelineOverlay {
     std::vector<std::pair<Nanos, Nanos>> bookmarks;
     std::vector<OpDependency> links; ///< Of the selected op.
     std::vector<bool> selected;      ///< By op, where several are.
+    std::vector<bool> related;       ///< By op: what the selection launched, or what led up to it.
+    std::vector<bool> reviewed;      ///< By op: what the repairs under review change.
     std::vector<bool> matches;       ///< By name; empty with no search.
     bool showsCriticalPath = false;
+    look::ColourBy colouring = look::ColourBy::Name;
 };
 
 /// Draws the timeline. A frame costs in proportion to its pixels, not to the trace: slices under a few pixels wide
@@ -32,11 +35,14 @@ public:
 private:
     struct Style {
         QRgb colour = 0;
+        look::SliceKind kind = look::SliceKind::Operator;
         QString text;
     };
     using Band = TimelineLayout::Band;
 
     const Style& styleOf(const Band& band, const Slice& slice);
+    QColor colourOfOp(const Band& band, const Slice& slice);
+    bool isHighlighted(const Band& band, const Slice& slice, bool isOp) const;
     /// Invalid for a slice that is not drawn.
     QColor fillOf(const Band& band, const Row& row, const Slice& slice, bool& faint);
     void paintBand(QPainter& painter, const Band& band);
@@ -47,6 +53,7 @@ private:
     void paintOverview(QPainter& painter);
     void paintRanges(QPainter& painter);
     void paintSelection(QPainter& painter);
+    void paintReview(QPainter& painter);
     void paintCollectives(QPainter& painter);
     QColor tone(double share) const { return look::tone(m_palette, share); }
 

@@ -1,6 +1,7 @@
 #include "views/timeline/TimelineView.h"
 
 #include "core/graph/Neighbours.h"
+#include "core/present/RelatedOps.h"
 #include "views/actions/RepairActions.h"
 
 #include <QAction>
@@ -12,6 +13,29 @@
 #include <cmath>
 
 namespace tracemend {
+namespace {
+
+/// Order within a track is plain to see. Of many launches, such as a graph's, the first in each stream gets an arrow.
+std::vector<OpDependency> linksToDraw(const RankScene& scene, OpIndex op)
+{
+    std::vector<OpDependency> links = edgesAround(scene.untrimmed->graph, op);
+    std::erase_if(links, [&](const OpDependency& link) {
+        if (scene.op(link.from).lane == scene.op(link.to).lane)
+            return link.origin < EdgeOrigin::Stored || link.kind == EdgeKind::Call || scene.trace().graph.has_value();
+        return shownKind(scene.model(), link) != link.kind;
+    });
+    constexpr std::ptrdiff_t fewLaunches = 6;
+    if (std::ranges::count(links, EdgeKind::Launch, &OpDependency::kind) > fewLaunches) {
+        std::set<LaneIndex> reached;
+        std::erase_if(links, [&](const OpDependency& link) {
+            return link.kind == EdgeKind::Launch && !reached.insert(scene.op(link.to).lane).second;
+        });
+    }
+    links.resize(std::min<std::size_t>(links.size(), 100));
+    return links;
+}
+
+} // namespace
 
 TimelineView::TimelineView(Workspace& workspace, RepairActions& repairs) : m_workspace(workspace), m_repairs(repairs)
 {
@@ -26,10 +50,10 @@ TimelineView::TimelineView(Workspace& workspace, RepairActions& repairs) : m_wor
     connect(&workspace, &Workspace::replaced, this, [this] {
         m_painter.forgetNames();
         m_areaWorker.cancel();
-        m_overlay = {.showsCriticalPath = m_overlay.showsCriticalPath};
+        m_overlay = {.showsCriticalPath = m_overlay.showsCriticalPath, .colouring = m_overlay.colouring};
         m_fresh = m_workspace.comparedRanks().empty();
         if (m_fresh)
-            m_layout.pinned = m_layout.collapsed = {};
+            m_layout.pinned = m_layout.collapsed = m_layout.hidden = {};
         setSearch(m_search);
     });
     connect(&workspace, &Workspace::changed, this, [this] {
@@ -37,6 +61,7 @@ TimelineView::TimelineView(Workspace& workspace, RepairActions& repairs) : m_wor
         findLinks();
     });
     connect(&workspace.selection(), &Selection::changed, this, &TimelineView::onSelection);
+    connect(&workspace.selection(), &Selection::reviewChanged, this, &TimelineView::followReview);
     connect(&workspace.selection(), &Selection::timeRequested, this, &TimelineView::showTime);
     connect(&workspace.selection(), &Selection::pickChanged, this, [this] {
         viewport()->setCursor(m_workspace.selection().pickPrompt().isEmpty() ? Qt::ArrowCursor : Qt::CrossCursor);
@@ -50,7 +75,9 @@ TimelineView::TimelineView(Workspace& workspace, RepairActions& repairs) : m_wor
 
 void TimelineView::rebuild()
 {
-    m_layout.labelWidth = fontMetrics().horizontalAdvance("▾ thread 0000000") + 14;
+    const bool compares = !m_workspace.comparedRanks().empty();
+    m_layout.labelWidth =
+        fontMetrics().horizontalAdvance(compares ? "▾ rank 00: compute stream 000" : "▾ compute stream 000") + 12;
     m_layout.width = viewport()->width();
     m_layout.height = viewport()->height();
     m_layout.nameWidth = 4 * fontMetrics().averageCharWidth() + 5;
@@ -110,7 +137,8 @@ void TimelineView::focusSelection()
     if (m_workspace.selection().current() == none || !m_layout.hasTimes())
         return;
     const Nanos start = m_workspace.scene()->timeOf(m_workspace.selection().current());
-    const Nanos length = std::max(m_workspace.scene()->op(m_workspace.selection().current()).duration, 2 * microsecond);
+    const Nanos length =
+        std::max(m_workspace.scene()->drawn(m_workspace.selection().current()).duration, 2 * microsecond);
     showTime(start - length / 2, start + length + length / 2);
 }
 
@@ -118,8 +146,8 @@ void TimelineView::markSelection()
 {
     std::optional<std::pair<Nanos, Nanos>> range = m_overlay.area;
     if (const OpIndex op = m_workspace.selection().current();
-        !range && op != none && m_workspace.scene()->op(op).timed())
-        range = {m_workspace.scene()->op(op).start, m_workspace.scene()->op(op).end()};
+        !range && op != none && m_workspace.scene()->drawn(op).timed())
+        range = {m_workspace.scene()->drawn(op).start, m_workspace.scene()->drawn(op).end()};
     if (!range)
         m_overlay.bookmarks.clear();
     else if (std::erase(m_overlay.bookmarks, *range) == 0)
@@ -153,8 +181,30 @@ void TimelineView::setShowsPython(bool shown)
     rebuild();
 }
 
+void TimelineView::setColouring(look::ColourBy colouring)
+{
+    m_overlay.colouring = colouring;
+    viewport()->update();
+}
+
+void TimelineView::setTrackFilter(const QString& text)
+{
+    m_layout.filter = text;
+    rebuild();
+}
+
+void TimelineView::setTrackHidden(LaneIndex lane, bool hidden)
+{
+    if (hidden != m_layout.hidden.contains({m_workspace.rank(), lane}))
+        toggle(m_layout.hidden, {m_workspace.rank(), lane});
+}
+
 void TimelineView::trimToArea()
 {
+    if (m_workspace.scene()->times.source != TimeSource::Recorded) {
+        m_workspace.notify(tr("This input has no times of its own, so it can only be trimmed by iterations."));
+        return;
+    }
     if (!m_overlay.area) {
         m_workspace.notify(tr("Drag over a stretch of the timeline first."));
         return;
@@ -167,9 +217,8 @@ void TimelineView::trimToArea()
 void TimelineView::onSelection(bool reveals)
 {
     const std::vector<OpIndex>& selection = *m_workspace.selection().ops();
-    m_overlay.selected.assign(selection.size() > 1 ? m_workspace.scene()->marks.size() : 0, false);
-    for (std::size_t at = 0; at < selection.size() && selection.size() > 1; ++at)
-        m_overlay.selected[selection[at]] = true;
+    m_overlay.selected = selection.size() > 1 ? flagsOf(selection) : std::vector<bool>();
+    m_overlay.related.clear();
     m_overlay.area.reset();
     m_overlay.links.clear();
     findLinks();
@@ -179,34 +228,68 @@ void TimelineView::onSelection(bool reveals)
     viewport()->update();
 }
 
+std::vector<bool> TimelineView::flagsOf(const std::vector<OpIndex>& ops) const
+{
+    std::vector<bool> flags(ops.empty() ? 0 : m_workspace.scene()->marks.size());
+    for (const OpIndex op : ops)
+        flags[op] = true;
+    return flags;
+}
+
 void TimelineView::findLinks()
 {
-    if (m_workspace.selection().ops()->size() != 1)
+    const Selection& selection = m_workspace.selection();
+    if (selection.ops()->size() != 1 && selection.call() == none)
         return m_linkWorker.cancel();
-    m_linkWorker.start([this, scene = m_workspace.scene(), op = m_workspace.selection().current()](Progress&) {
-        std::vector<OpDependency> links = edgesAround(scene->untrimmed->graph, op);
-        // Order within a track is plain to see, and of two launch edges the launcher's is the one to show.
-        std::erase_if(links, [&](const OpDependency& link) {
-            return scene->op(link.from).lane == scene->op(link.to).lane
-                       ? link.origin < EdgeOrigin::Stored || link.kind == EdgeKind::Call
-                       : link.kind == EdgeKind::Launch && scene->op(link.to).parent != link.from;
-        });
-        links.resize(std::min<std::size_t>(links.size(), 100));
-        return [this, links] {
+    m_linkWorker.start([this, scene = m_workspace.scene(), op = selection.current(), call = selection.call(),
+                        compares = !m_workspace.comparedRanks().empty()](Progress& progress) {
+        std::vector<OpDependency> links;
+        std::vector<OpIndex> related;
+        if (call != none) {
+            related = launchedBy(scene->model(), call);
+        } else {
+            links = linksToDraw(*scene, op);
+            const bool isTransfer = compares && !scene->model().state.commsOf(op).empty();
+            related = isTransfer ? leadingUpTo(scene->model(), op, progress) : launchedUnder(scene->model(), op);
+        }
+        return [this, links, related] {
             m_overlay.links = links;
+            m_overlay.related = flagsOf(related);
             viewport()->update();
         };
     });
 }
 
+void TimelineView::followReview()
+{
+    std::vector<OpIndex> changed;
+    if (const ReviewPtr& review = m_workspace.selection().review())
+        std::ranges::transform(review->changes(), std::back_inserter(changed), &Review::Change::op);
+    m_overlay.reviewed = flagsOf(changed);
+    viewport()->update();
+}
+
+bool TimelineView::revealTransfer()
+{
+    const OpIndex op = m_workspace.selection().current();
+    const auto [transfer, party] = findAttendance(m_workspace.document()->verdict, m_workspace.rank(), op);
+    if (m_workspace.comparedRanks().empty() || !transfer || transfer->start == noTime)
+        return false;
+    const Op& own = m_workspace.scene()->op(op);
+    const Nanos begin = own.start + transfer->waits[party] - std::ranges::max(transfer->waits);
+    showTime(begin, std::max(own.end(), begin + 10 * microsecond));
+    verticalScrollBar()->setValue(0);
+    return true;
+}
+
 void TimelineView::reveal()
 {
     const OpIndex op = m_workspace.selection().current();
-    if (op == none || !m_layout.hasTimes())
+    if (op == none || !m_layout.hasTimes() || revealTransfer())
         return;
     const RankScene& scene = *m_workspace.scene();
     Nanos begin = scene.timeOf(op);
-    Nanos end = begin + scene.op(op).duration;
+    Nanos end = begin + scene.drawn(op).duration;
     for (std::size_t at = 0; at < std::min<std::size_t>(m_workspace.selection().candidates().size(), 3); ++at) {
         begin = std::min(begin, scene.timeOf(m_workspace.selection().candidates()[at].op));
         end = std::max(end, scene.timeOf(m_workspace.selection().candidates()[at].op));
@@ -298,7 +381,7 @@ void TimelineView::stepInRow(int step)
         return stepToRow(1);
     const auto [row, at] = TimelineLayout::find(*band, op);
     if (const Index next = at + static_cast<Index>(step); row && next < row->size())
-        m_workspace.selection().select({row->slice(band->scene->model().state, next).op}, true);
+        m_workspace.selection().select({row->slice(band->scene->drawnState(), next).op}, true);
 }
 
 void TimelineView::stepToRow(int step)
@@ -315,7 +398,7 @@ void TimelineView::stepToRow(int step)
     const std::ptrdiff_t next = here == rows.end() ? 0 : here - rows.begin() + step;
     if (next < 0 || next >= std::ssize(rows))
         return;
-    const Repaired& state = m_workspace.scene()->model().state;
+    const Repaired& state = m_workspace.scene()->drawnState();
     const Row& row = *rows[static_cast<std::size_t>(next)];
     const Index at = row.firstReaching(state, here == rows.end() ? m_layout.begin() : state.ops[op].start + 1);
     m_workspace.selection().select({row.slice(state, std::min(at, row.size() - 1)).op}, true);
@@ -335,7 +418,7 @@ void TimelineView::wheelEvent(QWheelEvent* event)
 void TimelineView::mousePressEvent(QMouseEvent* event)
 {
     m_pressed = m_pointer = event->position().toPoint();
-    if (!m_layout.hasTimes())
+    if (!m_layout.hasTimes() || m_layout.bands().empty())
         return;
     if (event->button() == Qt::MiddleButton ||
         (event->button() == Qt::LeftButton && event->modifiers() & Qt::ShiftModifier)) {
@@ -397,6 +480,8 @@ void TimelineView::click(QPoint point, Qt::KeyboardModifiers modifiers)
     const TimelineLayout::Hit hit = m_layout.hitAt(point);
     if (hit.band && point.x() < m_layout.labelWidth) {
         toggle(m_layout.collapsed, hit.band->key());
+    } else if (hit.slice && hit.slice->call != none && hit.band->key().first == m_workspace.rank()) {
+        m_workspace.selection().selectCall(hit.slice->call);
     } else if (!hit.slice || hit.slice->op == none) {
         m_workspace.selection().select({});
     } else if (modifiers & Qt::ControlModifier && hit.band->key().first == m_workspace.rank()) {
@@ -441,11 +526,14 @@ void TimelineView::contextMenuEvent(QContextMenuEvent* event)
     };
     if (m_overlay.area)
         add(tr("&Keep Only This Range"), [this] { trimToArea(); });
-    if (const TimelineLayout::Band* band = hit.band || m_workspace.selection().current() == none
-                                               ? hit.band
-                                               : m_layout.bandOf(m_workspace.rank(), m_workspace.selection().current()))
+    if (const TimelineLayout::Band* band =
+            hit.band || m_workspace.selection().current() == none
+                ? hit.band
+                : m_layout.bandOf(m_workspace.rank(), m_workspace.selection().current())) {
         add(band->pinned ? tr("Un&pin Track") : tr("&Pin Track"),
             [this, key = band->key()] { toggle(m_layout.pinned, key); });
+        add(tr("&Hide Track"), [this, key = band->key()] { toggle(m_layout.hidden, key); });
+    }
     m_repairs.popUp(event->globalPos(), first);
 }
 
@@ -462,7 +550,7 @@ bool TimelineView::viewportEvent(QEvent* event)
         tip = look::plainTip(look::text(shortened(hit.band->scene->trace().names[hit.slice->name], 300) + '\n' +
                                         durationText(hit.slice->end - hit.slice->start)));
     else if (hit.band && help->pos().x() < m_layout.labelWidth)
-        tip = look::plainTip(hit.band->label + tr("\nClick to fold; right-click to pin"));
+        tip = look::plainTip(hit.band->label + tr("\nClick to fold; right-click to pin or hide"));
     QToolTip::showText(help->globalPos(), tip, viewport());
     return true;
 }

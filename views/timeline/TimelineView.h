@@ -25,6 +25,11 @@ public:
     void setSearch(const QString& text);
     void setShowsCriticalPath(bool shown);
     void setShowsPython(bool shown);
+    void setColouring(look::ColourBy colouring);
+    /// Shows only the tracks with some text in their label.
+    void setTrackFilter(const QString& text);
+    void setTrackHidden(LaneIndex lane, bool hidden);
+    const TimelineOverlay& overlay() const { return m_overlay; }
     /// Keeps the dragged area, if there is one.
     void trimToArea();
 
@@ -51,6 +56,10 @@ private:
     void toggle(TimelineLayout::Keys& keys, std::pair<int, LaneIndex> key);
     void onSelection(bool reveals);
     void findLinks();
+    void followReview();
+    std::vector<bool> flagsOf(const std::vector<OpIndex>& ops) const;
+    /// Brings the selected transfer into view from the first rank's arrival on. False if no ranks are compared on one.
+    bool revealTransfer();
     void reveal();
     void zoom(double factor, double x);
     void pan(double pixels);

@@ -1,5 +1,7 @@
 #include "views/workspace/Selection.h"
 
+#include "core/present/Loops.h"
+
 #include <algorithm>
 #include <utility>
 
@@ -26,8 +28,29 @@ void Selection::select(std::vector<OpIndex> ops, bool reveal)
         return;
     }
     m_ops = std::make_shared<const std::vector<OpIndex>>(std::move(ops));
+    m_call = none;
     m_candidates.clear();
     Q_EMIT changed(reveal);
+}
+
+void Selection::selectCall(CallIndex call)
+{
+    const OpIndex caller = m_scene->trace().calls[call].op;
+    std::vector<OpIndex> ops(caller == none ? 0 : 1, caller);
+    if (m_picked)
+        return select(ops);
+    m_ops = std::make_shared<const std::vector<OpIndex>>(std::move(ops));
+    m_call = call;
+    m_candidates.clear();
+    Q_EMIT changed(false);
+}
+
+void Selection::setReview(ReviewPtr review)
+{
+    if (review == m_review)
+        return;
+    m_review = std::move(review);
+    Q_EMIT reviewChanged();
 }
 
 void Selection::selectInRank(int rank, OpIndex op)
@@ -36,11 +59,16 @@ void Selection::selectInRank(int rank, OpIndex op)
         select({op});
         return;
     }
+    selectOnceShown(rank, op);
+    Q_EMIT rankRequested(rank);
+}
+
+void Selection::selectOnceShown(int rank, OpIndex op)
+{
     m_whenRankShown = [this, rank, op] {
         if (rank == m_rank)
             select({op}, true);
     };
-    Q_EMIT rankRequested(rank);
 }
 
 void Selection::revealTime(Nanos begin, Nanos end)
@@ -86,7 +114,8 @@ void Selection::stepMember(int step)
     const bool hasOpsInThisRank = problem() && problem()->rank == m_rank && !problem()->ops.empty();
     if (!hasOpsInThisRank)
         return;
-    const std::vector<OpIndex>& members = problem()->ops;
+    const std::vector<OpIndex> loops = loopEnds(m_scene->model(), *problem());
+    const std::vector<OpIndex>& members = loops.size() > 1 ? loops : problem()->ops;
     const auto place = static_cast<std::size_t>(std::ranges::find(members, current()) - members.begin());
     const bool isOnAMember = place < members.size();
     const std::size_t next = isOnAMember ? stepAround(place, step, members.size()) : 0;
@@ -142,7 +171,9 @@ std::size_t Selection::findAgain(const Problem& selected) const
 void Selection::forgetOps()
 {
     m_ops = std::make_shared<const std::vector<OpIndex>>();
+    m_call = none;
     m_candidates.clear();
+    setReview(nullptr);
     cancelPick();
 }
 

@@ -3,6 +3,7 @@
 #include "core/diagnose/Candidates.h"
 #include "core/present/OpTable.h"
 #include "core/present/RankScene.h"
+#include "core/present/Review.h"
 
 #include <QObject>
 
@@ -19,6 +20,10 @@ public:
     OpIndex current() const { return m_ops->empty() ? none : m_ops->front(); }
     /// `reveal` brings the views to it. While an op is being picked, this picks it instead.
     void select(std::vector<OpIndex> ops, bool reveal = false);
+    /// Selects a runtime call, together with the operator around it.
+    void selectCall(CallIndex call);
+    /// `none` unless a call is selected.
+    CallIndex call() const { return m_call; }
     /// For another rank than the current one, this asks for that rank, and selects the op once it is shown.
     void selectInRank(int rank, OpIndex op);
     /// Brings the timeline to a stretch of time.
@@ -29,7 +34,7 @@ public:
     std::size_t problemIndex() const { return m_problem; }
     void selectProblem(std::size_t index);
     void stepProblem(int step);
-    /// Moves through the ops of the selected problem.
+    /// Moves through the ops of the selected problem, or through its loops if it has several.
     void stepMember(int step);
 
     /// Makes the next op that the user selects, in any view, the answer.
@@ -41,7 +46,12 @@ public:
     const std::vector<Candidate>& candidates() const { return m_candidates; }
     void setCandidates(std::vector<Candidate> candidates);
 
+    /// The changes that the user is looking over, which the views mark. Null if there are none.
+    const ReviewPtr& review() const { return m_review; }
+    void setReview(ReviewPtr review);
+
 Q_SIGNALS:
+    void reviewChanged();
     void changed(bool reveal);
     void problemChanged();
     void candidatesChanged();
@@ -61,7 +71,8 @@ private:
     void forgetProblem() { m_problem = none; }
     /// Clears the selection if a new trim leaves out the current op, so that the views show what is kept.
     void followTrim(const RankScene& before);
-    /// Both are about the selection that waits for the rank that it requested.
+    /// All three are about the selection that waits for the rank that it requested.
+    void selectOnceShown(int rank, OpIndex op);
     void finishWaitingForRank();
     void stopWaitingForRank() { m_whenRankShown = nullptr; }
 
@@ -73,6 +84,8 @@ private:
     std::vector<const Problem*> m_problems;
 
     OpList m_ops = std::make_shared<const std::vector<OpIndex>>();
+    CallIndex m_call = none;
+    ReviewPtr m_review;
     std::size_t m_problem = none;
     std::function<void()> m_whenRankShown;
     QString m_pickPrompt;

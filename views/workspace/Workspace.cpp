@@ -1,6 +1,9 @@
 #include "views/workspace/Workspace.h"
 
+#include "core/present/RelatedOps.h"
 #include "views/common/Look.h"
+
+#include <numeric>
 
 namespace tracemend {
 
@@ -25,6 +28,8 @@ void Workspace::open(std::function<Inputs()> findInputs)
         progress.beginStage("Looking at the files");
         try {
             const Document empty = newDocument(findInputs());
+            QMetaObject::invokeMethod(
+                this, [this, inputs = empty.inputs] { Q_EMIT loading(*inputs); }, Qt::QueuedConnection);
             auto document =
                 std::make_shared<const Document>(advance(empty, {}, {empty.ranks.front().input->rank}, progress));
             return [this, document] { adopt(document); };
@@ -179,10 +184,47 @@ void Workspace::setRank(int rank)
 
 void Workspace::compareRank(int rank, bool shown)
 {
+    m_comparesCommunication = false;
     if (shown)
         m_compared.insert(rank);
     else
         m_compared.erase(rank);
+    refresh();
+}
+
+void Workspace::compareAll(Comparison comparison)
+{
+    m_compared.clear();
+    for (const Document::Rank& rank : m_document->ranks) {
+        if (comparison != Comparison::None && rank.failure.empty())
+            m_compared.insert(rank.input->rank);
+    }
+    m_comparesCommunication = comparison == Comparison::Communication;
+    refresh();
+}
+
+void Workspace::showTransfer(const MeasuredMeeting& transfer)
+{
+    // Each rank that is shown is in memory, so of a large group only those that waited longest are.
+    constexpr std::size_t mostRanks = 8;
+    const Verdict& verdict = m_document->verdict;
+    std::vector<Index> parties(transfer.waits.size());
+    std::iota(parties.begin(), parties.end(), 0);
+    std::ranges::stable_sort(parties, {},
+                             [&](Index party) { return std::pair(party != transfer.last, -transfer.waits[party]); });
+    parties.resize(std::min(parties.size(), mostRanks));
+
+    m_compared.clear();
+    for (const Index party : parties) {
+        if (m_document->find(rankOf(verdict, transfer, party)))
+            m_compared.insert(rankOf(verdict, transfer, party));
+    }
+    m_comparesCommunication = true;
+    const Meeting::Party last = transfer.meeting.parties[transfer.last];
+    const int rank = verdict.world.ranks[last.rank].source->rank;
+    const OpIndex op = commOf(verdict.world, last).op;
+    m_selection.selectOnceShown(rank, op);
+    m_wantedRank = rank;
     refresh();
 }
 
@@ -216,6 +258,14 @@ void Workspace::setEnabled(std::size_t repair, bool enabled)
     m_history.propose({std::move(all), enabled ? tr("Switch a repair on") : tr("Switch a repair off")});
 }
 
+void Workspace::replaceRepair(std::size_t repair, const Repairs& replacements)
+{
+    Repairs all = repairs();
+    const auto place = all.erase(all.begin() + static_cast<std::ptrdiff_t>(repair));
+    all.insert(place, replacements.begin(), replacements.end());
+    m_history.propose({std::move(all), replacements.empty() ? tr("Remove a repair") : tr("Narrow a repair")});
+}
+
 void Workspace::fixAll()
 {
     auto findRepairs = [this, document = m_document, known = repairsFile()](Progress& progress) {
@@ -234,6 +284,7 @@ void Workspace::fixAll()
 
 void Workspace::followHistory()
 {
+    m_selection.setReview(nullptr);
     refresh();
     autosave();
     Q_EMIT historyChanged();
@@ -282,7 +333,9 @@ void Workspace::loadRepairs(const Path& path)
     m_otherInputs.insert(file.inputs.begin(), file.inputs.end());
     Repairs all = repairs();
     for (const Repair& repair : file.repairs) {
-        if (std::ranges::count(repairs(), repair) == 0)
+        // One that the user has switched off since it was saved stays off.
+        const auto isSame = [&](const Repair& own) { return own.action == repair.action && own.rank == repair.rank; };
+        if (std::ranges::none_of(repairs(), isSame))
             all.push_back(repair);
     }
     if (all == file.repairs)

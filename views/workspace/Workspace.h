@@ -29,6 +29,13 @@ public:
     /// Ranks that the timeline shows beside the current one.
     const std::set<int>& comparedRanks() const { return m_compared; }
     void compareRank(int rank, bool shown);
+    enum class Comparison { None, Communication, AllTracks };
+    /// Shows all ranks, or none but the current one.
+    void compareAll(Comparison comparison);
+    /// Whether the other ranks show only their tracks that communicate.
+    bool comparesCommunication() const { return m_comparesCommunication; }
+    /// Shows a transfer on the ranks that took part, and selects it on the one that came last.
+    void showTransfer(const MeasuredMeeting& transfer);
 
     const Repairs& repairs() const { return m_history.repairs(); }
     const History& history() const { return m_history; }
@@ -41,6 +48,8 @@ public:
     void keepIterations(std::optional<std::pair<Index, Index>> iterations);
     /// Checked for cycles like apply().
     void setEnabled(std::size_t repair, bool enabled);
+    /// Puts other repairs, or none, in the place of one.
+    void replaceRepair(std::size_t repair, const Repairs& replacements);
     void fixAll();
     bool hasUnsavedRepairs() const { return repairs() != m_saved; }
     RepairsFile repairsFile() const;
@@ -66,6 +75,8 @@ public:
 Q_SIGNALS:
     /// Another document or another rank: views start afresh. changed() follows.
     void replaced();
+    /// The files have been told apart, and are now being read.
+    void loading(const tracemend::Inputs& inputs);
     void opened();
     void changed();
     void historyChanged();
@@ -92,6 +103,7 @@ private:
     int m_rank = 0;
     int m_wantedRank = 0;
     std::set<int> m_compared;
+    bool m_comparesCommunication = false;
     History m_history;
     Repairs m_saved;
     std::map<int, Identities> m_otherInputs; ///< Of the ranks that loaded repairs name.

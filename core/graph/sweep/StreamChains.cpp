@@ -1,5 +1,6 @@
 #include "core/graph/sweep/StreamChains.h"
 
+#include "core/base/SortedRows.h"
 #include "core/dependencies/rules/GroupOrder.h"
 
 namespace tracemend {
@@ -111,7 +112,7 @@ Nanos StreamChains::gatherWaits(OpIndex op)
 {
     Nanos ready = noTime;
     const std::vector<Dependency>& waits = m_sweep.input.waits->ofDeviceOps;
-    for (const Dependency& wait : std::ranges::equal_range(waits, op, {}, &Dependency::to)) {
+    for (const Dependency& wait : rowsWith(waits, op, &Dependency::to)) {
         const Nanos end = forEachNodeOf(wait.from, [&](NodeIndex node) {
             m_inputs.push_back({node, wait.kind, wait.origin});
         });

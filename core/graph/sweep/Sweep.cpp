@@ -1,5 +1,6 @@
 #include "core/graph/sweep/Sweep.h"
 
+#include "core/base/SortedRows.h"
 #include "core/dependencies/Thresholds.h"
 #include "core/dependencies/rules/ThreadHandOffs.h"
 #include "core/graph/EditEdges.h"
@@ -9,7 +10,6 @@
 
 #include <deque>
 #include <numeric>
-#include <ranges>
 
 namespace tracemend {
 namespace {
@@ -236,8 +236,7 @@ private:
         const Op& op = m_ops[index];
         const bool transfers = m_trace.names.traits(op.name).gloo;
         ThreadChain* caller = transfers && op.timed() ? callerOf(op) : nullptr;
-        const std::span<const Dependency> writers =
-            std::ranges::equal_range(m_input.waits->ofOperators, index, {}, &Dependency::to);
+        const std::span<const Dependency> writers = rowsWith(m_input.waits->ofOperators, index, &Dependency::to);
         const Nanos silentSince = chain.activity().mayBeWaiting ? chain.activity().silentSince : maxTime;
         awaitWriters(chain, writers, silentSince, true);
         if (const NodeIndex call = caller && caller != &chain ? caller->lastNodeOfCall(op.parent) : none; call != none)
@@ -293,16 +292,20 @@ private:
             return m_sweep.graph.nodeOf[wait.from] != none && (m_input.endOf(wait.from) > silentSince) == blocking;
         };
         Nanos until = noTime;
-        for (const Dependency& wait : writers | std::views::filter(counts))
-            until = std::max(until, m_input.endOf(wait.from));
+        for (const Dependency& wait : writers) {
+            if (counts(wait))
+                until = std::max(until, m_input.endOf(wait.from));
+        }
         if (until == noTime)
             return;
         if (blocking)
             chain.block(until);
         else
             chain.nodeAt(chain.nextTime());
-        for (const Dependency& wait : writers | std::views::filter(counts))
-            chain.await({m_sweep.graph.nodeOf[wait.from], wait.kind, wait.origin});
+        for (const Dependency& wait : writers) {
+            if (counts(wait))
+                chain.await({m_sweep.graph.nodeOf[wait.from], wait.kind, wait.origin});
+        }
     }
 
     void awaitTransfers(ThreadChain& chain, OpIndex next)

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "core/graph/Model.h"
+
+namespace tracemend {
+
+/// One field, as two records that belong together have it. A value that a record lacks is empty.
+struct ComparedField {
+    enum class Verdict : std::uint8_t { Agrees, Differs, OnlyOne };
+
+    std::string name;
+    std::string first;
+    std::string second;
+    Verdict verdict = Verdict::OnlyOne;
+    std::string remark; ///< "off by 1"
+};
+
+struct RecordComparison {
+    std::string firstTitle;
+    std::string secondTitle;
+    std::vector<ComparedField> fields;
+};
+
+/// An operator's host record beside its event, or a device op's launch call beside its own event.
+RecordComparison compareRecords(const Model& model, OpIndex op);
+
+} // namespace tracemend

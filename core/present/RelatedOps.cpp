@@ -1,0 +1,66 @@
+#include "core/present/RelatedOps.h"
+
+namespace tracemend {
+
+std::vector<OpIndex> launchedUnder(const Model& model, OpIndex op)
+{
+    if (op >= model.trace->eventOnlyBegin)
+        return {};
+    std::vector<OpIndex> launched = withAllUnder(model, {op});
+    std::erase_if(launched, [&](OpIndex other) { return other < model.trace->deviceBegin; });
+    return launched;
+}
+
+std::vector<OpIndex> launchedBy(const Model& model, CallIndex call)
+{
+    std::vector<OpIndex> launched;
+    for (OpIndex op = model.trace->deviceBegin; op < model.state.ops.size(); ++op) {
+        if (model.trace->launch(op).call == call)
+            launched.push_back(op);
+    }
+    return launched;
+}
+
+std::vector<OpIndex> leadingUpTo(const Model& model, OpIndex op, const Progress& progress)
+{
+    const Graph& graph = model.graph;
+    const auto endOf = [&](const Edge& edge) { return graph.node(edge.from).start + graph.node(edge.from).duration; };
+    std::vector<OpIndex> path;
+    for (NodeIndex at = graph.cyclic() ? none : graph.nodeOf[op]; at != none && !graph.edgesTo(at).empty();) {
+        progress.check();
+        at = std::ranges::max(graph.edgesTo(at), {}, endOf).from;
+        const Node& node = graph.node(at);
+        if (node.role != NodeRole::Op || model.state.ops[node.op].isRoot())
+            continue;
+        path.push_back(node.op);
+        if (!model.state.commsOf(node.op).empty())
+            break;
+    }
+    return path;
+}
+
+EdgeKind shownKind(const Model& model, const OpDependency& edge)
+{
+    const bool isMereOrder =
+        edge.kind == EdgeKind::Launch && edge.to != none && model.state.ops[edge.to].parent != edge.from;
+    return isMereOrder ? EdgeKind::ProgramOrder : edge.kind;
+}
+
+int rankOf(const Verdict& verdict, const MeasuredMeeting& transfer, Index party)
+{
+    return verdict.world.ranks[transfer.meeting.parties[party].rank].rank;
+}
+
+Attendance findAttendance(const Verdict& verdict, int rank, OpIndex op)
+{
+    for (const MeasuredMeeting& transfer : verdict.together.meetings) {
+        for (Index party = 0; party < transfer.meeting.parties.size(); ++party) {
+            if (rankOf(verdict, transfer, party) == rank &&
+                commOf(verdict.world, transfer.meeting.parties[party]).op == op)
+                return {&transfer, party};
+        }
+    }
+    return {};
+}
+
+} // namespace tracemend

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "core/graph/Model.h"
+
+namespace tracemend {
+
+/// What a thread or a stream is for.
+struct TrackRole {
+    std::string title;         ///< "autograd thread", "NCCL stream 20"
+    bool communicates = false; ///< At least one of its ops does.
+};
+
+/// Judges each lane by its first ops. O(lanes + communication).
+ByLane<TrackRole> findTrackRoles(const Model& model);
+
+/// Whether a device op is a copy or a memset, by its name.
+bool isCopy(std::string_view name);
+
+} // namespace tracemend

@@ -1,0 +1,85 @@
+#include "views/timeline/TimelinePanel.h"
+
+#include <QBoxLayout>
+#include <QComboBox>
+#include <QEvent>
+#include <QLineEdit>
+#include <QMenu>
+#include <QToolButton>
+
+namespace tracemend {
+
+TimelinePanel::TimelinePanel(Workspace& workspace, RepairActions& repairs)
+    : m_workspace(workspace), m_view(new TimelineView(workspace, repairs)), m_legend(new Legend)
+{
+    m_legend->setObjectName("timelineLegend");
+    auto* layout = new QVBoxLayout(this);
+    layout->setContentsMargins({});
+    layout->setSpacing(0);
+    layout->addWidget(m_view, 1);
+    layout->addWidget(m_legend);
+    updateLegend();
+}
+
+QWidget* TimelinePanel::makeControls()
+{
+    auto* filter = new QLineEdit;
+    filter->setObjectName("trackFilter");
+    filter->setPlaceholderText(tr("Filter tracks"));
+    filter->setClearButtonEnabled(true);
+    filter->setFixedWidth(130);
+    connect(filter, &QLineEdit::textChanged, m_view, &TimelineView::setTrackFilter);
+
+    auto* tracks = new QToolButton;
+    tracks->setText(tr("Tracks "));
+    tracks->setPopupMode(QToolButton::InstantPopup);
+    tracks->setMenu(new QMenu(tracks));
+    connect(tracks->menu(), &QMenu::aboutToShow, this, [this, tracks] { listTracks(*tracks->menu()); });
+
+    auto* colouring = new QComboBox;
+    colouring->setObjectName("colouring");
+    colouring->setAccessibleName(tr("What the colours show"));
+    colouring->addItems({tr("Colour by name"), tr("Colour by kind"), tr("Colour by link")});
+    connect(colouring, &QComboBox::currentIndexChanged, this, [this](int chosen) {
+        m_view->setColouring(static_cast<look::ColourBy>(chosen));
+        updateLegend();
+    });
+
+    auto* controls = new QWidget;
+    auto* layout = new QHBoxLayout(controls);
+    layout->setContentsMargins(0, 0, 2, 1);
+    for (QWidget* widget : std::initializer_list<QWidget*>{filter, tracks, colouring})
+        layout->addWidget(widget);
+    return controls;
+}
+
+void TimelinePanel::listTracks(QMenu& menu)
+{
+    constexpr qsizetype longestMenu = 200;
+    menu.clear();
+    const RankScene& scene = *m_workspace.scene();
+    for (LaneIndex lane{0}; lane < scene.roles.size() && menu.actions().size() < longestMenu; ++lane) {
+        if (const Track& track = *scene.tracks.byLane[lane]; track.ops.empty() && track.calls.empty())
+            continue;
+        QAction* action = menu.addAction(look::plainCaption(look::text(printable(scene.roles[lane].title))));
+        action->setCheckable(true);
+        action->setChecked(!m_view->tracks().hidden.contains({m_workspace.rank(), lane}));
+        connect(action, &QAction::toggled, this, [this, lane](bool shown) { m_view->setTrackHidden(lane, !shown); });
+    }
+}
+
+void TimelinePanel::updateLegend()
+{
+    std::vector<look::Swatch> swatches = look::swatchesOf(m_view->overlay().colouring);
+    swatches.push_back({look::highlight(), tr("found or related")});
+    swatches.push_back({look::dimmed(look::kindColour(look::SliceKind::Operator), palette()), tr("not exported")});
+    m_legend->setSwatches(std::move(swatches));
+}
+
+void TimelinePanel::changeEvent(QEvent* event)
+{
+    if (event->type() == QEvent::PaletteChange)
+        updateLegend();
+}
+
+} // namespace tracemend
