@@ -115,7 +115,7 @@ void IterationStrip::paintText(QPainter& painter, Index at) const
     else if (at == m_shown->typical && iterations().size() > 1)
         trait = tr(" (typical)");
     const QString number = QString::number(at);
-    const QString title = number + ": " + look::text(shortened(iteration.name, 32)) + trait;
+    const QString title = number + ": " + look::text(shortened(iteration.name, 48)) + trait;
     const QString length =
         iteration.begin == noTime ? QString() : look::text(durationText(iteration.end - iteration.begin));
     const QRectF room = cellRect(at).adjusted(6, 0, 0, 0);

@@ -298,7 +298,7 @@ void TimelinePainter::paintHeader(QPainter& painter)
     if (source == TimeSource::CallOrder) {
         painter.setPen(tone(0.7));
         painter.drawText(m_layout.labelWidth + 4, bottom - 6,
-                         QObject::tr("No times were recorded: each op is one step, in the order of the calls"));
+                         QObject::tr("This input has no start times: each op is one step, in the order of the calls"));
         return;
     }
     const Nanos step = tickStep(m_layout.nanosPerPixel());

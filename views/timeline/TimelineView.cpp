@@ -20,6 +20,8 @@ std::vector<OpDependency> linksToDraw(const RankScene& scene, OpIndex op)
 {
     std::vector<OpDependency> links = edgesAround(scene.untrimmed->graph, op);
     std::erase_if(links, [&](const OpDependency& link) {
+        if (scene.op(link.from).isRoot() && !scene.op(link.to).onDevice())
+            return true;
         if (scene.op(link.from).lane == scene.op(link.to).lane)
             return link.origin < EdgeOrigin::Stored || link.kind == EdgeKind::Call || scene.trace().graph.has_value();
         return shownKind(scene.model(), link) != link.kind;
