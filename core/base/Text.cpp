@@ -192,6 +192,14 @@ std::optional<Nanos> parseMicros(std::string_view text)
 
 std::optional<std::uint64_t> parseInteger(std::string_view text)
 {
+    // Most are a few plain digits, which cannot overflow.
+    std::uint64_t plain = 0;
+    std::size_t digits = 0;
+    for (; digits < text.size() && isDigit(text[digits]); ++digits)
+        plain = plain * 10 + static_cast<unsigned>(text[digits] - '0');
+    if (digits == text.size() && digits > 0 && digits <= std::numeric_limits<std::uint64_t>::digits10)
+        return plain;
+
     const bool negative = text.starts_with('-');
     if (text.ends_with(".0"))
         text.remove_suffix(2);

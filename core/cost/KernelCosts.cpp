@@ -13,6 +13,13 @@ bool isCopyOrMemset(std::string_view name)
     return name.starts_with("Memcpy") || name.starts_with("Memset");
 }
 
+/// The values that follow an operator's tensors, whose ids differ from call to call. A tensor ends with its device.
+std::string_view afterTensors(std::string_view values)
+{
+    const std::size_t last = values.rfind("\"],");
+    return last == npos ? values : values.substr(last);
+}
+
 std::int64_t partUpTo(std::int64_t whole, float share)
 {
     return share >= 1 ? whole : std::llround(static_cast<double>(whole) * share);
@@ -100,14 +107,17 @@ std::optional<Cost> KernelCosts::costOf(OpIndex op, const RecordFields& record, 
                             record.outputs[1],
                             record.outputs[2]};
     constexpr std::size_t mostCached = 4096;
-    if (cache.size() > mostCached)
-        cache.clear();
-    std::string key(call.name);
+    if (cache.costs.size() > mostCached)
+        cache.costs.clear();
+    std::string& key = cache.key;
+    key = call.name;
     for (const std::string_view part : {call.shapes, call.types, call.resultShapes, call.resultTypes})
         key += part;
-    const auto [known, isNew] = cache.try_emplace(std::move(key));
-    if (isNew || costDependsOnValues(call.name))
-        known->second = costOfCall(call);
+    if (costDependsOnValues(call.name))
+        key += afterTensors(call.values);
+    auto known = cache.costs.find(key);
+    if (known == cache.costs.end())
+        known = cache.costs.emplace(key, costOfCall(call)).first;
     if (!known->second || !subject.onDevice())
         return known->second;
 

@@ -25,7 +25,10 @@ struct CostTotals {
 class KernelCosts {
 public:
     /// What one thread has worked out so far. Most calls repeat the shapes of an earlier one.
-    using Cache = TextMap<std::optional<Cost>>;
+    struct Cache {
+        TextMap<std::optional<Cost>> costs;
+        std::string key; ///< Kept for its memory.
+    };
 
     /// O(n).
     KernelCosts(const Model& model, const Progress& progress);

@@ -159,19 +159,25 @@ void checkProcesses(Diagnosis& diagnosis, bool onDevice)
 {
     const Trace& trace = diagnosis.trace;
     std::set<std::string> named;
-    for (const Lane& lane : trace.lanes) {
-        if (lane.isStream == onDevice && !lane.pid.empty())
+    for (LaneIndex at{0}; at < trace.lanes.size(); ++at) {
+        const Lane& lane = trace.lanes[at];
+        const bool hasOps = onDevice || !diagnosis.model.calls->byLane[at].empty();
+        if (lane.isStream == onDevice && !lane.pid.empty() && hasOps)
             named.insert(lane.pid);
     }
     if (named.size() < 2 || trace.deviceFiles.empty())
         return;
 
     std::map<std::string, std::vector<OpIndex>> byPid;
+    ByLane<std::vector<OpIndex>*> listOf(trace.lanes.size());
     for (OpIndex index = onDevice ? trace.deviceBegin : OpIndex();
          index < (onDevice ? trace.ops.size() : trace.eventOnlyBegin); ++index) {
         if (const Op& op = diagnosis.ops[index];
-            op.event && !op.annotation && op.lane != none && diagnosis.model.scope.kept(index))
-            byPid[trace.lanes[op.lane].pid].push_back(index);
+            op.event && !op.annotation && op.lane != none && diagnosis.model.scope.kept(index)) {
+            if (!listOf[op.lane])
+                listOf[op.lane] = &byPid[trace.lanes[op.lane].pid];
+            listOf[op.lane]->push_back(index);
+        }
     }
     if (byPid.size() < 2)
         return;

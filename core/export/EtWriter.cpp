@@ -99,8 +99,11 @@ private:
             }
             wire::putBytes(out, inputs ? wire::Node::kInputsFieldNumber : wire::Node::kOutputsFieldNumber, m_side);
         }
+        wire::Scratch numbers;
+#pragma GCC unroll 6
         for (std::size_t at = 0; at < fields.numbers.size(); ++at)
-            wire::putAttribute(out, RecordFields::numberNames[at], fields.numbers[at]);
+            numbers.attribute(RecordFields::numberNames[at], fields.numbers[at]);
+        numbers.appendTo(out);
         if (fields.schema.find('\\') == std::string_view::npos)
             wire::putAttribute(out, "op_schema", fields.schema);
         else
@@ -153,18 +156,19 @@ private:
         wire::putNumber(m_node, wire::Node::kDurationMicrosFieldNumber,
                         static_cast<std::uint64_t>(m_batch.micros[position - m_batch.first]));
         m_node += record;
-        wire::putAttribute(m_node, "is_cpu_op", onDevice ? 0 : 1, wire::Attribute::kBoolValFieldNumber);
-        wire::putAttribute(m_node, "stream", onDevice ? lane->number : 0);
-        if (const std::uint64_t id = !op              ? noId
-                                     : op->onDevice() ? m_trace.launch(node.op).correlation
-                                                      : op->hostId();
-            id != noId)
-            wire::putAttribute(m_node, op->onDevice() ? "correlation" : "host_id", static_cast<std::int64_t>(id));
+        wire::Scratch numbers;
+        numbers.attribute("is_cpu_op", onDevice ? 0 : 1, wire::Attribute::kBoolValFieldNumber);
+        numbers.attribute("stream", onDevice ? lane->number : 0);
+        if (op && op->onDevice() && m_trace.launch(node.op).correlation != noId)
+            numbers.attribute("correlation", static_cast<std::int64_t>(m_trace.launch(node.op).correlation));
+        if (op && !op->onDevice() && op->hostId() != noId)
+            numbers.attribute("host_id", static_cast<std::int64_t>(op->hostId()));
         if (node.start != noTime)
-            wire::putAttribute(m_node, "start_ns", node.start);
-        wire::putAttribute(m_node, "duration_ns", onDevice && node.role == NodeRole::Op ? op->duration : node.duration);
+            numbers.attribute("start_ns", node.start);
+        numbers.attribute("duration_ns", onDevice && node.role == NodeRole::Op ? op->duration : node.duration);
         if (op && !onDevice && node.start != noTime)
-            wire::putAttribute(m_node, "inclusive_ns", op->duration);
+            numbers.attribute("inclusive_ns", op->duration);
+        numbers.appendTo(m_node);
         if (origin)
             wire::putAttribute(m_node, "origin", origin);
         if (communicates)
@@ -182,8 +186,10 @@ private:
             m_batch.costs.add(m_ops[op].duration, cost);
         if (!cost)
             return;
-        wire::putAttribute(m_node, "num_ops", cost->operations);
-        wire::putAttribute(m_node, "tensor_size", cost->bytes, wire::Attribute::kUint64ValFieldNumber);
+        wire::Scratch()
+            .attribute("num_ops", cost->operations)
+            .attribute("tensor_size", cost->bytes, wire::Attribute::kUint64ValFieldNumber)
+            .appendTo(m_node);
     }
 
     void addCommunication(const Node& node)

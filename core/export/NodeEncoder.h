@@ -4,6 +4,7 @@
 
 #include <google/protobuf/io/coded_stream.h>
 
+#include <cstring>
 #include <span>
 
 /// Writes the fields of a Node straight to the wire. Building each as a message first would cost a dozen
@@ -19,7 +20,12 @@ inline std::size_t varintSize(std::uint64_t value)
     return Coder::VarintSize64(value);
 }
 
-/// A few tags and numbers, put together before they are appended.
+inline std::size_t tagSize(int field)
+{
+    return field < 16 ? 1 : 2;
+}
+
+/// Up to eight numbers or attributes, put together before they are appended.
 class Scratch {
 public:
     Scratch& varint(std::uint64_t value)
@@ -35,11 +41,22 @@ public:
     {
         return varint(static_cast<std::uint64_t>(field) << 3 | 2).varint(size);
     }
+    /// Inlined, since a name that is known when compiling is copied with no call.
+    [[gnu::always_inline]] Scratch& attribute(std::string_view key, std::int64_t value,
+                                              int field = Attribute::kInt64ValFieldNumber)
+    {
+        const auto bits = static_cast<std::uint64_t>(value);
+        return length(Node::kAttrFieldNumber, 2 + key.size() + tagSize(field) + varintSize(bits))
+            .name(key)
+            .number(field, bits);
+    }
+
     /// At most 32 bytes.
-    Scratch& name(std::string_view text)
+    [[gnu::always_inline]] Scratch& name(std::string_view text)
     {
         length(Attribute::kNameFieldNumber, text.size());
-        m_end = std::copy(text.begin(), text.end(), m_end);
+        std::memcpy(m_end, text.data(), text.size());
+        m_end += text.size();
         return *this;
     }
     void appendTo(std::string& out) const
@@ -48,7 +65,7 @@ public:
     }
 
 private:
-    std::uint8_t m_bytes[96]; // NOLINT(cppcoreguidelines-pro-type-member-init): written before it is read
+    std::uint8_t m_bytes[384]; // NOLINT(cppcoreguidelines-pro-type-member-init): written before it is read
     std::uint8_t* m_end = m_bytes;
 };
 
@@ -74,22 +91,6 @@ inline void putIds(std::string& out, int field, std::span<const std::uint64_t> i
     Scratch().length(field, size).appendTo(out);
     for (const std::uint64_t id : ids)
         Scratch().varint(id).appendTo(out);
-}
-
-inline std::size_t tagSize(int field)
-{
-    return field < 16 ? 1 : 2;
-}
-
-inline void putAttribute(std::string& out, std::string_view name, std::int64_t value,
-                         int field = Attribute::kInt64ValFieldNumber)
-{
-    const auto bits = static_cast<std::uint64_t>(value);
-    Scratch()
-        .length(Node::kAttrFieldNumber, 2 + name.size() + tagSize(field) + varintSize(bits))
-        .name(name)
-        .number(field, bits)
-        .appendTo(out);
 }
 
 inline void putAttribute(std::string& out, std::string_view name, std::string_view value)

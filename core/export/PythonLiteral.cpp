@@ -6,17 +6,14 @@
 #include <fmt/format.h>
 
 #include <charconv>
+#include <cstring>
 
 namespace tracemend {
 namespace {
 
 void appendString(std::string& out, std::string_view content)
 {
-    const auto isPlain = [](char c) { return c >= ' ' && c <= '~' && c != '\\' && c != '\''; };
-    if (std::ranges::all_of(content, isPlain)) {
-        ((out += '\'') += content) += '\'';
-        return;
-    }
+
     const std::string text = unescapeJson(content);
     const char quote = contains(text, "'") && !contains(text, "\"") ? '"' : '\'';
     std::string escaped;
@@ -41,38 +38,80 @@ void appendFloat(std::string& out, std::string_view token)
         out += ".0";
 }
 
+/// Appends the string, number or word that a text begins with, and returns its length.
+std::size_t appendRareValue(std::string& out, std::string_view json)
+{
+    if (json[0] == '"') {
+        const std::size_t length = std::max<std::size_t>(stringLength(json), 2);
+        appendString(out, json.substr(1, length - 2));
+        return std::min(length, json.size());
+    }
+    for (const auto& [word, python] :
+         {std::pair("true", "True"), std::pair("false", "False"), std::pair("null", "None")}) {
+        if (json[0] == word[0]) {
+            out += python;
+            return std::min(std::strlen(word), json.size());
+        }
+    }
+    const std::size_t length = std::min(json.find_first_not_of("0123456789.eE+-", 1), json.size());
+    const std::string_view number = json.substr(0, length);
+    if (number.find_first_of(".eE") == std::string_view::npos)
+        out += number;
+    else
+        appendFloat(out, number);
+    return length;
+}
+
+bool isPlainLetter(char c)
+{
+    return c >= ' ' && c <= '~' && c != '\\' && c != '\'' && c != '"';
+}
+
+/// Nearly all of a literal is brackets, whole numbers and plain strings. This appends those up to the first other
+/// value, and returns how much of the text that was.
+std::size_t appendPlainStart(std::string& out, std::string_view json)
+{
+    char buffer[1024];
+    const char* const end = json.data() + std::min(json.size(), sizeof buffer / 2);
+    const char* from = json.data();
+    char* to = buffer;
+    while (from != end) {
+        const char c = *from;
+        const char* next = from + 1;
+        if (c == '"') {
+            next = std::find_if_not(next, end, [](char letter) { return isPlainLetter(letter); });
+            if (next == end || *next != '"')
+                break;
+            *to++ = '\'';
+            to = std::copy(from + 1, next++, to);
+            *to++ = '\'';
+        } else if (c == '-' || (c >= '0' && c <= '9')) {
+            char* digit = to;
+            for (*digit++ = c; next != end && *next >= '0' && *next <= '9'; ++next)
+                *digit++ = *next;
+            if (next == end || *next == '.' || *next == 'e' || *next == 'E')
+                break;
+            to = digit;
+        } else if (c == 't' || c == 'f' || c == 'n') {
+            break;
+        } else if (!isSpace(c)) {
+            *to++ = c;
+            if (c == ',' || c == ':')
+                *to++ = ' ';
+        }
+        from = next;
+    }
+    out.append(buffer, static_cast<std::size_t>(to - buffer));
+    return static_cast<std::size_t>(from - json.data());
+}
+
 } // namespace
 
 void appendPythonLiteral(std::string& out, std::string_view json)
 {
-    for (std::size_t at = 0; at < json.size();) {
-        const char c = json[at];
-        std::size_t length = 1;
-        if (c == '"') {
-            length = std::max<std::size_t>(stringLength(json.substr(at)), 2);
-            appendString(out, json.substr(at + 1, length - 2));
-        } else if (c == '-' || (c >= '0' && c <= '9')) {
-            bool whole = true;
-            for (; at + length < json.size(); ++length) {
-                const char next = json[at + length];
-                if (next == '.' || next == 'e' || next == 'E' || next == '+' || next == '-')
-                    whole = false;
-                else if (next < '0' || next > '9')
-                    break;
-            }
-            if (whole)
-                out += json.substr(at, length);
-            else
-                appendFloat(out, json.substr(at, length));
-        } else if (c == 't' || c == 'f' || c == 'n') {
-            out += c == 't' ? "True" : c == 'f' ? "False" : "None";
-            length = c == 'f' ? 5 : 4;
-        } else if (!isSpace(c)) {
-            out += c;
-            if (c == ',' || c == ':')
-                out += ' ';
-        }
-        at += length;
+    while (!json.empty()) {
+        const std::size_t plain = appendPlainStart(out, json);
+        json.remove_prefix(plain > 0 ? plain : appendRareValue(out, json));
     }
 }
 

@@ -5,6 +5,7 @@
 
 #include <simdjson.h>
 
+#include <algorithm>
 #include <cstring>
 
 /// Reading the fields of a record with simdjson's forward-only parser. Each function throws simdjson_error on
@@ -49,8 +50,14 @@ inline void forEach(Object object, Visit visit)
 /// Checks an object or array to its end.
 void checkContainer(Value& value, std::size_t depth);
 
+inline bool isPlainNumber(std::string_view token)
+{
+    return (token[0] != '0' || token.size() == 1) &&
+           std::ranges::all_of(token, [](char c) { return c >= '0' && c <= '9'; });
+}
+
 /// The text of a number or string, less its quotes and with its escapes. A container is checked, and gives nothing.
-inline std::string_view scalar(Value& value, std::size_t depth = 1)
+[[gnu::always_inline]] inline std::string_view scalar(Value& value, std::size_t depth = 1)
 {
     std::string_view token = value.raw_json_token();
     if (token[0] == '{' || token[0] == '[') {
@@ -62,7 +69,7 @@ inline std::string_view scalar(Value& value, std::size_t depth = 1)
         reject();
     token = trimEnd(token);
     if (token[0] != '"') {
-        if (!isJsonScalar(token))
+        if (!isPlainNumber(token) && !isJsonScalar(token))
             reject();
         return token;
     }
@@ -98,7 +105,7 @@ inline Nanos time(Value& value)
 }
 
 /// The whole text of any value, unchecked.
-inline std::string_view raw(Value& value)
+[[gnu::always_inline]] inline std::string_view raw(Value& value)
 {
     if (isArray(value))
         return trimEnd(value.get_array().value().raw_json());

@@ -22,6 +22,7 @@ void numberPlaces(LinkMap::Side& side, const Trace& trace)
 /// Forked writers repeat the ids of the traced process, so their records come after its own, writer by writer.
 void listHostRecords(const RankScene& scene, LinkMap& map)
 {
+    map.host.ops.reserve(scene.trace().madeBegin);
     std::vector<OpIndex> forked;
     for (const OpIndex index : scene.trace().byId) {
         const Op& op = scene.op(index);
@@ -37,21 +38,22 @@ void listHostRecords(const RankScene& scene, LinkMap& map)
 
 void listEvents(const RankScene& scene, LinkMap& map, const Progress& progress)
 {
-    std::vector<std::pair<Nanos, OpIndex>> events;
+    std::vector<OpIndex>& events = map.device.ops;
+    events.reserve(scene.trace().deviceBegin);
     const auto add = [&](OpIndex index) {
         progress.check();
         const Op& op = scene.op(index);
         if (op.event && !op.shadowed)
-            events.emplace_back(op.start, index);
+            events.push_back(index);
     };
     // Annotations with no record come first, so that one stands before the operators that begin with it.
     for (OpIndex op = scene.trace().eventOnlyBegin; op < scene.trace().deviceBegin; ++op)
         add(op);
     std::ranges::for_each(scene.trace().byId, add);
-    std::ranges::stable_sort(events, {}, &std::pair<Nanos, OpIndex>::first);
-    map.device.ops.reserve(events.size());
-    for (const auto& event : events)
-        map.device.ops.push_back(event.second);
+    std::ranges::stable_sort(events, {}, [&](OpIndex op) {
+        progress.check();
+        return scene.op(op).start;
+    });
 }
 
 /// "ProfilerStep#4" has a number of its own. Other steps are counted from 1.
@@ -145,7 +147,7 @@ void summarise(const RankScene& scene, LinkMap& map)
     };
     mention(map.host.ops.size() - map.forked.size() - matched.size(), "only in the host trace");
     mention(map.device.ops.size() - matched.size(), "only in the device trace");
-    mention(map.forked.size(), "from forked processes");
+    mention(map.forked.size(), "operators from forked processes");
 }
 
 } // namespace

@@ -1,7 +1,6 @@
 #include "core/replay/MakeOutline.h"
 
 #include "core/graph/sweep/SweepLog.h"
-
 namespace tracemend {
 namespace {
 
@@ -49,9 +48,10 @@ private:
         frontier.assign(1, {static_cast<Index>(m_outline.points.size() - 1), 0});
     }
 
+    static constexpr std::size_t mostInputs = 6;
+
     void keepSmall(Frontier& frontier)
     {
-        constexpr std::size_t mostInputs = 8;
         if (frontier.size() > mostInputs)
             addPoint(frontier, none);
     }
@@ -62,7 +62,12 @@ private:
         if (edges.empty())
             m_frontier.push_back({0, 0});
         for (const Edge& edge : edges) {
-            merge(m_frontier, m_slots[m_slotOf[edge.from]]);
+            // A long frontier becomes a point where it is kept, or each node that follows it would need a point of its
+            // own.
+            Frontier& input = m_slots[m_slotOf[edge.from]];
+            if (input.size() > mostInputs / 2 && m_readers[edge.from] > 1)
+                addPoint(input, none);
+            merge(m_frontier, input);
             keepSmall(m_frontier);
             if (--m_readers[edge.from] == 0)
                 m_freeSlots.push_back(m_slotOf[edge.from]);
