@@ -1,7 +1,6 @@
 // Measures what neither program shows by itself, and prints it in milliseconds.
 
 #include "core/base/Json.h"
-#include "core/diagnose/Dump.h"
 #include "core/present/Document.h"
 #include "tests/bench/Stopwatch.h"
 
@@ -38,41 +37,42 @@ double parseBare(const Inputs& inputs)
     return sum;
 }
 
-double slowestDump(const Inputs& inputs)
-{
-    Progress progress;
-    const Document document = open(inputs, progress);
-    const Model& model = document.ranks.front().scene->model();
-    double slowest = 0;
-    for (std::uint64_t nth = 1; nth <= 50; ++nth) {
-        const auto op = static_cast<OpIndex>(nth * 2'654'435'761 % model.state.ops.size()); // far from the one before
-        slowest = std::max(slowest, millisecondsOf([&] { dumpOp(model, op, {}, edgesAround(model.graph, op)); }));
-    }
-    return slowest;
-}
-
-/// Until the work has stopped and its memory is free. The later moments fall into linking and building the graph.
-double slowestCancel(const Inputs& inputs)
+/// Until the work has stopped and its memory is free. Most moments are late, in linking and in building the graph.
+double slowestStop(const std::function<void(Progress&)>& work)
 {
     Progress unstopped;
-    std::optional<Document> document;
-    const double whole = millisecondsOf([&] { document = open(inputs, unstopped); });
-    document.reset();
+    const double whole = millisecondsOf([&] { work(unstopped); });
     double slowest = 0;
-    for (const double share : {0.1, 0.7, 0.78, 0.86, 0.94}) {
+    for (const double share : {0.1, 0.62, 0.7, 0.78, 0.86, 0.94}) {
         Progress progress;
-        std::thread work([&] {
+        std::thread thread([&] {
             try {
-                open(inputs, progress);
+                work(progress);
             } catch (const Cancelled&) {
                 return;
             }
         });
         std::this_thread::sleep_for(std::chrono::duration<double, std::milli>(whole * share));
         progress.cancel();
-        slowest = std::max(slowest, millisecondsOf([&] { work.join(); }));
+        slowest = std::max(slowest, millisecondsOf([&] { thread.join(); }));
     }
     return slowest;
+}
+
+double cancelLoad(const Inputs& inputs)
+{
+    return slowestStop([&](Progress& progress) { open(inputs, progress); });
+}
+
+/// The first operator of the first iteration is made to wait for the last device op.
+double cancelCycle(const Inputs& inputs)
+{
+    Progress unstopped;
+    const Document document = open(inputs, unstopped);
+    const Model& model = document.ranks.front().scene->model();
+    const OpEdge edge(model.schedule->byLaunch.back()->op, model.iterations->list.front().mark);
+    const Repair repair = makeEdgeRepair<action::AddDependency>(*model.trace, {edge});
+    return slowestStop([&](Progress& progress) { advance(document, {repair}, {model.trace->rank}, progress); });
 }
 
 } // namespace
@@ -80,9 +80,9 @@ double slowestCancel(const Inputs& inputs)
 int main(int argc, char** argv)
 {
     const std::map<std::string, double (*)(const Inputs&)> measures = {
-        {"parse", parseBare}, {"dump", slowestDump}, {"cancel", slowestCancel}};
+        {"parse", parseBare}, {"cancel", cancelLoad}, {"cancel-cycle", cancelCycle}};
     if (argc != 3 || !measures.contains(argv[1])) {
-        std::cerr << "usage: core-bench parse|dump|cancel INPUT\n";
+        std::cerr << "usage: core-bench parse|cancel|cancel-cycle INPUT\n";
         return 2;
     }
     std::cout << measures.at(argv[1])(findInputs(std::vector<Path>{argv[2]})) << '\n';

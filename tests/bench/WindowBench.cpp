@@ -3,10 +3,13 @@
 #include "core/base/Json.h"
 #include "tests/bench/Stopwatch.h"
 #include "tests/views/Driver.h"
+#include "views/links/LinksCanvas.h"
 
 #include <QApplication>
 #include <QElapsedTimer>
 #include <QLineEdit>
+#include <QListWidget>
+#include <QTabWidget>
 #include <QTemporaryDir>
 #include <QTimer>
 
@@ -49,6 +52,12 @@ public:
                          [this] { m_longestStall = std::max(m_longestStall, m_sinceBeat.restart()); });
         m_sinceBeat.start();
         m_heart.start(5);
+        const auto* found = m_user.find<QListWidget>("loadingIterations");
+        QElapsedTimer opening;
+        opening.start();
+        QObject::connect(
+            found->model(), &QAbstractItemModel::rowsInserted, found,
+            [this, opening] { m_figures["first_iteration_ms"] = opening.elapsed(); }, Qt::SingleShotConnection);
         m_figures["open_ms"] = untilIdle([&] { m_user.window.openPaths({input}); });
     }
 
@@ -62,6 +71,29 @@ public:
         m_figures["search_ms"] = untilIdle([&] { search->setText("conv"); });
         untilIdle([&] { search->clear(); });
         m_figures["frame_p99_ms"] = slowFrame();
+    }
+
+    /// Opens the links, a transfer on all its ranks and the picture of an iteration.
+    void visitViews()
+    {
+        std::vector<double> openings;
+        std::vector<double> frames;
+        auto* tabs = m_user.find<QTabWidget>("traceViews");
+        auto* links = m_user.find<LinksCanvas>("links");
+        openings.push_back(untilIdle([&] { tabs->setCurrentIndex(1); }));
+        for (int zoom = 0; zoom < 100; ++zoom) {
+            frames.push_back(millisecondsOf([&] { links->repaint(); }));
+            QTest::keyClick(links, zoom < 50 ? Qt::Key_W : Qt::Key_S);
+            m_sinceBeat.restart();
+        }
+        tabs->setCurrentIndex(0);
+
+        const Together& together = m_workspace.document()->verdict.together;
+        if (!together.meetings.empty())
+            openings.push_back(untilIdle([&] { m_workspace.showTransfer(together.meetings.back()); }));
+        m_figures["views_frame_p99_ms"] = std::max(percentile(frames, 0.99), slowFrame());
+        openings.push_back(untilIdle([&] { m_workspace.selection().select({}); }));
+        m_figures["views_open_ms"] = percentile(openings, 1);
     }
 
     /// Each kind of repair and its undoing, at three places.
@@ -88,42 +120,7 @@ public:
             }
         }
         for (const auto& [name, each] : times)
-            m_figures["repair_ms"][name] = percentile(each, 0.6);
-    }
-
-    /// The repair that leaves no page of the graph as it was.
-    void shiftClock()
-    {
-        const Repair repair = makeShiftClock(*m_user.scene().model().trace, microsecond);
-        m_figures["peak_bytes_before_shift"] = peakBytes();
-        m_figures["shift_ms"] = untilChanged([&] { m_workspace.apply({repair}); });
-    }
-
-    /// Makes the first operator of the first iteration wait for the last device op.
-    void closeCycle()
-    {
-        const Model& model = m_user.scene().model();
-        const OpEdge edge(model.schedule->byLaunch.back()->op, model.iterations->list.front().mark);
-        untilIdle([&] { m_workspace.apply({makeEdgeRepair<action::AddDependency>(*model.trace, {edge})}); });
-        m_user.click("closeCycle");
-    }
-
-    void settleFirstProblem()
-    {
-        m_figures["problem_ms"] = untilIdle([&] { m_workspace.selection().selectProblem(0); });
-        m_figures["problem"] = m_workspace.selection().problem()->title;
-        m_figures["problem_frame_p99_ms"] = slowFrame();
-        m_figures["suggestion_ms"] = untilChanged([&] { m_user.find<QAbstractButton>("applySuggestion")->click(); });
-        m_figures["undo_ms"] = untilChanged([&] { m_workspace.undo(); });
-        untilChanged([&] { m_workspace.redo(); });
-    }
-
-    void exportWholeAndTrimmed(const QString& prefix)
-    {
-        m_figures["export_whole_ms"] = exportTo(prefix + "-whole");
-        m_figures["trim_ms"] = untilChanged([&] { m_user.find<QAbstractButton>("keepTypical")->click(); });
-        m_figures["export_trimmed_ms"] = exportTo(prefix + "-trimmed");
-        untilChanged([&] { m_workspace.undo(); });
+            m_figures["repair_ms"][name] = percentile(each, 0.5);
     }
 
     Json figures()
@@ -170,20 +167,6 @@ private:
         return percentile(frames, 0.99);
     }
 
-    double exportTo(const QString& prefix)
-    {
-        m_user.click("exportButton");
-        auto* field = m_user.find<QLineEdit>("prefix");
-        field->setText(prefix);
-        const double taken = millisecondsOf([&] { m_user.click("exportNow"); });
-        if (!QFile::exists(prefix + ".0.et"))
-            qFatal("the export wrote no file");
-        field->window()->close();
-        Driver::settle();
-        QCoreApplication::sendPostedEvents(nullptr, QEvent::DeferredDelete);
-        return taken;
-    }
-
     Driver m_user{{1920, 1080}};
     Workspace& m_workspace = m_user.workspace();
     Json m_figures;
@@ -202,23 +185,17 @@ int main(int argc, char** argv)
     const QApplication application(argc, argv);
     const QStringList arguments = QCoreApplication::arguments();
     if (arguments.size() < 2) {
-        std::cerr << "usage: window-bench INPUT [browse|repair|shift|cycle|settle|export=PREFIX]...\n";
+        std::cerr << "usage: window-bench INPUT [browse|views|repair]...\n";
         return 2;
     }
     Bench bench(arguments[1]);
     for (const QString& step : arguments.mid(2)) {
         if (step == "browse")
             bench.browse();
+        else if (step == "views")
+            bench.visitViews();
         else if (step == "repair")
             bench.repair();
-        else if (step == "shift")
-            bench.shiftClock();
-        else if (step == "cycle")
-            bench.closeCycle();
-        else if (step == "settle")
-            bench.settleFirstProblem();
-        else if (step.startsWith("export="))
-            bench.exportWholeAndTrimmed(step.section('=', 1));
         else
             qFatal("there is no step %s", qPrintable(step));
     }

@@ -90,24 +90,6 @@ def forked(pair: Path) -> Path:
     return edited(pair, "forked", host=interleave)
 
 
-def gzipped(pair: Path) -> Path:
-    def compress(text: bytes) -> bytes:
-        return subprocess.run(["gzip"], input=text, stdout=subprocess.PIPE, check=True).stdout
-
-    return edited(pair, "gzip", compress, compress)
-
-
-def with_million_unlinked(pair: Path) -> Path:
-    def add_kernels(text: bytes) -> bytes:
-        first = min(int(time) for time in re.findall(rb'"ts": (\d{9,})', text[:30_000_000]))
-        kernel = b'\n  {"ph": "X", "cat": "kernel", "name": "stray", "pid": 0, "tid": 99, "ts": %d, "dur": 2, '
-        kernel += b'"args": {"device": 0, "stream": 99}},'
-        kernels = b"".join(kernel % (first + 500_000 + 5 * nth) for nth in range(1_000_000))
-        return text.replace(b'"traceEvents": [', b'"traceEvents": [' + kernels, 1)
-
-    return edited(pair, "unlinked", device=add_kernels)
-
-
 def ranks(pair: Path, count: int) -> Path:
     """The pair as each rank of a run."""
     folder = pair.with_name(f"{pair.name}-{count}-ranks")
