@@ -26,6 +26,12 @@ else()
     set(CPACK_DEBIAN_PACKAGE_CONFLICTS tracemend)
 endif()
 
+set(TRACEMEND_BUNDLE_FROM "" CACHE PATH "A conda environment whose libraries are installed with the programs")
+if(TRACEMEND_BUNDLE_FROM)
+    install(CODE "execute_process(COMMAND python3 [[${CMAKE_CURRENT_SOURCE_DIR}/bundle.py]] [[${TRACEMEND_BUNDLE_FROM}]]
+                                          \"\$ENV{DESTDIR}\${CMAKE_INSTALL_PREFIX}\" COMMAND_ERROR_IS_FATAL ANY)")
+endif()
+
 set(CPACK_GENERATOR DEB)
 set(CPACK_PACKAGE_CONTACT "Tracemend maintainers <maintainers@users.noreply.tracemend.example>")
 set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "inspect, repair and export PyTorch execution traces")

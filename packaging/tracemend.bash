@@ -3,7 +3,7 @@
 _tracemend() {
     COMPREPLY=()
     if [[ $2 == -* ]]; then
-        mapfile -t COMPREPLY < <(compgen -W "--sample --repairs --screenshot --problem --help --version" -- "$2")
+        mapfile -t COMPREPLY < <(compgen -W "--sample --repairs --screenshot --problem --panel --help --version" -- "$2")
     fi
 }
 complete -o default -F _tracemend tracemend

@@ -3,6 +3,7 @@
 
 #include <QApplication>
 #include <QCommandLineParser>
+#include <QTabWidget>
 #include <QTimer>
 
 #include <cstdio>
@@ -13,8 +14,22 @@ using namespace tracemend;
 
 constexpr int unusable = 2;
 
-/// Saves the window once everything has been loaded and laid out. `problem` counts from 1.
-void takeScreenshot(MainWindow& window, const QString& fileName, std::size_t problem)
+/// Brings forward the panel with this title. Returns whether there is one.
+bool showPanel(const MainWindow& window, const QString& title)
+{
+    auto* panels = window.findChild<QTabWidget*>("panels");
+    for (int tab = 0; tab < panels->count(); ++tab) {
+        if (panels->tabText(tab).startsWith(title, Qt::CaseInsensitive)) {
+            panels->setCurrentIndex(tab);
+            return true;
+        }
+    }
+    return false;
+}
+
+/// Saves the window once everything has been loaded and laid out. It shows the panel, or else the problem, which
+/// counts from 1.
+void takeScreenshot(MainWindow& window, const QString& fileName, std::size_t problem, const QString& panel)
 {
     const auto fail = [](const QString& message) {
         std::fprintf(stderr, "tracemend: %s\n", qPrintable(message));
@@ -22,15 +37,21 @@ void takeScreenshot(MainWindow& window, const QString& fileName, std::size_t pro
     };
     QObject::connect(&window.workspace(), &Workspace::failed, &window, fail);
     QObject::connect(&window.workspace(), &Workspace::ambiguous, &window, fail);
-    auto* timer = new QTimer(&window);
-    QObject::connect(timer, &QTimer::timeout, &window, [&window, fileName, problem, fail, selected = false]() mutable {
-        if (!Worker::allIdle())
-            return;
+    const auto prepare = [&window, problem, panel, fail] {
         const std::size_t count = window.workspace().problems().size();
         if (problem == 0 || problem > std::max<std::size_t>(count, 1))
             fail(QString("--problem counts from 1, and the list has %1").arg(count));
-        else if (!std::exchange(selected, true))
+        else if (panel.isEmpty())
             window.workspace().selection().selectProblem(problem - 1);
+        else if (!showPanel(window, panel))
+            fail("there is no panel " + panel);
+    };
+    auto* timer = new QTimer(&window);
+    QObject::connect(timer, &QTimer::timeout, &window, [&window, fileName, prepare, fail, prepared = false]() mutable {
+        if (!Worker::allIdle())
+            return;
+        if (!std::exchange(prepared, true))
+            prepare();
         else if (window.grab().save(fileName))
             QCoreApplication::exit(0);
         else
@@ -62,7 +83,8 @@ int main(int argc, char** argv)
     parser.addOptions({{"sample", "Open the built-in sample"},
                        {"repairs", "Replay a saved list of repairs", "FILE"},
                        {"screenshot", "Save a picture of the window, and exit", "FILE.png"},
-                       {"problem", "The problem to select for the picture; by default the first", "N", "1"}});
+                       {"problem", "The problem to select for the picture; by default the first", "N", "1"},
+{"panel", "The panel for the picture, such as collectives, in place of a problem", "NAME"}});
     if (!parser.parse(QCoreApplication::arguments())) {
         std::fprintf(stderr, "tracemend: %s\n", qPrintable(parser.errorText()));
         return unusable;
@@ -91,6 +113,6 @@ int main(int argc, char** argv)
     else
         window.openPaths(parser.positionalArguments());
     if (parser.isSet("screenshot"))
-        takeScreenshot(window, parser.value("screenshot"), parser.value("problem").toUInt());
+        takeScreenshot(window, parser.value("screenshot"), parser.value("problem").toUInt(), parser.value("panel"));
     return QApplication::exec();
 }

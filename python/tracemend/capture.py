@@ -1,0 +1,1 @@
+../../resources/tracemend_capture.py
