@@ -31,6 +31,10 @@ QT_PLUGINS = [
 GRAPHVIZ_PLUGINS = ["core", "dot_layout", "pango"]
 FONTS = ["DejaVuSans.ttf", "SourceCodePro-Regular.ttf"]
 
+HEADER_ONLY = ["cli11", "nlohmann_json"]
+# These packages hold no licence text, and leave that to another of the same source.
+LICENCE_HOLDERS = {"libfreetype6": "freetype", "libgcc": "gcc", "libstdcxx": "gcc"}
+
 
 def output_of(*command: str | Path) -> str:
     return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
@@ -104,17 +108,15 @@ class Bundle:
         folder = self.prefix / "share/doc/tracemend/bundled"
         folder.mkdir(parents=True, exist_ok=True)
         lines = ["These packages of conda-forge are bundled. Each one's feedstock there names its source.", ""]
-        for record in sorted(self.environment.glob("conda-meta/*.json")):
-            package = json.loads(record.read_text())
-            is_compiled_in = package["name"] in ("cli11", "nlohmann_json")
-            if not is_compiled_in and self.copied.isdisjoint(package["files"]):
+        records = (json.loads(file.read_text()) for file in sorted(self.environment.glob("conda-meta/*.json")))
+        packages = {record["name"]: record for record in records}
+        for name, package in packages.items():
+            if name not in HEADER_ONLY and self.copied.isdisjoint(package["files"]):
                 continue
-            lines.append(f"{package['name']} {package['version']} {package['build']}: {package['license']}")
-            texts = Path(package["extracted_package_dir"], "info/licenses")
-            if texts.is_dir():
-                shutil.copytree(texts, folder / package["name"], dirs_exist_ok=True)
-            else:
-                print("NO LICENCE TEXT", lines[-1], [f for f in package["files"] if "icen" in f.lower()])
+            lines.append(f"{name} {package['version']} {package['build']}: {package['license']}")
+            holder = packages[LICENCE_HOLDERS.get(name, name)]
+            shutil.copytree(Path(holder["extracted_package_dir"], "info/licenses"), folder / name, dirs_exist_ok=True)
+        shutil.copy(self.environment / "share/licenses/gcc-libs/RUNTIME.LIBRARY.EXCEPTION", folder / "libgcc")
         (folder / "README").write_text("\n".join(lines) + "\n")
 
     def verify(self) -> None:

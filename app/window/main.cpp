@@ -84,7 +84,7 @@ int main(int argc, char** argv)
                        {"repairs", "Replay a saved list of repairs", "FILE"},
                        {"screenshot", "Save a picture of the window, and exit", "FILE.png"},
                        {"problem", "The problem to select for the picture; by default the first", "N", "1"},
-{"panel", "The panel for the picture, such as collectives, in place of a problem", "NAME"}});
+                       {"panel", "The panel for the picture, such as collectives, in place of a problem", "NAME"}});
     if (!parser.parse(QCoreApplication::arguments())) {
         std::fprintf(stderr, "tracemend: %s\n", qPrintable(parser.errorText()));
         return unusable;

@@ -59,7 +59,7 @@ def measure(*command: str | Path) -> Usage:
 def in_turns(*runs: Callable[[], Usage], turns: int = TURNS) -> list[Usage]:
     """The medians of each. They take turns, since a machine's speed drifts."""
     rounds = [[run() for run in runs] for _ in range(turns)]
-    return [Usage(*map(median, zip(*usages))) for usages in zip(*rounds)]
+    return [Usage._make(median(values) for values in zip(*usages)) for usages in zip(*rounds)]
 
 
 def figures_of(program: str, *arguments: str | Path) -> Any:

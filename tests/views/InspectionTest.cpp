@@ -385,7 +385,7 @@ private Q_SLOTS:
         user.clickRow("operators", 4);
         QVERIFY(user.workspace().repairs().empty());
         user.click("linkAnyway");
-user.click("closeCycle"); // the host waited for that kernel in between
+        user.click("closeCycle"); // the host waited for that kernel in between
         QCOMPARE(user.workspace().repairs().size(), 1U);
     }
 
