@@ -32,8 +32,8 @@ GRAPHVIZ_PLUGINS = ["core", "dot_layout", "pango"]
 FONTS = ["DejaVuSans.ttf", "SourceCodePro-Regular.ttf"]
 
 HEADER_ONLY = ["cli11", "nlohmann_json"]
-# These packages hold no licence text, and leave that to another of the same source.
-LICENCE_HOLDERS = {"libfreetype6": "freetype", "libgcc": "gcc", "libstdcxx": "gcc"}
+# These packages hold no licence text, so it comes from another with the same licence. That of patchelf is the GPL 3.
+LICENCE_HOLDERS = {"libfreetype6": "freetype", "libgcc": "patchelf", "libstdcxx": "patchelf"}
 
 
 def output_of(*command: str | Path) -> str:
