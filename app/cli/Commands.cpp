@@ -242,8 +242,11 @@ int visualize(const Path& input, const Path& output, Console& console)
                             "or .dot, or save a part of the graph from the window",
                             printable(input.string()), grouped(nodes), grouped(mostNodes)));
         const Source text(dot.temporary());
+        std::string graph = text.read(0, text.storedSize());
+        // Without these limits, Graphviz spends minutes on the best place for each of a few hundred nodes.
+        graph.insert(graph.rfind('}'), "nslimit=1 nslimit1=1");
         console.progress.beginStage("Laying out with Graphviz");
-        file.write(runLayout(text.read(0, text.storedSize()), "pdf", std::chrono::minutes(1), console.progress));
+        file.write(runLayout(graph, "pdf", std::chrono::minutes(1), console.progress));
     } else if (extension == ".dot") {
         writeEtAsDot(input, file, console.progress);
     } else {

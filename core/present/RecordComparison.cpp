@@ -3,6 +3,8 @@
 #include "core/base/Json.h"
 #include "core/read/HostFields.h"
 
+#include <fmt/format.h>
+
 namespace tracemend {
 namespace {
 

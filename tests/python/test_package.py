@@ -28,14 +28,15 @@ class PackageTest(unittest.TestCase):
         self.addCleanup(os.chdir, os.getcwd())
         os.chdir(scratch.name)
         run("sample", "traces")
+        run("sample", "--cycle", "cycle")
 
     def test_check_returns_the_errors(self):
-        problems = tracemend.check("traces")["ranks"][0]["problems"]
-        self.assertIn(("unlinked-kernel", "error"), [(each["kind"], each["severity"]) for each in problems])
+        problems = tracemend.check("cycle")["ranks"][0]["problems"]
+        self.assertIn(("cycle", "error"), [(each["kind"], each["severity"]) for each in problems])
 
     def test_export_raises_while_errors_remain(self):
-        with self.assertRaisesRegex(tracemend.ErrorsRemain, "unlinked-kernel") as raised:
-            tracemend.export("traces", "out/run")
+        with self.assertRaisesRegex(tracemend.ErrorsRemain, "cycle: ") as raised:
+            tracemend.export("cycle", "out/run")
         self.assertEqual(pickle.loads(pickle.dumps(raised.exception)).report["written"], [])
         self.assertEqual(list(Path().glob("out/*")), [])
 
@@ -62,7 +63,7 @@ class PackageTest(unittest.TestCase):
 
     def test_collectives_warn_of_errors(self):
         with self.assertWarnsRegex(UserWarning, "have errors"):
-            tracemend.collectives("traces")
+            tracemend.collectives("cycle")
 
     def test_the_keywords_are_the_options(self):
         for function in (tracemend.check, tracemend.export, tracemend.collectives):
