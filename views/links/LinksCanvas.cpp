@@ -93,7 +93,7 @@ std::optional<double> LinksCanvas::positionOf(OpIndex op) const
 void LinksCanvas::zoomTo(OpIndex op)
 {
     constexpr double pixelsForAName = 70;
-    const double length = (width() - labelWidth()) / pixelsForAName;
+    const double length = (width() - m_labelWidth) / pixelsForAName;
     // The first move may align the host trace anew, and so move an op that only it has.
     for (int move = 0; move < 2 && positionOf(op); ++move)
         setView(*positionOf(op) + 0.5 - length / 2, length);
@@ -117,7 +117,7 @@ std::pair<Index, Index> LinksCanvas::visible(Side side) const
 QRectF LinksCanvas::rectOf(Side side, Index first, Index end) const
 {
     const auto xOf = [&](Index place) {
-        return std::clamp(labelWidth() + (place + shiftOf(side) - m_begin) * pixelsPerPlace(), -1e5, 1e5);
+        return std::clamp(m_labelWidth + (place + shiftOf(side) - m_begin) * pixelsPerPlace(), -1e5, 1e5);
     };
     const double top = side == Side::Host ? rowHeight() + 2 : height() - 2 * rowHeight() - 2;
     return {xOf(first), top, xOf(end) - xOf(first), static_cast<double>(rowHeight())};
@@ -125,10 +125,10 @@ QRectF LinksCanvas::rectOf(Side side, Index first, Index end) const
 
 OpIndex LinksCanvas::opAt(QPointF point) const
 {
-    if (!m_map || point.x() < labelWidth())
+    if (!m_map || point.x() < m_labelWidth)
         return none;
     const Side side = point.y() < height() / 2.0 ? Side::Host : Side::Device;
-    const double place = m_begin + (point.x() - labelWidth()) / pixelsPerPlace() - shiftOf(side);
+    const double place = m_begin + (point.x() - m_labelWidth) / pixelsPerPlace() - shiftOf(side);
     return place >= 0 && place < static_cast<double>(sideOf(side).ops.size())
                ? sideOf(side).ops[static_cast<Index>(place)]
                : none;
@@ -136,7 +136,7 @@ OpIndex LinksCanvas::opAt(QPointF point) const
 
 void LinksCanvas::zoom(double factor, double x)
 {
-    const double before = (x - labelWidth()) / pixelsPerPlace();
+    const double before = (x - m_labelWidth) / pixelsPerPlace();
     const double length = std::max(m_length * factor, 4.0);
     setView(m_begin + before - before * length / m_length, length);
 }
@@ -176,7 +176,7 @@ void LinksCanvas::keyPressEvent(QKeyEvent* event)
 {
     const int key = event->key();
     if (key == Qt::Key_W || key == Qt::Key_S)
-        zoom(key == Qt::Key_W ? 1 / 1.5 : 1.5, (labelWidth() + width()) / 2.0);
+        zoom(key == Qt::Key_W ? 1 / 1.5 : 1.5, (m_labelWidth + width()) / 2.0);
     else if (key == Qt::Key_A || key == Qt::Key_D)
         setView(m_begin + (key == Qt::Key_A ? -0.1 : 0.1) * m_length, m_length);
     else if (key == Qt::Key_F)
@@ -189,6 +189,8 @@ void LinksCanvas::keyPressEvent(QKeyEvent* event)
 
 bool LinksCanvas::event(QEvent* event)
 {
+    if (event->type() == QEvent::FontChange)
+        m_labelWidth = measureLabels();
     // Elsewhere in the window, these keys move the timeline.
     if (event->type() == QEvent::ShortcutOverride) {
         const auto* key = static_cast<QKeyEvent*>(event);

@@ -42,8 +42,8 @@ private:
     const LinkMap::Side& sideOf(Side side) const { return side == Side::Host ? m_map->host : m_map->device; }
     double shiftOf(Side side) const { return side == Side::Host ? static_cast<double>(m_shift) : 0; }
     int rowHeight() const { return fontMetrics().height() + 5; }
-    int labelWidth() const { return fontMetrics().horizontalAdvance(tr("device trace")) + 12; }
-    double pixelsPerPlace() const { return std::max(1, width() - labelWidth()) / m_length; }
+    int measureLabels() const { return fontMetrics().horizontalAdvance(tr("device trace")) + 12; }
+    double pixelsPerPlace() const { return std::max(1, width() - m_labelWidth) / m_length; }
     /// The places of a side that are in view.
     std::pair<Index, Index> visible(Side side) const;
     /// `none` for an op that the side does not have.
@@ -72,6 +72,7 @@ private:
     std::int64_t m_shift = 0; ///< From a place of the host trace to the one of the device trace below it.
     QPointF m_pointer;
     double m_dragged = 0;
+    int m_labelWidth = measureLabels(); ///< Every cell needs it, and measuring text is slow.
 };
 
 } // namespace tracemend

@@ -67,7 +67,7 @@ void LinksCanvas::paintSteps(QPainter& painter, Side side) const
     double drawnUntil = -1e6;
     for (const LinkMap::Step& step : sideOf(side).steps) {
         QRectF cell = rectOf(side, step.first, step.end).translated(0, side == Side::Host ? -rowHeight() : rowHeight());
-        cell.setLeft(std::max<double>(cell.left(), labelWidth()));
+        cell.setLeft(std::max<double>(cell.left(), m_labelWidth));
         cell.setRight(std::min<double>(cell.right(), width()));
         if (cell.width() <= 0 || cell.right() < drawnUntil + 2)
             continue;
@@ -101,7 +101,7 @@ void LinksCanvas::paintParting(QPainter& painter) const
     const std::optional<double> position = positionOf(m_map->parting);
     if (!position || *position < m_begin || *position > m_begin + m_length)
         return;
-    const double x = labelWidth() + (*position - m_begin) * pixelsPerPlace();
+    const double x = m_labelWidth + (*position - m_begin) * pixelsPerPlace();
     painter.setPen(QPen(look::markColour(Mark::Error), 2));
     painter.drawLine(QPointF(x, rowHeight()), QPointF(x, height() - rowHeight()));
     const QString text = tr("first difference");
@@ -128,12 +128,12 @@ void LinksCanvas::paintEvent(QPaintEvent* /*event*/)
     painter.fillRect(rect(), palette().base());
     if (!m_map)
         return;
-    painter.fillRect(0, 0, labelWidth(), height(), palette().window());
+    painter.fillRect(0, 0, m_labelWidth, height(), palette().window());
     for (const Side side : {Side::Host, Side::Device})
-        painter.drawText(QRectF(6, rectOf(side, 0, 0).top(), labelWidth(), rowHeight()), Qt::AlignVCenter,
+        painter.drawText(QRectF(6, rectOf(side, 0, 0).top(), m_labelWidth, rowHeight()), Qt::AlignVCenter,
                          side == Side::Host ? tr("host trace") : tr("device trace"));
 
-    painter.setClipRect(rect().adjusted(labelWidth(), 0, 0, 0));
+    painter.setClipRect(rect().adjusted(m_labelWidth, 0, 0, 0));
     paintBands(painter);
     for (const Side side : {Side::Host, Side::Device}) {
         paintOperators(painter, side);
