@@ -75,6 +75,8 @@ void LinksCanvas::paintSteps(QPainter& painter, Side side) const
         const bool isShared = placeOf(other, sideOf(side).ops[step.first + (step.end - step.first) / 2]) != none;
         painter.fillRect(cell.adjusted(0, 1, cell.width() > 4 ? -1 : 0, -1),
                          isShared ? look::accent() : look::tone(palette(), 0.1));
+        if (cell.width() < fontMetrics().averageCharWidth() * static_cast<double>(step.label.size()))
+            continue;
         painter.setPen(isShared ? QColor(Qt::white) : look::tone(palette(), 0.8));
         const QString label = look::text(step.label);
         const QString longer = tr("step %1").arg(label);
