@@ -54,6 +54,10 @@ private:
     /// Like setView(), where the view does not follow from the one before: the rows may become thin again.
     void jumpTo(Nanos begin, Nanos length);
     void toggle(TimelineLayout::Keys& keys, std::pair<int, LaneIndex> key);
+    void zoom(double factor, double x);
+    void pan(double pixels);
+
+    // TimelineSelection.cpp
     void onSelection(bool reveals);
     void findLinks();
     void followReview();
@@ -61,8 +65,8 @@ private:
     /// Brings the selected transfer into view from the first rank's arrival on. False if no ranks are compared on one.
     bool revealTransfer();
     void reveal();
-    void zoom(double factor, double x);
-    void pan(double pixels);
+
+    // TimelineInput.cpp
     void click(QPoint point, Qt::KeyboardModifiers modifiers);
     void selectArea();
     void followLink(bool forwards);
