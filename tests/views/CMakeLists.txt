@@ -1,6 +1,6 @@
 add_custom_target(window-tests)
-foreach(name WindowTest InspectionTest)
-    add_executable(${name} ${name}.cpp)
+foreach(name WindowTest EditingTest InspectionTest TimelineTest WorkerTest)
+    add_executable(${name} ${name}.cpp WindowSuite.h)
     set_target_properties(${name} PROPERTIES AUTOMOC ON)
     target_link_libraries(${name} PRIVATE tracemend_window tracemend_core_test_support)
     add_dependencies(${name} tracemend-layout)

@@ -1,6 +1,7 @@
 #include "tests/core/support/Corpus.h"
 #include "tests/core/support/Runs.h"
 #include "tests/views/Driver.h"
+#include "tests/views/WindowSuite.h"
 #include "views/dag/DagCanvas.h"
 #include "views/dialogs/TraceSaver.h"
 #include "views/links/LinksCanvas.h"
@@ -9,7 +10,6 @@
 #include <QDockWidget>
 #include <QLabel>
 #include <QSettings>
-#include <QTemporaryDir>
 #include <QTextBrowser>
 #include <QTreeWidget>
 
@@ -51,13 +51,10 @@ std::set<std::pair<std::string, int>> nestingOf(Driver& user)
 } // namespace
 
 /// Finding things out in the window: the links, the ranks, the structure, and what a repair would change.
-class InspectionTest : public QObject {
+class InspectionTest : public WindowSuite {
     Q_OBJECT
 
 private:
-    std::optional<QTemporaryDir> m_folder;
-
-    QString path(const char* name) const { return m_folder->filePath(name); }
     void open(Driver& user, const SyntheticRun& run) const
     {
         run.write(look::pathOf(path("run")));
@@ -65,14 +62,6 @@ private:
     }
 
 private Q_SLOTS:
-    void init()
-    {
-        m_folder.emplace();
-        for (const char* variable : {"XDG_DATA_HOME", "XDG_CACHE_HOME"})
-            qputenv(variable, m_folder->path().toUtf8());
-        QSettings().clear();
-    }
-
     void theLinksShowWhichOfFortyStepsMatched()
     {
         if (!std::filesystem::exists(corpus("public/linear-one-of-40")))
@@ -471,10 +460,7 @@ private Q_SLOTS:
 
 int main(int argc, char** argv)
 {
-    const QTemporaryDir settings;
-    qputenv("XDG_CONFIG_HOME", settings.path().toUtf8());
-    const QApplication application(argc, argv);
-    QCoreApplication::setOrganizationName("tracemend");
+    const TestApplication application(argc, argv);
     InspectionTest test;
     return QTest::qExec(&test, argc, argv);
 }

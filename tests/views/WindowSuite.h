@@ -1,0 +1,53 @@
+#pragma once
+
+#include "tests/core/support/Et.h"
+
+#include <QApplication>
+#include <QSettings>
+#include <QTemporaryDir>
+
+#include <optional>
+
+namespace tracemend {
+
+/// An application whose settings are apart from the user's.
+class TestApplication {
+public:
+    TestApplication(int& argc, char** argv)
+    {
+        qputenv("XDG_CONFIG_HOME", m_settings.path().toUtf8());
+        m_application.emplace(argc, argv);
+        QCoreApplication::setOrganizationName("tracemend");
+    }
+
+private:
+    QTemporaryDir m_settings;
+    std::optional<QApplication> m_application;
+};
+
+/// Gives each test an empty folder and the default settings.
+class WindowSuite : public QObject {
+    Q_OBJECT
+
+protected:
+    QString path(const QString& name) const { return m_folder->filePath(name); }
+    QByteArray contentOf(const QString& name) const
+    {
+        return QByteArray::fromStdString(test::readFile(path(name).toStdString()));
+    }
+
+private Q_SLOTS:
+    void init()
+    {
+        m_folder.emplace();
+        for (const char* variable : {"XDG_DATA_HOME", "XDG_CACHE_HOME"})
+            qputenv(variable, m_folder->path().toUtf8());
+        qunsetenv("TRACEMEND_LAYOUT_HELPER");
+        QSettings().clear();
+    }
+
+private:
+    std::optional<QTemporaryDir> m_folder;
+};
+
+} // namespace tracemend
