@@ -58,6 +58,21 @@ std::string mergedRankOf(std::string_view pid)
     return pid.starts_with("[TP") && end != npos ? std::string(pid.substr(0, end + 1)) : "";
 }
 
+/// The rank in an object that follows the records. For gzip this inflates the whole file.
+std::optional<int> rankAfterRecords(const Source& source, std::string_view quotedKey)
+{
+    constexpr std::size_t reach = std::size_t{4} << 20;
+    std::uint64_t end = source.compressed() ? 0 : source.storedSize();
+    while (source.compressed() && !source.read(end, 1).empty())
+        end += reach;
+    const std::string tail = source.read(end - std::min<std::uint64_t>(end, 2 * reach), 2 * reach);
+    const std::size_t key = tail.rfind(quotedKey);
+    const std::size_t open = key == std::string::npos ? key : tail.find('{', key);
+    if (open == std::string::npos)
+        return std::nullopt;
+    return validRank(integerOf(member(parseHeader(mendJson(std::string_view(tail).substr(open)).json), "rank")));
+}
+
 void describeRecords(const Source& source, const RecordArray& array, InputFile& file)
 {
     constexpr std::size_t sampleSize = std::size_t{256} << 10;
@@ -70,6 +85,9 @@ void describeRecords(const Source& source, const RecordArray& array, InputFile& 
         file.kind = linked ? InputKind::Linked : InputKind::Host;
         file.description = linked ? "a linked trace" : "a host trace";
         file.rank = validRank(integerOf(member(member(header, "tracemend"), "rank")));
+        // A tool that sorts the keys moves the schema and the rank behind the nodes.
+        if (linked && !file.rank && !header.contains("schema"))
+            file.rank = rankAfterRecords(source, "\"tracemend\"");
         if (header.contains("pid"))
             file.pids.insert(textOf(header["pid"]));
         return;
@@ -179,17 +197,7 @@ std::set<std::string> listMergedRanks(const Path& path)
 
 std::optional<int> rankFromTrailer(const Path& path)
 {
-    const Source source(path);
-    constexpr std::size_t reach = std::size_t{4} << 20;
-    std::uint64_t end = source.compressed() ? 0 : source.storedSize();
-    while (source.compressed() && !source.read(end, 1).empty())
-        end += reach;
-    const std::string tail = source.read(end - std::min<std::uint64_t>(end, 2 * reach), 2 * reach);
-    const std::size_t key = tail.rfind("\"distributedInfo\"");
-    const std::size_t open = key == std::string::npos ? key : tail.find('{', key);
-    if (open == std::string::npos)
-        return std::nullopt;
-    return validRank(integerOf(member(parseHeader(mendJson(std::string_view(tail).substr(open)).json), "rank")));
+    return rankAfterRecords(Source(path), "\"distributedInfo\"");
 }
 
 } // namespace tracemend

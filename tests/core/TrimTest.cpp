@@ -1,3 +1,4 @@
+#include "core/io/OutputFile.h"
 #include "tests/core/support/Checks.h"
 #include "tests/core/support/Cli.h"
 #include "tests/core/support/Corpus.h"
@@ -90,6 +91,16 @@ private slots:
         const std::string before = readFile(folder / "host.0.json");
         COMPARE(runCli({"trim", folder.path(), "--iterations", "0", "-o", folder.path()}).status, 2);
         QVERIFY(readFile(folder / "host.0.json") == before);
+    }
+
+    void linkedJsonKeepsItsRankWhenItsKeysAreSorted()
+    {
+        const Scratch out;
+        const std::string capture = corpus("recorded/clean");
+        runCli({"link", "--chakra-host-trace", capture + "/host.json.gz", "--chakra-device-trace",
+                capture + "/device.json.gz", "--rank", "1", "--output-file", out / "linked.json"});
+        writeFile(out / "sorted.json", nlohmann::json::parse(readFile(out / "linked.json")).dump(2));
+        QCOMPARE(check({out / "sorted.json"})["ranks"][0]["rank"].get<int>(), 1);
     }
 
     void linkedJsonHasTheStridesThatParamReads()
