@@ -199,6 +199,27 @@ private Q_SLOTS:
         QCOMPARE(std::ranges::count(user.scene().model().state.comms, "all-gather of 64 bytes", &Comm::summary), 5);
     }
 
+    void editingSeveralTransfersKeepsWhatDiffersBetweenThem()
+    {
+        SyntheticRun run;
+        run.communicate({{"allreduce", 4000}}, 10 * microsecond).communicate({{"broadcast", 8000}}, 10 * microsecond);
+        run.op("aten::mm", "gemm", 10 * microsecond).write(look::pathOf(path("run")));
+        Driver user;
+        user.open(path("run"));
+        const std::vector<Comm> before = user.scene().model().state.comms;
+        user.workspace().selection().select({before.at(0).op, before.at(1).op, user.op("gemm")});
+        user.find<QAction>("editComm")->trigger();
+        user.find<QLineEdit>("group")->setText("7");
+        QTest::keyClick(user.find<QLineEdit>("group"), Qt::Key_Return);
+        Driver::settle();
+
+        const std::vector<Comm>& after = user.scene().model().state.comms;
+        QCOMPARE(after.size(), 2U);
+        QCOMPARE(after[0].summary(), "all-reduce of 4,000 bytes");
+        QCOMPARE(after[1].summary(), "broadcast of 8,000 bytes");
+        QCOMPARE(std::ranges::count(after, "7", &Comm::group), 2);
+    }
+
     void aScaleShowsInTheRanksTogether()
     {
         Driver user;

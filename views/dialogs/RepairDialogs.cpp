@@ -36,6 +36,38 @@ std::optional<Selector> selectorOf(const QLineEdit* field)
     }
 }
 
+/// The choices of a type are the known ones, then plain compute, and then this one.
+constexpr int unchangedType = static_cast<int>(CommType::Unknown) + 1;
+
+/// The type, size, group and peer on which all the ops agree. To offer one op's value would overwrite the others'.
+CommEdit sharedValues(const Repaired& state, const std::vector<OpIndex>& ops)
+{
+    std::optional<CommEdit> shared;
+    const auto keepIfSame = [](auto& kept, const auto& value) {
+        if (kept != value)
+            kept.reset();
+    };
+    const auto add = [&](const Comm& comm) {
+        if (!shared)
+            shared = CommEdit{comm.type, comm.bytes, comm.group, comm.peer};
+        keepIfSame(shared->type, comm.type);
+        keepIfSame(shared->bytes, comm.bytes);
+        keepIfSame(shared->group, comm.group);
+        keepIfSame(shared->peer, comm.peer);
+    };
+    const Comm compute;
+    for (const OpIndex op : ops) {
+        const std::span<const Comm> comms = state.commsOf(op);
+        std::ranges::for_each(comms.empty() ? std::span(&compute, 1) : comms, add);
+    }
+    return shared.value_or(CommEdit{.type = CommType::Unknown});
+}
+
+std::string numberOrNothing(std::int64_t number)
+{
+    return number < 0 ? "" : std::to_string(number);
+}
+
 } // namespace
 
 RepairDialog::RepairDialog(ScenePtr scene, std::vector<OpIndex> targets, const QString& title, const QString& hint,
@@ -139,6 +171,7 @@ ScaleDialog::ScaleDialog(ScenePtr shown, std::vector<OpIndex> ops, QWidget* pare
 void ScaleDialog::makeRule(const std::string& pattern)
 {
     m_pattern->setText(look::text(pattern));
+    m_pattern->setCursorPosition(0);
 }
 
 std::optional<Repair> ScaleDialog::read() const
@@ -155,20 +188,22 @@ CommDialog::CommDialog(ScenePtr shown, std::vector<OpIndex> ops, QWidget* parent
                    tr("The size is this rank's input. Group 0 is all ranks, and a peer is a global rank."), parent),
       m_type(new QComboBox)
 {
-    const auto comms = scene().model().state.commsOf(targets().empty() ? none : targets().front());
-    const Comm comm = comms.empty() ? Comm() : comms.front();
+    const CommEdit shared = sharedValues(scene().model().state, targets());
     m_type->setObjectName("type");
     for (int type = 0; type < static_cast<int>(CommType::Unknown); ++type)
         m_type->addItem(describe(static_cast<CommType>(type)));
     m_type->addItem(tr("none: plain compute"));
-    m_type->setCurrentIndex(static_cast<int>(comm.type));
+    if (!shared.type)
+        m_type->addItem(tr("unchanged"));
+    m_type->setCurrentIndex(shared.type ? static_cast<int>(*shared.type) : unchangedType);
     form().addRow(tr("&Type:"), m_type);
-    m_bytes = addField(tr("&Size (bytes):"), "bytes", comm.bytes < 0 ? "" : std::to_string(comm.bytes));
-    m_group = addField(tr("&Group:"), "group", comm.group);
-    m_peer = addField(tr("&Peer:"), "peer", comm.peer < 0 ? "" : std::to_string(comm.peer));
-    if (comm.group.empty() && !comm.candidateGroups.empty())
+    m_bytes = addField(tr("&Size (bytes):"), "bytes", numberOrNothing(shared.bytes.value_or(-1)));
+    m_group = addField(tr("&Group:"), "group", shared.group.value_or(""));
+    m_peer = addField(tr("&Peer:"), "peer", numberOrNothing(shared.peer.value_or(-1)));
+    const auto comms = scene().model().state.commsOf(targets().empty() ? none : targets().front());
+    if (!comms.empty() && comms.front().group.empty() && !comms.front().candidateGroups.empty())
         m_group->setPlaceholderText(
-            tr("one of %1").arg(look::text(fmt::to_string(fmt::join(comm.candidateGroups, ", ")))));
+            tr("one of %1").arg(look::text(fmt::to_string(fmt::join(comms.front().candidateGroups, ", ")))));
 
     m_asRule = new QCheckBox(tr("Make a &rule for all ops with such a name, on all ranks"));
     m_asRule->setObjectName("asRule");
@@ -177,6 +212,7 @@ CommDialog::CommDialog(ScenePtr shown, std::vector<OpIndex> ops, QWidget* parent
     form().addRow(m_asRule);
     m_pattern = addPatternField();
     connect(m_asRule, &QCheckBox::toggled, this, &CommDialog::showScope);
+    connect(m_type, &QComboBox::currentIndexChanged, this, &CommDialog::validate);
     showScope();
 }
 
@@ -184,6 +220,9 @@ void CommDialog::makeRule(const std::string& pattern)
 {
     m_asRule->setChecked(true);
     m_pattern->setText(look::text(pattern));
+    m_pattern->setCursorPosition(0);
+    if (m_type->currentIndex() == static_cast<int>(CommType::Unknown))
+        m_type->setCurrentIndex(static_cast<int>(CommType::AllReduce));
 }
 
 void CommDialog::showScope()
@@ -195,23 +234,28 @@ void CommDialog::showScope()
 
 std::optional<Repair> CommDialog::read() const
 {
-    const auto type = static_cast<CommType>(m_type->currentIndex());
-    CommEdit edit{.type = type};
+    CommEdit edit;
+    if (m_type->currentIndex() != unchangedType)
+        edit.type = static_cast<CommType>(m_type->currentIndex());
     if (!m_group->text().trimmed().isEmpty())
         edit.group = m_group->text().trimmed().toStdString();
     const bool valid = readField(m_bytes, parseInteger, 0, maxCommBytes, edit.bytes) &&
                        readField(m_peer, parseInteger, 0, limits::ranks - 1, edit.peer);
     if (!valid)
         return std::nullopt;
-    if (!m_asRule->isChecked())
-        return makeEditComm(scene().trace(), targets(), edit);
+    if (!m_asRule->isChecked()) {
+        std::vector<OpIndex> edited = targets();
+        if (!edit.type)
+            std::erase_if(edited, [this](OpIndex op) { return scene().model().state.commsOf(op).empty(); });
+        return makeEditComm(scene().trace(), edited, edit);
+    }
 
     const std::optional<Selector> selector = selectorOf(m_pattern);
-    if (!selector)
+    if (!selector || !edit.type)
         return std::nullopt;
-    if (type == CommType::Unknown)
+    if (edit.type == CommType::Unknown)
         return makeMarkComm({.selector = *selector});
-    return makeMarkComm({*selector, type, edit.bytes, edit.group});
+    return makeMarkComm({*selector, *edit.type, edit.bytes, edit.group});
 }
 
 } // namespace tracemend

@@ -95,7 +95,7 @@ private:
     std::optional<Repair> read() const override;
     QString requirement() const override
     {
-        return tr("The size and the peer must be whole numbers, from 0 on. A rule needs a pattern.");
+        return tr("The size and the peer must be whole numbers, from 0 on. A rule needs a type and a pattern.");
     }
     void showScope();
 
