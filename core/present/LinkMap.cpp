@@ -146,7 +146,10 @@ void summarise(const RankScene& scene, LinkMap& map)
             map.summary += fmt::format(" {} {}.", grouped(count), what);
     };
     mention(map.host.ops.size() - map.forked.size() - matched.size(), "only in the host trace");
-    mention(map.device.ops.size() - matched.size(), "only in the device trace");
+    // Annotations that have no record are no operators, here as in the list of problems.
+    const auto eventsAlone = std::ranges::count_if(
+        map.device.ops, [&](OpIndex op) { return !isMatched(scene.op(op)) && !scene.op(op).annotation; });
+    mention(static_cast<std::size_t>(eventsAlone), "only in the device trace");
     mention(map.forked.size(), "operators from forked processes");
 }
 

@@ -82,6 +82,7 @@ private Q_SLOTS:
         auto* links = user.find<LinksCanvas>("links");
         QVERIFY(links->isVisible());
         QVERIFY(user.find<QLabel>("linkSummary")->text().startsWith("223 operators matched, in steps #2 to #3"));
+        QVERIFY(user.find<QLabel>("linkSummary")->text().endsWith(" 108 only in the device trace."));
 
         // What only the host trace has is offered no event of another step.
         QVERIFY(user.scene().op(user.workspace().selection().current()).outside);
@@ -124,6 +125,18 @@ private Q_SLOTS:
         QCOMPARE(user.workspace().comparedRanks().size(), 8U);
         QVERIFY(fact(user, "Wait")->text(1).contains("came last of 8"));
         QVERIFY(std::ranges::count(user.timeline().overlay().related, true) > 0);
+    }
+
+    void theViewsFollowTheKeysInTheCollectives()
+    {
+        Driver user;
+        user.click("sampleButton");
+        user.press(Qt::Key_5, Qt::ControlModifier);
+        user.clickRow("collectives", 0);
+        const Nanos first = user.scene().op(user.workspace().selection().current()).start;
+        QTest::keyClick(user.find<QTreeView>("collectives"), Qt::Key_End);
+        Driver::settle();
+        QVERIFY(user.scene().op(user.workspace().selection().current()).start > first);
     }
 
     void allRanksAreComparedAndSearched()

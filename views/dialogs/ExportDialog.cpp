@@ -69,7 +69,10 @@ ExportDialog::ExportDialog(Workspace& workspace, QWidget* parent)
     m_export->setObjectName("exportNow");
     auto* layout = new QVBoxLayout(this);
     layout->addLayout(makeForm());
-    layout->addWidget(makeTable(m_books, "books", 2), 2);
+    QTreeView* books = makeTable(m_books, "books", 2, false);
+    books->setColumnWidth(0, fontMetrics().horizontalAdvance(tr("Rank")) + 20);
+    books->setColumnWidth(1, fontMetrics().horizontalAdvance(tr("communication")) + 20);
+    layout->addWidget(books, 2);
     layout->addWidget(m_problemView, 1);
     layout->addLayout(rowOf({m_command, copy}, true));
     layout->addWidget(m_status);

@@ -57,9 +57,12 @@ private:
     // LinksPainting.cpp
     QColor colourOf(OpIndex op) const;
     Index stride() const;
+    QRectF rectOf(Side side, const LinkMap::Step& step) const;
+    bool isShared(Side side, const LinkMap::Step& step) const;
     void paintBands(QPainter& painter) const;
     void paintOperators(QPainter& painter, Side side) const;
     void paintSteps(QPainter& painter, Side side) const;
+    void paintStepLabels(QPainter& painter, Side side) const;
     void paintMarks(QPainter& painter, Side side, const std::vector<Index>& places, Mark mark) const;
     void paintParting(QPainter& painter) const;
     void paintSelection(QPainter& painter) const;

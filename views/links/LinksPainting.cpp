@@ -60,30 +60,57 @@ void LinksCanvas::paintOperators(QPainter& painter, Side side) const
     }
 }
 
+QRectF LinksCanvas::rectOf(Side side, const LinkMap::Step& step) const
+{
+    QRectF cell = rectOf(side, step.first, step.end).translated(0, side == Side::Host ? -rowHeight() : rowHeight());
+    cell.setLeft(std::max<double>(cell.left(), m_labelWidth));
+    cell.setRight(std::min<double>(cell.right(), width()));
+    return cell;
+}
+
+bool LinksCanvas::isShared(Side side, const LinkMap::Step& step) const
+{
+    const Side other = side == Side::Host ? Side::Device : Side::Host;
+    return placeOf(other, sideOf(side).ops[step.first + (step.end - step.first) / 2]) != none;
+}
+
 /// A step that both traces have is filled, so that it is seen at a glance which ones they share.
 void LinksCanvas::paintSteps(QPainter& painter, Side side) const
 {
-    const Side other = side == Side::Host ? Side::Device : Side::Host;
     double drawnUntil = -1e6;
     for (const LinkMap::Step& step : sideOf(side).steps) {
-        QRectF cell = rectOf(side, step.first, step.end).translated(0, side == Side::Host ? -rowHeight() : rowHeight());
-        cell.setLeft(std::max<double>(cell.left(), m_labelWidth));
-        cell.setRight(std::min<double>(cell.right(), width()));
+        const QRectF cell = rectOf(side, step);
         if (cell.width() <= 0 || cell.right() < drawnUntil + 2)
             continue;
         drawnUntil = cell.right();
-        const bool isShared = placeOf(other, sideOf(side).ops[step.first + (step.end - step.first) / 2]) != none;
-        painter.fillRect(cell.adjusted(0, 1, cell.width() > 4 ? -1 : 0, -1),
-                         isShared ? look::accent() : look::tone(palette(), 0.1));
-        if (cell.width() < fontMetrics().averageCharWidth() * static_cast<double>(step.label.size()))
+        painter.fillRect(cell.adjusted(0, 1, cell.width() > 12 ? -1 : 1, -1),
+                         isShared(side, step) ? look::accent() : look::tone(palette(), 0.1));
+    }
+}
+
+/// Where steps are narrower than their numbers, every so many have a tick and a number, as on a ruler.
+void LinksCanvas::paintStepLabels(QPainter& painter, Side side) const
+{
+    constexpr int margin = 3;
+    constexpr int spaceAfterTick = 40;
+    double takenUntil = -1e6;
+    for (const LinkMap::Step& step : sideOf(side).steps) {
+        const QRectF cell = rectOf(side, step);
+        if (cell.width() <= 0 || cell.center().x() < takenUntil)
             continue;
-        painter.setPen(isShared ? QColor(Qt::white) : look::tone(palette(), 0.8));
+        painter.setPen(isShared(side, step) ? QColor(Qt::white) : look::tone(palette(), 0.8));
         const QString label = look::text(step.label);
-        const QString longer = tr("step %1").arg(label);
-        if (fontMetrics().horizontalAdvance(longer) < cell.width())
-            painter.drawText(cell, Qt::AlignCenter, longer);
-        else if (fontMetrics().horizontalAdvance(label) <= cell.width())
-            painter.drawText(cell, Qt::AlignCenter, label);
+        const int needed = fontMetrics().horizontalAdvance(label) + 2 * margin;
+        if (needed <= cell.width()) {
+            const QString longer = tr("step %1").arg(label);
+            const bool hasRoom = fontMetrics().horizontalAdvance(longer) + 2 * margin <= cell.width();
+            painter.drawText(cell, Qt::AlignCenter, hasRoom ? longer : label);
+        } else if (cell.left() > m_labelWidth && cell.left() + needed <= width()) {
+            const QRectF room(cell.left(), cell.top(), needed, cell.height());
+            painter.fillRect(QRectF(room.left(), room.top() + 1, 1, room.height() - 2), painter.pen().color());
+            painter.drawText(room, Qt::AlignCenter, label);
+            takenUntil = room.right() + spaceAfterTick;
+        }
     }
 }
 
@@ -140,6 +167,7 @@ void LinksCanvas::paintEvent(QPaintEvent* /*event*/)
     for (const Side side : {Side::Host, Side::Device}) {
         paintOperators(painter, side);
         paintSteps(painter, side);
+        paintStepLabels(painter, side);
     }
     painter.setRenderHint(QPainter::Antialiasing);
     paintMarks(painter, Side::Host, m_map->host.faults, Mark::NoTime);

@@ -12,7 +12,8 @@ namespace tracemend {
 
 LinksView::LinksView(Workspace& workspace)
     : m_workspace(workspace), m_summary(look::plainLabel()), m_parting(new QPushButton(tr("First Difference"))),
-      m_canvas(new LinksCanvas(workspace)), m_records(new QTreeWidget)
+      m_all(new QPushButton(tr("Show All"))), m_legend(new Legend), m_canvas(new LinksCanvas(workspace)),
+      m_records(new QTreeWidget)
 {
     m_summary->setObjectName("linkSummary");
     m_summary->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
@@ -23,34 +24,32 @@ LinksView::LinksView(Workspace& workspace)
     m_records->header()->setSectionResizeMode(QHeaderView::Stretch);
     m_records->setMinimumHeight(60);
     m_records->hide();
-    auto* all = new QPushButton(tr("Show All"));
 
-    auto* legend = new Legend;
     const auto matched = [](Evidence evidence, const QString& text) {
         return look::Swatch{look::evidenceColour(evidence), text};
     };
-    legend->setSwatches({matched(Evidence::RecordId, tr("matched by id")),
-                         matched(Evidence::SequenceNumber, tr("by sequence number")),
-                         matched(Evidence::Structure, tr("by structure")),
-                         matched(Evidence::ByHand, tr("by a repair")),
-                         matched(Evidence::None, tr("in one trace only")),
-                         {look::markColour(Mark::Error), tr("forked or duplicate")}});
+    m_legend->setSwatches({matched(Evidence::RecordId, tr("matched by id")),
+                           matched(Evidence::SequenceNumber, tr("by sequence number")),
+                           matched(Evidence::Structure, tr("by structure")),
+                           matched(Evidence::ByHand, tr("by a repair")),
+                           matched(Evidence::None, tr("in one trace only")),
+                           {look::markColour(Mark::Error), tr("forked or duplicate")}});
 
     auto* bar = new QHBoxLayout;
     bar->setContentsMargins(6, 2, 2, 2);
     bar->setSpacing(4);
     bar->addWidget(m_summary, 1);
     bar->addWidget(m_parting);
-    bar->addWidget(all);
+    bar->addWidget(m_all);
     auto* layout = new QVBoxLayout(this);
     layout->setContentsMargins({});
     layout->setSpacing(0);
     layout->addLayout(bar);
     layout->addWidget(m_canvas, 1);
-    layout->addWidget(legend);
+    layout->addWidget(m_legend);
     layout->addWidget(m_records, 1);
 
-    connect(all, &QPushButton::clicked, m_canvas, &LinksCanvas::showAll);
+    connect(m_all, &QPushButton::clicked, m_canvas, &LinksCanvas::showAll);
     connect(m_parting, &QPushButton::clicked, this, [this] {
         m_workspace.selection().select({m_canvas->map()->parting}, true);
         m_canvas->zoomTo(m_canvas->map()->parting);
@@ -74,6 +73,8 @@ void LinksView::refresh()
         return;
     m_shown = isVisible() && scene->trace().traits.isPair ? scene : nullptr;
     m_parting->hide();
+    m_all->setEnabled(m_shown != nullptr);
+    m_legend->setVisible(m_shown != nullptr);
     if (!m_shown) {
         m_mapper.cancel();
         m_canvas->present(nullptr, nullptr); // a hidden view must not keep an old graph alive

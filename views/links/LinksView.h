@@ -10,6 +10,8 @@ class QTreeWidget;
 
 namespace tracemend {
 
+class Legend;
+
 /// The two traces as they were recorded, and below them the two records of the selected op side by side.
 class LinksView : public QWidget {
     Q_OBJECT
@@ -32,6 +34,8 @@ private:
     Workspace& m_workspace;
     QLabel* m_summary;
     QPushButton* m_parting;
+    QPushButton* m_all;
+    Legend* m_legend;
     LinksCanvas* m_canvas;
     QTreeWidget* m_records;
     ScenePtr m_shown;

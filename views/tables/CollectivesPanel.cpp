@@ -95,7 +95,8 @@ QString headingOf(const Document& document)
 {
     const Verdict& verdict = document.verdict;
     if (verdict.ranks.size() < document.ranks.size() || verdict.together.ranks.empty())
-        return QObject::tr("The ranks are matched once each has been replayed.");
+        return document.anyStale() ? QObject::tr("The ranks are matched once each has been replayed.")
+                                   : QObject::tr("Transfers cannot be matched while a rank has a cycle or no ops.");
     if (verdict.together.meetings.empty())
         return QObject::tr("No communication could be matched.");
     if (verdict.together.ranks.size() < 2)
@@ -142,13 +143,20 @@ QWidget* makeCollectivesPanel(Workspace& workspace)
                            return role == Qt::DisplayRole ? QVariant(cellOf(document->verdict, transfer, column))
                                                           : QVariant();
                        });
-        if (current >= 0)
+        if (current >= 0) {
+            const QSignalBlocker notByTheUser(view->selectionModel());
             view->setCurrentIndex(model->reach(static_cast<std::size_t>(current)));
+        }
         view->verticalScrollBar()->setValue(scrolled);
     });
     const auto show = [&workspace](const QModelIndex& index) {
         workspace.showTransfer(workspace.document()->verdict.together.meetings[static_cast<std::size_t>(index.row())]);
     };
+    QObject::connect(view->selectionModel(), &QItemSelectionModel::selectionChanged, panel,
+                     [show](const QItemSelection& chosen) {
+                         if (!chosen.isEmpty())
+                             show(chosen.front().topLeft());
+                     });
     QObject::connect(view, &QTreeView::clicked, panel, show);
     QObject::connect(view, &QTreeView::activated, panel, show);
     return panel;
