@@ -232,9 +232,12 @@ void MainWindow::showDocument()
         names << look::text(printable(input.name));
     setWindowTitle(names.mid(0, 2).join(" + ") + "[*] – Tracemend");
     const std::size_t notes = summary.notes.size() + document.inputs->notes.size();
-    std::string counts = "Linked: " + grouped(summary.linkedHostOps) + " of " + counted(summary.hostOps, "operator");
+    const bool hasLinks = m_workspace.scene()->trace().traits.expectsLaunchers;
+    const auto share = [hasLinks](std::size_t linked) { return hasLinks ? grouped(linked) + " of " : ""; };
+    std::string counts =
+        (hasLinks ? "Linked: " : "") + share(summary.linkedHostOps) + counted(summary.hostOps, "operator");
     if (summary.deviceOps > 0)
-        counts += ", " + grouped(summary.linkedDeviceOps) + " of " + counted(summary.deviceOps, "device op");
+        counts += ", " + share(summary.linkedDeviceOps) + counted(summary.deviceOps, "device op");
     if (notes > 0)
         counts += ". " + counted(notes, "note") + " in the summary";
     m_counts->setText(look::text(counts) + tr(". Press ? for the keys."));

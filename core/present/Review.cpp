@@ -16,6 +16,12 @@ Repairs joined(Repairs first, const Repairs& second)
     return first;
 }
 
+bool timesDiffer(const Op& before, const Op& after)
+{
+    return before.start != after.start || before.duration != after.duration || before.badTime != after.badTime ||
+           before.estimated != after.estimated;
+}
+
 std::string timeWords(const Op& op, const Op& other)
 {
     if (!op.timed() || op.badTime)
@@ -111,7 +117,7 @@ void Review::compareOps()
             m_changes.push_back({ChangeKind::Export, index});
         else if (before.parent != after.parent)
             m_changes.push_back({ChangeKind::Parent, index, after.parent});
-        else
+        else if (timesDiffer(before, after))
             m_changes.push_back({ChangeKind::Time, index});
     });
 }

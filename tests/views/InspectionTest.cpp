@@ -179,11 +179,16 @@ private Q_SLOTS:
 
         user.find<QAction>("communicationRule")->trigger();
         QCOMPARE(user.find<QLineEdit>("pattern")->text(), "sum");
-        user.find<QComboBox>("type")->setCurrentText("all-reduce");
+        QCOMPARE(user.find<QComboBox>("type")->currentText(), "all-reduce");
         QTest::keyClicks(user.find<QLineEdit>("bytes"), "64");
         QTest::keyClick(user.find<QLineEdit>("bytes"), Qt::Key_Return);
         Driver::settle();
         QCOMPARE(std::ranges::count(user.scene().model().state.comms, "all-reduce of 64 bytes", &Comm::summary), 3);
+
+        user.press(Qt::Key_2, Qt::ControlModifier);
+        user.clickRow("history", 0);
+        QCOMPARE(user.workspace().selection().review()->changes().size(), 3U);
+        QCOMPARE(user.cell("changes", 0, 1), "compute");
     }
 
     void partOfACyclesCutIsUnticked()

@@ -20,6 +20,7 @@
 namespace tracemend {
 namespace {
 
+constexpr int movingColumn = 3;
 constexpr int heatColumn = 5;
 
 QString cellOf(const Verdict& verdict, const MeasuredMeeting& transfer, int column)
@@ -29,7 +30,8 @@ QString cellOf(const Verdict& verdict, const MeasuredMeeting& transfer, int colu
     if (column == 0)
         return look::text(describe(comm.type) + (comm.bytes < 0 ? "" : ", " + rateText(bytes, "B")) +
                           (comm.group.empty() ? "" : ", group " + shortened(comm.group, 12)));
-    if (transfer.start == noTime)
+    const bool needsOtherRanks = column < movingColumn && transfer.waits.size() < 2;
+    if (transfer.start == noTime || needsOtherRanks)
         return {};
     const std::string rate = comm.bytes > 0 && transfer.transfer > 0
                                  ? rateText(bytes / static_cast<double>(transfer.transfer) * second, "B/s")
