@@ -7,6 +7,14 @@
 #include <cmath>
 
 namespace tracemend {
+namespace {
+
+QColor stepColour(bool isShared, const QPalette& palette)
+{
+    return isShared ? look::accent() : look::tone(palette, 0.1);
+}
+
+} // namespace
 
 QColor LinksCanvas::colourOf(OpIndex op) const
 {
@@ -84,33 +92,41 @@ void LinksCanvas::paintSteps(QPainter& painter, Side side) const
             continue;
         drawnUntil = cell.right();
         painter.fillRect(cell.adjusted(0, 1, cell.width() > 12 ? -1 : 1, -1),
-                         isShared(side, step) ? look::accent() : look::tone(palette(), 0.1));
+                         stepColour(isShared(side, step), palette()));
     }
 }
 
-/// Where steps are narrower than their numbers, every so many have a tick and a number, as on a ruler.
+/// Where steps are narrower than their numbers, every so many have a tick and a number, as on a ruler. The first of
+/// the shared steps always has one.
 void LinksCanvas::paintStepLabels(QPainter& painter, Side side) const
 {
-    constexpr int margin = 3;
     constexpr int spaceAfterTick = 40;
+    const auto fits = [this](const QString& text, const QRectF& cell) {
+        return fontMetrics().horizontalAdvance(text) + 2 <= cell.width();
+    };
     double takenUntil = -1e6;
+    bool lastWasShared = false;
     for (const LinkMap::Step& step : sideOf(side).steps) {
-        const QRectF cell = rectOf(side, step);
-        if (cell.width() <= 0 || cell.center().x() < takenUntil)
+        QRectF room = rectOf(side, step);
+        const bool shared = isShared(side, step);
+        const bool comesFirst = shared && !lastWasShared;
+        if (room.width() <= 0 || (room.center().x() < takenUntil && !comesFirst))
             continue;
-        painter.setPen(isShared(side, step) ? QColor(Qt::white) : look::tone(palette(), 0.8));
-        const QString label = look::text(step.label);
-        const int needed = fontMetrics().horizontalAdvance(label) + 2 * margin;
-        if (needed <= cell.width()) {
-            const QString longer = tr("step %1").arg(label);
-            const bool hasRoom = fontMetrics().horizontalAdvance(longer) + 2 * margin <= cell.width();
-            painter.drawText(cell, Qt::AlignCenter, hasRoom ? longer : label);
-        } else if (cell.left() > m_labelWidth && cell.left() + needed <= width()) {
-            const QRectF room(cell.left(), cell.top(), needed, cell.height());
+
+        QString label = look::text(step.label);
+        painter.setPen(shared ? QColor(Qt::white) : look::tone(palette(), 0.8));
+        if (const QString longer = tr("step %1").arg(label); fits(longer, room)) {
+            label = longer;
+        } else if (!fits(label, room)) {
+            if (room.left() <= m_labelWidth)
+                continue;
+            room.setWidth(fontMetrics().horizontalAdvance(label) + 6);
+            painter.fillRect(room.adjusted(0, 1, 0, -1), stepColour(shared, palette()));
             painter.fillRect(QRectF(room.left(), room.top() + 1, 1, room.height() - 2), painter.pen().color());
-            painter.drawText(room, Qt::AlignCenter, label);
             takenUntil = room.right() + spaceAfterTick;
         }
+        painter.drawText(room, Qt::AlignCenter, label);
+        lastWasShared = shared;
     }
 }
 
