@@ -51,6 +51,8 @@ public:
                 continue;
             if (record.kind == OpKind::Process && m_trace.process == none)
                 m_trace.process = op;
+            else if (record.kind == OpKind::Process)
+                m_host.ops.edit(op).shadowed = true; // a trace has one root, whatever id another one has
             else if (record.kind == OpKind::Thread)
                 m_threadRoots.try_emplace(m_host.keys[op].thread, op);
         }
@@ -62,6 +64,8 @@ public:
             if (m_host.ops[op].kind == OpKind::Process)
                 continue;
             OpIndex parent = m_host.ops[op].kind == OpKind::Thread ? m_trace.process : find(op);
+            if (parent != none && m_host.ops[parent].kind == OpKind::Process && !m_host.ops[op].foreign)
+                parent = m_trace.process;
             if (parent == none && !m_host.ops[op].foreign && !m_host.ops[op].onDevice())
                 parent = standIn(op);
             m_host.ops.edit(op).parent = parent;

@@ -56,6 +56,17 @@ private slots:
         QVERIFY(document.exportedBytes() == Document(run).exportedBytes());
     }
 
+    void aSecondProcessRootChangesNothing()
+    {
+        const SyntheticRun run = simpleRun(3);
+        Json host = run.hostTrace();
+        Json root = recordNamed(host, "[pytorch|profiler|execution_trace|process]");
+        root["id"] = 100'000;
+        root["ctrl_deps"] = 100'000;
+        host["nodes"].push_back(root);
+        QVERIFY(Document(host, run.deviceTrace()).exportedBytes() == Document(run).exportedBytes());
+    }
+
     void idsThatAreOffByOneAreNotTrusted()
     {
         const SyntheticRun run = simpleRun(3);

@@ -141,7 +141,8 @@ void analyseAndExport(const std::shared_ptr<const Trace>& trace, Repairs repairs
     jsonText(
         dumpOp(*analysis->model, some, adviseOn(*analysis->model, some), edgesAround(analysis->model->graph, some)));
     analysis = withReplay(fixAutomatically(std::move(analysis), repairs, progress), progress);
-    require(findGraphFaults(*analysis->model).empty(), "the graph keeps its invariants");
+    if (const auto faults = findGraphFaults(*analysis->model); !faults.empty())
+        throw std::logic_error("the graph breaks an invariant: " + faults.front());
     if (anyError(analysis->summary->problems))
         return;
     OutputFile file(bench().path("output"));
