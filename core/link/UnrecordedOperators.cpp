@@ -84,8 +84,9 @@ private:
 
     static ByPlace within(const ByPlace& ops, const Run& run)
     {
-        return {ops.upper_bound({run.lane, std::min(run.idBefore, run.idAfter - 1)}),
-                ops.lower_bound({run.lane, run.idAfter})};
+        if (run.idAfter <= run.idBefore)
+            return {};
+        return {ops.upper_bound({run.lane, run.idBefore}), ops.lower_bound({run.lane, run.idAfter})};
     }
 
     bool hasUntimedRecord(const Run& run) const { return !within(m_untimed, run).empty(); }
@@ -93,7 +94,8 @@ private:
     void addOperators(Run& run)
     {
         // The first operators of a thread take their place just before the one that follows them.
-        const std::uint64_t id = run.idBefore == 0 && run.idAfter != noId ? run.idAfter - 1 : run.idBefore;
+        const bool comesFirst = run.idBefore == 0 && run.idAfter != 0 && run.idAfter != noId;
+        const std::uint64_t id = comesFirst ? run.idAfter - 1 : run.idBefore;
         for (const Index row : run.events) {
             Op op = opOfEvent(m_events[row]);
             op.id = id;

@@ -67,6 +67,19 @@ private slots:
         QVERIFY(Document(host, run.deviceTrace()).exportedBytes() == Document(run).exportedBytes());
     }
 
+    void anOperatorWithNoRecordMayComeBeforeIdZero()
+    {
+        SyntheticRun run;
+        for (const char* name : {"aten::a", "aten::b", "aten::c", "aten::d", "aten::e", "aten::f"})
+            run.op(name);
+        Json host = run.hostTrace();
+        Json device = run.deviceTrace();
+        eraseRecords(device, [](const Json& event) { return event["name"] == "aten::b"; });
+        eraseRecords(host, [](const Json& node) { return node["name"] == "aten::d"; });
+        recordNamed(host, "aten::e")["id"] = 0;
+        COMPARE(Document(host, device).summary().hostOps, 6);
+    }
+
     void idsThatAreOffByOneAreNotTrusted()
     {
         const SyntheticRun run = simpleRun(3);

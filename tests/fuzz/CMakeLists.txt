@@ -1,6 +1,6 @@
 # cmake --preset fuzz && cmake --build build/fuzz --target fuzzers
 # build/fuzz/bin/fuzz-seeds out/corpus
-# build/fuzz/bin/fuzz-host -max_len=20000 -max_total_time=600 out/corpus/host
+# build/fuzz/bin/fuzz-host -max_len=20000 -max_total_time=600 -timeout=60 out/corpus/host
 
 add_library(tracemend_fuzz_readers STATIC Readers.cpp)
 target_link_libraries(tracemend_fuzz_readers PUBLIC tracemend_core PRIVATE simdjson::simdjson)
