@@ -85,8 +85,8 @@ void describeRecords(const Source& source, const RecordArray& array, InputFile& 
         file.kind = linked ? InputKind::Linked : InputKind::Host;
         file.description = linked ? "a linked trace" : "a host trace";
         file.rank = validRank(integerOf(member(member(header, "tracemend"), "rank")));
-        // A tool that sorts the keys moves the schema and the rank behind the nodes.
-        if (linked && !file.rank && !header.contains("schema"))
+        // Our own nodes have a host_id. A tool that reorders the keys may have moved the rank behind them.
+        if (linked && !file.rank && contains(text, "\"host_id\""))
             file.rank = rankAfterRecords(source, "\"tracemend\"");
         if (header.contains("pid"))
             file.pids.insert(textOf(header["pid"]));

@@ -93,7 +93,7 @@ private slots:
         QVERIFY(readFile(folder / "host.0.json") == before);
     }
 
-    void linkedJsonKeepsItsRankWhenItsKeysAreSorted()
+    void linkedJsonKeepsItsRankWhenItsKeysAreReordered()
     {
         const Scratch out;
         const std::string capture = corpus("recorded/clean");
@@ -101,6 +101,12 @@ private slots:
                 capture + "/device.json.gz", "--rank", "1", "--output-file", out / "linked.json"});
         writeFile(out / "sorted.json", nlohmann::json::parse(readFile(out / "linked.json")).dump(2));
         QCOMPARE(check({out / "sorted.json"})["ranks"][0]["rank"].get<int>(), 1);
+
+        const Json linked = parseJson(readFile(out / "linked.json"));
+        Json moved = {{"schema", linked["schema"]}, {"nodes", linked["nodes"]}};
+        moved.update(linked);
+        writeFile(out / "moved.json", jsonText(moved));
+        QCOMPARE(check({out / "moved.json"})["ranks"][0]["rank"].get<int>(), 1);
     }
 
     void linkedJsonHasTheStridesThatParamReads()
