@@ -5,9 +5,9 @@
 #include "core/diagnose/Dump.h"
 #include "core/export/EtText.h"
 #include "core/export/LinkedJsonWriter.h"
+#include "core/job/MultiRankReport.h"
 #include "core/job/Report.h"
-#include "core/job/TogetherReport.h"
-#include "core/layout/LayoutProcess.h"
+#include "core/present/LayoutProcess.h"
 
 #include <fmt/format.h>
 
@@ -121,7 +121,7 @@ int runAndReport(const Inputs& inputs, const JobArguments& arguments, Console& c
         report->commit();
     }
     console.out << (arguments.json ? jsonText(reportJson(result), 2) + '\n' : reportText(result));
-    if (!result.verdict.anyError())
+    if (!result.diagnostics.anyError())
         return Done;
     if (options.prefix || options.traceFolder)
         console.err << "tracemend-cli: errors remain, so no " << (options.prefix ? "ET" : "trace") << " was written"
@@ -143,20 +143,20 @@ int listCollectives(const JobArguments& arguments, Console& console)
         options.rank = arguments.rank;
     const JobResult result = runJob(inputsOf(arguments), repairsOf(arguments), options, console.progress);
     console.progress.beginStage("");
-    const Verdict& verdict = result.verdict;
-    console.out << (arguments.json ? jsonText(collectivesJson(verdict), 2) + '\n' : collectivesText(verdict));
+    const JobDiagnostics& diagnostics = result.diagnostics;
+    console.out << (arguments.json ? jsonText(collectivesJson(diagnostics), 2) + '\n' : collectivesText(diagnostics));
 
     std::size_t unmatched = 0;
-    for (const World::Rank& rank : verdict.world.ranks)
+    for (const World::Rank& rank : diagnostics.world.ranks)
         unmatched += rank.source->comms.size();
-    for (const MeasuredMeeting& measured : verdict.together.meetings)
+    for (const MeasuredCollective& measured : diagnostics.multiRank.collectives)
         unmatched -= measured.waits.size();
     if (unmatched > 0)
         console.err << "tracemend-cli: " << counted(unmatched, "communication op")
                     << " could not be matched across the ranks; check says why\n";
-    if (verdict.anyError())
+    if (diagnostics.anyError())
         console.err << "tracemend-cli: the inputs have errors, which check lists\n";
-    return verdict.anyError() ? ErrorsRemain : Done;
+    return diagnostics.anyError() ? ErrorsRemain : Done;
 }
 
 int dump(const JobArguments& arguments, bool byCorrelation, const std::string& id, Console& console)
@@ -197,8 +197,8 @@ int link(const JobArguments& arguments, Console& console)
     JobResult result;
     result.repairs = repairsOf(arguments);
     const AnalysisPtr analysis = openRank(input, result.repairs, {.autoFix = !arguments.fix.empty()}, console.progress);
-    result.verdict = judge({analysis->summary}, result.repairs.repairs, Target::Chakra, true);
-    if (!result.verdict.anyError()) {
+    result.diagnostics = checkJob({analysis->summary}, result.repairs.repairs, Target::Chakra, true);
+    if (!result.diagnostics.anyError()) {
         writeLinkedJson(*analysis->model, file, console.progress);
         file.commit();
         result.written.push_back(file.target());

@@ -48,11 +48,11 @@ bool operator==(TypedIndex<A>, TypedIndex<B>) = delete;
 template <typename A, typename B>
 std::strong_ordering operator<=>(TypedIndex<A>, TypedIndex<B>) = delete;
 
-using OpIndex = TypedIndex<struct OpTag>;     ///< A host operator or a device op.
-using CallIndex = TypedIndex<struct CallTag>; ///< A runtime or driver call.
-using LaneIndex = TypedIndex<struct LaneTag>; ///< A thread or a stream.
-using NodeIndex = TypedIndex<struct NodeTag>; ///< A node of the graph.
-using NameId = TypedIndex<struct NameTag>;    ///< An interned name.
+using OpIndex = TypedIndex<struct OpTag>;       ///< A host operator or a device op.
+using CallIndex = TypedIndex<struct CallTag>;   ///< A runtime or driver call.
+using TrackIndex = TypedIndex<struct TrackTag>; ///< A thread or a stream.
+using NodeIndex = TypedIndex<struct NodeTag>;   ///< A node of the graph.
+using NameId = TypedIndex<struct NameTag>;      ///< An interned name.
 
 /// A vector that takes only one kind of index.
 template <typename Key, typename Value>
@@ -69,7 +69,7 @@ public:
 template <typename Value>
 using ByOp = IndexedVector<OpIndex, Value>;
 template <typename Value>
-using ByLane = IndexedVector<LaneIndex, Value>;
+using ByTrack = IndexedVector<TrackIndex, Value>;
 template <typename Value>
 using ByNode = IndexedVector<NodeIndex, Value>;
 

@@ -1,6 +1,6 @@
 #include "core/diagnose/Candidates.h"
 
-#include "core/read/HostFields.h"
+#include "core/import/read/HostFields.h"
 
 #include <fmt/format.h>
 
@@ -80,7 +80,7 @@ std::vector<Candidate> findLaunchers(const Model& model, OpIndex index)
     const Slot* slot = model.schedule->slot(index);
     if (!slot || op.outside)
         return {};
-    const DeviceSchedule::Stream& stream = model.schedule->byLane[op.lane];
+    const DeviceSchedule::Stream& stream = model.schedule->byTrack[op.track];
     const auto linked = [](const Slot& other) { return other.thread != none; };
     const auto here = stream.begin() + (slot - stream.data());
     const auto before = std::find_if(std::make_reverse_iterator(here), stream.rend(), linked);
@@ -131,7 +131,7 @@ LinkAdvice findEvents(const Model& model, OpIndex index)
     const Trace& trace = *model.trace;
     const OpRows& ops = model.state.ops;
     const Op& op = ops[index];
-    const auto timed = [&](OpIndex other) { return ops[other].timed() && ops[other].lane == op.lane; };
+    const auto timed = [&](OpIndex other) { return ops[other].timed() && ops[other].track == op.track; };
     const auto here = std::ranges::find(trace.byId, index);
     const auto before = std::find_if(std::make_reverse_iterator(here), trace.byId.rend(), timed);
     const auto after = std::find_if(here, trace.byId.end(), timed);
@@ -149,9 +149,9 @@ LinkAdvice findEvents(const Model& model, OpIndex index)
             continue;
         ++found;
         if (between)
-            ranking.add(event, other.lane == op.lane ? 50 : 20,
-                        other.lane == op.lane ? "lies between its neighbours on its thread"
-                                              : "lies between its neighbours");
+            ranking.add(event, other.track == op.track ? 50 : 20,
+                        other.track == op.track ? "lies between its neighbours on its thread"
+                                                : "lies between its neighbours");
         if (other.name == op.name)
             ranking.add(event, 40, "has its name");
     }

@@ -1,6 +1,6 @@
 #include "core/diagnose/Diagnosis.h"
 
-#include "core/comm/GroupChoice.h"
+#include "core/import/comm/GroupChoice.h"
 
 #include <fmt/ranges.h>
 

@@ -2,8 +2,8 @@
 
 namespace tracemend {
 
-Diagnosis::Diagnosis(const Model& of, Census census)
-    : Census(std::move(census)), model(of), trace(*of.trace), ops(of.state.ops)
+Diagnosis::Diagnosis(const Model& of, OpCategories categories)
+    : OpCategories(std::move(categories)), model(of), trace(*of.trace), ops(of.state.ops)
 {
 }
 

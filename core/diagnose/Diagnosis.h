@@ -1,15 +1,15 @@
 #pragma once
 
-#include "core/diagnose/Census.h"
+#include "core/diagnose/OpCategories.h"
 #include "core/diagnose/Problem.h"
 #include "core/graph/Model.h"
 #include "core/replay/Replay.h"
 
 namespace tracemend {
 
-/// What the checks share: the model, the census of its ops, and the problems so far.
-struct Diagnosis : Census {
-    Diagnosis(const Model& of, Census census);
+/// What the checks share: the model, the categories of its ops, and the problems so far.
+struct Diagnosis : OpCategories {
+    Diagnosis(const Model& of, OpCategories categories);
 
     const Model& model;
     const Trace& trace;

@@ -1,8 +1,8 @@
 #include "core/diagnose/Dump.h"
 
-#include "core/cost/KernelCosts.h"
-#include "core/read/HostFields.h"
-#include "core/read/LinkedTrace.h"
+#include "core/import/read/HostFields.h"
+#include "core/import/read/LinkedTrace.h"
+#include "core/target/KernelCosts.h"
 
 namespace tracemend {
 namespace {
@@ -50,9 +50,9 @@ Nanos exclusiveDuration(const Model& model, OpIndex index)
     auto later = std::ranges::lower_bound(byId, op.id, {}, [&](OpIndex other) { return ops[other].id; });
     for (; later != byId.end() && own > 0; ++later) {
         const Op& other = ops[*later];
-        if (other.parent == index && other.lane == op.lane && !other.shadowed)
+        if (other.parent == index && other.track == op.track && !other.shadowed)
             own -= other.duration;
-        else if (other.lane == op.lane && other.timed() && other.start > op.end())
+        else if (other.track == op.track && other.timed() && other.start > op.end())
             break;
     }
     return std::max<Nanos>(own, 0);
@@ -91,7 +91,7 @@ const char* categoryOf(const Op& op)
         return "kernel";
     return op.isRoot()                      ? "root"
            : op.kind == OpKind::Placeholder ? "placeholder"
-           : op.kind == OpKind::Filler      ? "gap"
+           : op.kind == OpKind::Synthetic   ? "gap"
            : op.annotation                  ? "user_annotation"
                                             : "cpu_op";
 }
@@ -105,7 +105,7 @@ Json dumpFields(const Model& model, OpIndex op)
     const Json record = trace.recordJson(subject);
     const Json event = trace.eventJson(subject.event);
     const Json& arguments = member(event, "args");
-    const Lane* lane = subject.lane == none ? nullptr : &trace.lanes[subject.lane];
+    const Track* track = subject.track == none ? nullptr : &trace.tracks[subject.track];
     const Json launcherRecord =
         subject.onDevice() && subject.parent != none ? trace.recordJson(model.state.ops[subject.parent]) : Json();
 
@@ -122,12 +122,12 @@ Json dumpFields(const Model& model, OpIndex op)
         {"thread", either(member(event, "tid"), hostField(record, "tid"))},
         {"parent", reference(model, subject.parent)},
         {"inter_thread_dependency", either(member(record, "inter_thread_dep"), interThreadDependency(model, op))},
-        {"stream", lane && lane->isStream ? Json(lane->number) : Json()},
+        {"stream", track && track->isStream ? Json(track->number) : Json()},
         {"rf_id", either(either(hostField(record, "rf_id"), member(arguments, "Record function id")),
                          hostField(launcherRecord, "rf_id"))},
         {"correlation", subject.onDevice() ? idOf(trace.launch(op).correlation) : Json()},
         {"rank", trace.rank},
-        {"track", lane ? Json(lane->label) : Json()},
+        {"track", track ? Json(track->label) : Json()},
         {"iteration", model.iterationOf(op) == none ? Json() : Json(model.iterationOf(op))},
         {"link_evidence", describe(subject.evidence)},
         {"time", subject.edited      ? "edited"

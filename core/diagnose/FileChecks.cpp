@@ -159,24 +159,24 @@ void checkProcesses(Diagnosis& diagnosis, bool onDevice)
 {
     const Trace& trace = diagnosis.trace;
     std::set<std::string> named;
-    for (LaneIndex at{0}; at < trace.lanes.size(); ++at) {
-        const Lane& lane = trace.lanes[at];
-        const bool hasOps = onDevice || !diagnosis.model.calls->byLane[at].empty();
-        if (lane.isStream == onDevice && !lane.pid.empty() && hasOps)
-            named.insert(lane.pid);
+    for (TrackIndex at{0}; at < trace.tracks.size(); ++at) {
+        const Track& track = trace.tracks[at];
+        const bool hasOps = onDevice || !diagnosis.model.calls->byTrack[at].empty();
+        if (track.isStream == onDevice && !track.pid.empty() && hasOps)
+            named.insert(track.pid);
     }
     if (named.size() < 2 || trace.deviceFiles.empty())
         return;
 
     std::map<std::string, std::vector<OpIndex>> byPid;
-    ByLane<std::vector<OpIndex>*> listOf(trace.lanes.size());
+    ByTrack<std::vector<OpIndex>*> listOf(trace.tracks.size());
     for (OpIndex index = onDevice ? trace.deviceBegin : OpIndex();
          index < (onDevice ? trace.ops.size() : trace.eventOnlyBegin); ++index) {
         if (const Op& op = diagnosis.ops[index];
-            op.event && !op.annotation && op.lane != none && diagnosis.model.scope.kept(index)) {
-            if (!listOf[op.lane])
-                listOf[op.lane] = &byPid[trace.lanes[op.lane].pid];
-            listOf[op.lane]->push_back(index);
+            op.event && !op.annotation && op.track != none && diagnosis.model.scope.kept(index)) {
+            if (!listOf[op.track])
+                listOf[op.track] = &byPid[trace.tracks[op.track].pid];
+            listOf[op.track]->push_back(index);
         }
     }
     if (byPid.size() < 2)

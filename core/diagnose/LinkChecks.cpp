@@ -7,10 +7,11 @@ namespace {
 
 std::string streamsOf(const Diagnosis& diagnosis, const std::vector<OpIndex>& ops)
 {
-    std::set<LaneIndex> lanes;
+    std::set<TrackIndex> tracks;
     for (const OpIndex op : ops)
-        lanes.insert(diagnosis.ops[op].lane);
-    return lanes.size() == 1 ? shortened(diagnosis.trace.lanes[*lanes.begin()].label) : counted(lanes.size(), "stream");
+        tracks.insert(diagnosis.ops[op].track);
+    return tracks.size() == 1 ? shortened(diagnosis.trace.tracks[*tracks.begin()].label)
+                              : counted(tracks.size(), "stream");
 }
 
 /// True if the traces have so little in common that nothing else about their links is worth saying.
@@ -103,24 +104,24 @@ void checkOperators(Diagnosis& diagnosis)
 
 OpIndex mainRoot(const Trace& trace)
 {
-    const auto main = std::ranges::find_if(trace.lanes, [](const Lane& lane) { return lane.root != none; });
-    return main == trace.lanes.end() ? trace.process : main->root;
+    const auto main = std::ranges::find_if(trace.tracks, [](const Track& track) { return track.root != none; });
+    return main == trace.tracks.end() ? trace.process : main->root;
 }
 
 void checkUnlinked(Diagnosis& diagnosis)
 {
-    std::vector<bool> hasLinked(diagnosis.trace.lanes.size());
-    for (const LaneIndex lane :
-         diagnosis.unlinked.empty() ? std::vector<LaneIndex>() : diagnosis.model.schedule->streams)
-        hasLinked[lane] = std::ranges::any_of(diagnosis.model.schedule->byLane[lane],
-                                              [](const auto& slot) { return slot.thread != none; });
+    std::vector<bool> hasLinked(diagnosis.trace.tracks.size());
+    for (const TrackIndex track :
+         diagnosis.unlinked.empty() ? std::vector<TrackIndex>() : diagnosis.model.schedule->streams)
+        hasLinked[track] = std::ranges::any_of(diagnosis.model.schedule->byTrack[track],
+                                               [](const auto& slot) { return slot.thread != none; });
     // By cause, by whether a neighbour in the stream has a launcher, and by whether dropping would lose communication.
     std::map<std::tuple<UnlinkCause, bool, bool>, std::vector<OpIndex>> groups;
     for (const OpIndex op : diagnosis.unlinked) {
         const UnlinkCause found = diagnosis.trace.launch(op).cause;
         const UnlinkCause cause = found == UnlinkCause::None ? UnlinkCause::ByHand : found;
         const bool ofThisCapture = cause != UnlinkCause::BeforeRecording;
-        const bool attachable = ofThisCapture && hasLinked[diagnosis.ops[op].lane];
+        const bool attachable = ofThisCapture && hasLinked[diagnosis.ops[op].track];
         const bool mustStay = ofThisCapture && !attachable && !diagnosis.model.state.commsOf(op).empty();
         groups[{cause, attachable, mustStay}].push_back(op);
     }

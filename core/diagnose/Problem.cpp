@@ -89,7 +89,7 @@ CatalogueEntry catalogue(ProblemKind kind)
                 "Record with enable_cuda_sync_events=True, on a device that nothing else uses. " CAPTURE_SCRIPT};
     case ProblemKind::SimulatorMismatch:
         return {"simulator-mismatch", Severity::Warning,
-                "No recording avoids this: the limit is the simulator's. check --scale foretells a change without it."};
+                "No recording avoids this: the limit is the simulator's. check --scale predicts a change without it."};
     case ProblemKind::SkippedRepair:
         return {"skipped-repair", Severity::Warning, "Make the repair again, and switch the old one off."};
     }

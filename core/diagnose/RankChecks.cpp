@@ -134,10 +134,10 @@ std::string differenceOfCaptures(const RankSummary& one, const RankSummary& othe
 {
     if (one.worldSize > 0 && other.worldSize > 0 && one.worldSize != other.worldSize)
         return fmt::format("They are of jobs with {} and {} ranks.", one.worldSize, other.worldSize);
-    if (one.outline.begin == noTime || other.outline.begin == noTime)
+    if (one.reduced.begin == noTime || other.reduced.begin == noTime)
         return "";
-    const Nanos later = addTime(addTime(other.outline.baseTime, other.outline.begin),
-                                -addTime(one.outline.baseTime, one.outline.begin));
+    const Nanos later = addTime(addTime(other.reduced.baseTime, other.reduced.begin),
+                                -addTime(one.reduced.baseTime, one.reduced.begin));
     const Nanos apart = later > 0 ? later - one.timing.measured : -later - other.timing.measured;
     // The clocks of a cluster's machines agree better than this.
     return apart > second ? fmt::format("They were recorded {} apart.", durationText(apart)) : "";
@@ -190,7 +190,7 @@ void suggestPeer(Problem& problem, const RankSummary& summary, const World& worl
         if (!std::ranges::binary_search(problem.ops, own.op))
             continue;
         const action::EditComm edit{
-            {{summary.commPlaces[at], summary.commPlaces[at].offset}},
+            {{summary.commOffsets[at], summary.commOffsets[at].offset}},
             {other.type, own.bytes < 0 ? other.bytes : own.bytes, own.group.empty() ? other.group : own.group, {}}};
         problem.suggestion.repairs.push_back(
             {edit, fmt::format("Take the {} from rank {}", other.summary(), peer->rank), summary.rank});

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/diagnose/World.h"
+#include "core/replay/World.h"
 
 namespace tracemend {
 

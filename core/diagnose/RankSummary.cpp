@@ -2,7 +2,7 @@
 
 #include "core/base/Text.h"
 #include "core/diagnose/Diagnosis.h"
-#include "core/replay/MakeOutline.h"
+#include "core/replay/ReduceGraph.h"
 
 namespace tracemend {
 namespace {
@@ -70,7 +70,7 @@ void listCommunication(const Model& model, RankSummary& summary)
     std::ranges::stable_sort(summary.comms, {},
                              [&](const Comm& comm) { return graph.positionOf(graph.nodeOf[comm.op]); });
     for (const Comm& comm : summary.comms) {
-        summary.commPlaces.push_back(placeOf(*model.trace, comm.op));
+        summary.commOffsets.push_back(offsetOf(*model.trace, comm.op));
         summary.commPurposes.push_back(purposeOf(model, comm));
     }
 }
@@ -79,7 +79,7 @@ void listCommunication(const Model& model, RankSummary& summary)
 
 RankSummary diagnose(const Model& model)
 {
-    Diagnosis diagnosis(model, takeCensus(model.state));
+    Diagnosis diagnosis(model, categorizeOps(model.state));
     checkFiles(diagnosis);
     checkLinks(diagnosis);
     checkGraph(diagnosis);
@@ -96,9 +96,9 @@ RankSummary diagnose(const Model& model)
     summary.linkedHostOps = diagnosis.linkedHostOps;
     summary.deviceOps = diagnosis.deviceOps;
     summary.linkedDeviceOps = diagnosis.linkedDeviceOps;
-    summary.commBooks = countCommunication(model);
+    summary.commCounts = countCommunication(model);
     summary.unmatchedRepairs = model.state.unmatched;
-    summary.books = model.scope.books;
+    summary.counts = model.scope.counts;
     summary.nodes = model.graph.size();
     summary.annotation = model.iterations->annotation;
     summary.iterations = summariseIterations(model);
@@ -115,13 +115,13 @@ RankSummary addReplay(RankSummary summary, const Model& model, const Replay& rep
     summary.timing = replay.whole;
     summary.path = replay.path;
     summary.waits = replay.waits;
-    summary.stretched = !model.state.stretched.empty();
-    summary.outline = makeOutline(model, summary.comms, replay.whole.replayed, progress);
+    summary.overridden = !model.state.overridden.empty();
+    summary.reduced = reduceGraph(model, summary.comms, replay.whole.replayed, progress);
     for (std::size_t at = 0; at < summary.iterations.size(); ++at)
         summary.iterations[at].timing = replay.iterations[at];
     if (!anyError(summary.problems)) {
         Diagnosis diagnosis(model, {});
-        if (!summary.stretched)
+        if (!summary.overridden)
             checkReplay(diagnosis, replay);
         checkUnexplainedWaits(diagnosis, replay);
         addProblems(summary, model, std::move(diagnosis.problems));

@@ -1,10 +1,10 @@
 #pragma once
 
-#include "core/diagnose/CommBooks.h"
+#include "core/diagnose/CommCounts.h"
 #include "core/diagnose/Problem.h"
 #include "core/graph/Model.h"
 #include "core/repair/RepairsFile.h"
-#include "core/replay/Outline.h"
+#include "core/replay/ReducedGraph.h"
 #include "core/replay/Replay.h"
 
 namespace tracemend {
@@ -32,8 +32,8 @@ struct RankSummary {
     Index deviceOps = 0;
     Index linkedDeviceOps = 0;
     Problems problems;
-    Books books;
-    CommBooks commBooks;
+    ExportCounts counts;
+    CommCounts commCounts;
     std::vector<std::string> unmatchedRepairs; ///< The labels of those that go by name, and match nothing here.
     Index nodes = 0;
     std::string annotation;
@@ -42,13 +42,13 @@ struct RankSummary {
     Timing timing;
     CriticalPath path;
     WaitEvidence waits;
-    bool stretched = false; ///< A repair changes durations, so the replay is not meant to match.
-    Outline outline;
+    bool overridden = false; ///< A repair changes durations, so the replay is not meant to match.
+    ReducedGraph reduced;
 
     int worldSize = 0;
     Groups groups;
-    std::vector<Comm> comms;       ///< Those that are exported, in the order of the export,
-    std::vector<Place> commPlaces; ///< and their ops,
+    std::vector<Comm> comms;               ///< Those that are exported, in the order of the export,
+    std::vector<RecordOffset> commOffsets; ///< and their ops,
     std::vector<CommPurpose> commPurposes;
 };
 

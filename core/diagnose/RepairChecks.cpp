@@ -79,7 +79,7 @@ void checkConflicts(Diagnosis& diagnosis)
     if (moved.empty() || !diagnosis.trace.traits.durationsIncludeChildren)
         return;
     ConflictFinder finder(diagnosis, moved);
-    for (const std::vector<CallOrder::Entry>& entries : diagnosis.model.calls->byLane)
+    for (const std::vector<CallOrder::Entry>& entries : diagnosis.model.calls->byTrack)
         finder.walk(entries);
     std::vector<OpIndex>& ops = finder.ops;
     std::ranges::sort(ops);
@@ -93,9 +93,9 @@ void checkConflicts(Diagnosis& diagnosis)
     diagnosis.suggestAccepting(problem, "set the times around it too, or export it as it is");
 }
 
-void checkStretches(Diagnosis& diagnosis)
+void checkDurationOverrides(Diagnosis& diagnosis)
 {
-    const std::vector<OpIndex>& ops = diagnosis.model.unfitStretches;
+    const std::vector<OpIndex>& ops = diagnosis.model.unfitOverrides;
     if (ops.empty())
         return;
     Problem& problem = diagnosis.add(
@@ -122,7 +122,7 @@ void checkSkipped(Diagnosis& diagnosis)
 void checkRepairs(Diagnosis& diagnosis)
 {
     checkConflicts(diagnosis);
-    checkStretches(diagnosis);
+    checkDurationOverrides(diagnosis);
     checkSkipped(diagnosis);
 }
 

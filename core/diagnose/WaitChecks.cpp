@@ -17,9 +17,9 @@ std::vector<LikelyCause> findLikelyCauses(const Model& model, const Node& gap)
     const DeviceSchedule& schedule = *model.schedule;
     const Nanos start = model.recorded().ops[gap.next].start;
     std::vector<LikelyCause> causes;
-    for (const LaneIndex stream : schedule.streams) {
+    for (const TrackIndex stream : schedule.streams) {
         const DeviceSchedule::Slot* last = schedule.lastEnded(stream, maxTime, start);
-        if (stream != gap.lane && last && last->end > gap.start && model.scope.kept(last->op))
+        if (stream != gap.track && last && last->end > gap.start && model.scope.kept(last->op))
             causes.push_back({last->op, start - last->end});
     }
     std::ranges::stable_sort(causes, {}, &LikelyCause::lead);

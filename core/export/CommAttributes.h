@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/read/EtMessages.h"
+#include "core/import/read/EtMessages.h"
 #include "core/trace/Comm.h"
 
 namespace tracemend {

@@ -1,12 +1,12 @@
 #include "core/export/EtAdapter.h"
 
 #include "core/export/CommAttributes.h"
-#include "core/export/HostDropper.h"
-#include "core/io/EtStream.h"
+#include "core/import/files/EtStream.h"
+#include "core/target/HostDropper.h"
 
 #include "chakra_et.pb.h"
 #include "core/base/Json.h"
-#include "core/read/HostReader.h"
+#include "core/import/read/HostReader.h"
 #include "core/replay/UnitGraph.h"
 
 #include <array>
@@ -301,7 +301,7 @@ AdaptedEt adaptEt(const Path& from, OutputFile& to, const AdaptOptions& options,
     Adapter adapter(options, result);
     EtNode node;
     while (const auto message = stream.next()) {
-        progress.advance(stream.place().size());
+        progress.advance(stream.record().size());
         if (parseMessage(*message, node) && adapter.adapt(node))
             appendMessage(bytes, node);
         if (bytes.size() > adapterBufferSize) {
@@ -327,7 +327,7 @@ void copyEt(const Path& from, OutputFile& to, int rank, Progress& progress)
     std::string bytes;
     appendMessage(bytes, metadata);
     to.write(bytes);
-    for (std::uint64_t offset = stream.place().size(); offset < source.storedSize(); offset += adapterBufferSize) {
+    for (std::uint64_t offset = stream.record().size(); offset < source.storedSize(); offset += adapterBufferSize) {
         to.write(source.read(offset, adapterBufferSize));
         progress.advance(adapterBufferSize);
     }

@@ -1,9 +1,9 @@
 #pragma once
 
+#include "core/base/OutputFile.h"
 #include "core/base/Progress.h"
-#include "core/export/AstraPlan.h"
-#include "core/io/OutputFile.h"
-#include "core/simulator/Forecast.h"
+#include "core/target/AstraPlan.h"
+#include "core/target/Forecast.h"
 
 namespace tracemend {
 

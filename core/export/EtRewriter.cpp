@@ -1,7 +1,7 @@
 #include "core/export/CommAttributes.h"
 #include "core/export/EtWriter.h"
 #include "core/export/NodeBatches.h"
-#include "core/io/EtStream.h"
+#include "core/import/files/EtStream.h"
 
 #include "chakra_et.pb.h"
 
@@ -53,7 +53,7 @@ CostTotals rewriteEt(const Model& model, OutputFile& file, Progress& progress)
     const OpRows& ops = model.state.ops;
     EtStream stream(*model.trace->hostFile->source);
     stream.next();
-    file.write(model.trace->recordText(stream.place()));
+    file.write(model.trace->recordText(stream.record()));
 
     // The ids stay unless a dependency would come after its node.
     const bool renumbers = graph.reordered();

@@ -1,8 +1,8 @@
 #include "core/export/EtText.h"
 
-#include "core/io/EtStream.h"
-#include "core/io/InputFile.h"
-#include "core/read/EtMessages.h"
+#include "core/import/files/EtStream.h"
+#include "core/import/files/InputFile.h"
+#include "core/import/read/EtMessages.h"
 
 #include "chakra_et.pb.h"
 
@@ -28,7 +28,7 @@ void transcribe(const Path& et, OutputFile& file, Progress& progress,
         progress.check();
         if (!parseMessage(*message, node))
             throw Failure(
-                fmt::format("{}: the message at byte {} is not a valid node", source.name(), stream.place().offset()));
+                fmt::format("{}: the message at byte {} is not a valid node", source.name(), stream.record().offset()));
         body(node, text);
         if (text.size() > std::size_t{256} << 10) {
             file.write(text);

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "core/base/OutputFile.h"
 #include "core/base/Progress.h"
-#include "core/io/OutputFile.h"
 
 /// An ET as text, in the formats of Chakra's own tools. Each throws Failure if the file is no whole ET.
 namespace tracemend {

@@ -1,10 +1,10 @@
 #include "core/export/EtWriter.h"
 
+#include "core/base/JsonText.h"
 #include "core/export/CommAttributes.h"
 #include "core/export/NodeBatches.h"
 #include "core/export/NodeEncoder.h"
 #include "core/export/PythonLiteral.h"
-#include "core/io/JsonText.h"
 
 namespace tracemend {
 namespace {
@@ -68,19 +68,19 @@ public:
                 m_fields = &m_batch.records.fields(slot);
                 encodeRecord(*m_fields, m_record);
             }
-            encodeNode(position, slot == none ? emptyRecord(m_graph.node(m_batch.nodes[position - m_batch.first]).lane)
+            encodeNode(position, slot == none ? emptyRecord(m_graph.node(m_batch.nodes[position - m_batch.first]).track)
                                               : m_record);
         }
     }
 
 private:
-    const std::string& emptyRecord(LaneIndex lane)
+    const std::string& emptyRecord(TrackIndex track)
     {
-        std::string& bytes = m_emptyRecords[lane];
+        std::string& bytes = m_emptyRecords[track];
         if (bytes.empty()) {
             RecordFields fields;
             fields.numbers[RecordFields::thread] =
-                lane == none || m_trace.lanes[lane].isStream ? 0 : m_trace.lanes[lane].number;
+                track == none || m_trace.tracks[track].isStream ? 0 : m_trace.tracks[track].number;
             encodeRecord(fields, bytes);
         }
         return bytes;
@@ -129,8 +129,8 @@ private:
         const NodeIndex index = m_batch.nodes[position - m_batch.first];
         const Node& node = m_graph.node(index);
         const Op* op = node.role == NodeRole::Op || node.role == NodeRole::CommPart ? &m_ops[node.op] : nullptr;
-        const Lane* lane = node.lane == none ? nullptr : &m_trace.lanes[node.lane];
-        const bool onDevice = lane && lane->isStream;
+        const Track* track = node.track == none ? nullptr : &m_trace.tracks[node.track];
+        const bool onDevice = track && track->isStream;
         const OpIndex continued = operatorAround(m_model, node);
         const char* origin = node.role == NodeRole::Op    ? originOf(m_model, node.op)
                              : continued != none          ? "continued"
@@ -158,7 +158,7 @@ private:
         m_node += record;
         wire::Scratch numbers;
         numbers.attribute("is_cpu_op", onDevice ? 0 : 1, wire::Attribute::kBoolValFieldNumber);
-        numbers.attribute("stream", onDevice ? lane->number : 0);
+        numbers.attribute("stream", onDevice ? track->number : 0);
         if (op && op->onDevice() && m_trace.launch(node.op).correlation != noId)
             numbers.attribute("correlation", static_cast<std::int64_t>(m_trace.launch(node.op).correlation));
         if (op && !op->onDevice() && op->hostId() != noId)
@@ -214,7 +214,7 @@ private:
     NodeBatch& m_batch;
     const RecordFields* m_fields = nullptr; ///< Of the record that was last decoded.
     std::string m_node, m_record, m_side, m_literal;
-    std::map<LaneIndex, std::string> m_emptyRecords;
+    std::map<TrackIndex, std::string> m_emptyRecords;
     std::vector<std::uint64_t> m_ids;
 };
 
@@ -238,7 +238,7 @@ CostTotals writeEt(const Model& model, OutputFile& file, Progress& progress)
     const ByOp<bool> communicates = model.state.communicatingOps();
 
     file.write(metadataOf(*model.trace));
-    std::vector<Nanos> remainders(model.trace->lanes.size() + 1);
+    std::vector<Nanos> remainders(model.trace->tracks.size() + 1);
     const auto roundDurations = [&](NodeBatch& batch) {
         batch.nodes = graph.nodesAt(batch.first, batch.end);
         std::size_t bytes = 0;
@@ -248,7 +248,7 @@ CostTotals writeEt(const Model& model, OutputFile& file, Progress& progress)
             const Node& node = graph.node(index);
             if (const OpIndex source = sourceOf(model.state.ops, node); source != none)
                 bytes += std::max(model.state.ops[source].record.size(), model.state.ops[source].event.size());
-            Nanos& remainder = remainders[std::min<std::size_t>(node.lane, remainders.size() - 1)];
+            Nanos& remainder = remainders[std::min<std::size_t>(node.track, remainders.size() - 1)];
             batch.micros.push_back((node.duration + remainder + microsecond / 2) / microsecond);
             remainder += node.duration - batch.micros.back() * microsecond;
         }

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "core/cost/KernelCosts.h"
+#include "core/base/OutputFile.h"
 #include "core/graph/Model.h"
-#include "core/io/OutputFile.h"
+#include "core/target/KernelCosts.h"
 
 namespace tracemend {
 

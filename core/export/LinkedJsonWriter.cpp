@@ -2,10 +2,10 @@
 
 #include "core/base/IdIndex.h"
 #include "core/base/Json.h"
-#include "core/dependencies/Waits.h"
+#include "core/base/JsonText.h"
 #include "core/export/NodeBatches.h"
-#include "core/io/JsonText.h"
-#include "core/read/LinkedTrace.h"
+#include "core/graph/rules/Waits.h"
+#include "core/import/read/LinkedTrace.h"
 
 #include <fmt/format.h>
 
@@ -91,7 +91,7 @@ private:
                 const Call& call = m_trace.calls[index];
                 if (call.start == noTime || (!call.hasWork && !mayWait(call, m_trace.names)))
                     return noId;
-                const OpIndex root = m_trace.lanes[call.lane].root;
+                const OpIndex root = m_trace.tracks[call.track].root;
                 return call.op != none && m_idOf[call.op] != none ? call.op : root != none ? root : m_trace.process;
             },
             m_progress);
@@ -101,7 +101,7 @@ private:
     {
         m_childTime.resize(m_trace.eventOnlyBegin);
         for (const OpIndex op : m_trace.byId) {
-            if (const OpIndex parent = m_ops[op].parent; parent != none && m_ops[parent].lane == m_ops[op].lane)
+            if (const OpIndex parent = m_ops[op].parent; parent != none && m_ops[parent].track == m_ops[op].track)
                 m_childTime[parent] = addTime(m_childTime[parent], m_ops[op].duration);
         }
         const Graph& graph = m_model.graph;
@@ -127,8 +127,8 @@ private:
                     {"knows_tensors", m_trace.traits.knowsTensors},
                     {"base_time_ns", m_trace.baseTime},
                     {"lanes", Json::array()}};
-        for (const Lane& lane : m_trace.lanes)
-            own["lanes"].push_back(laneJson(lane));
+        for (const Track& track : m_trace.tracks)
+            own["lanes"].push_back(trackJson(track));
         // The records are written in the newest layout, which is one that chakra_converter takes.
         std::string text =
             jsonText({{"schema", "1.1.1-chakra.0.0.4"},
@@ -170,7 +170,7 @@ private:
             out += index == calls.front() ? R"(, "calls": [[)" : ", [";
             appendJsonString(out, m_trace.names[call.name]);
             out += fmt::format(", {}, {}, {}, {}", microsText(call.start), microsText(call.duration),
-                               signedId(call.hasWork ? call.correlation : noId), call.lane.value());
+                               signedId(call.hasWork ? call.correlation : noId), call.track.value());
             if (const Sync* sync = m_trace.syncOf(index))
                 out += fmt::format(", {}, {}, {}", sync->stream.value(), sync->awaitedStream.value(),
                                    sync->recordedAt == noTime ? "null" : microsText(sync->recordedAt));
@@ -185,7 +185,7 @@ private:
                            name.starts_with("Memcpy")   ? "gpu_memcpy"
                            : name.starts_with("Memset") ? "gpu_memset"
                                                         : "kernel",
-                           m_trace.lanes[m_ops[index].lane].number);
+                           m_trace.tracks[m_ops[index].track].number);
         if (const Launch& launch = m_trace.launch(index); launch.correlation != noId)
             out += fmt::format(R"(, "correlation": {})", launch.correlation);
     }
@@ -227,8 +227,8 @@ private:
             appendDeviceFields(out, index);
         else if (op.id != noId)
             out += fmt::format(R"(, "host_id": {})", op.id);
-        if (op.lane != none)
-            out += fmt::format(R"(, "lane": {})", op.lane.value());
+        if (op.track != none)
+            out += fmt::format(R"(, "lane": {})", op.track.value());
         if (const std::string state = stateLetters(op); !state.empty())
             out += fmt::format(R"(, "state": "{}")", state);
         if (const auto awaits = m_awaits.find(index); awaits != m_awaits.end() && m_idOf[awaits->second] != none)

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "core/base/OutputFile.h"
 #include "core/graph/Model.h"
-#include "core/io/OutputFile.h"
 
 namespace tracemend {
 

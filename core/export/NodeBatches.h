@@ -1,10 +1,10 @@
 #pragma once
 
+#include "core/base/OutputFile.h"
 #include "core/base/Parallel.h"
 #include "core/base/Progress.h"
-#include "core/cost/KernelCosts.h"
-#include "core/export/RecordBatch.h"
-#include "core/io/OutputFile.h"
+#include "core/import/read/RecordBatch.h"
+#include "core/target/KernelCosts.h"
 
 namespace tracemend {
 

@@ -1,7 +1,7 @@
 #include "core/export/PythonLiteral.h"
 
+#include "core/base/JsonText.h"
 #include "core/base/Text.h"
-#include "core/io/JsonText.h"
 
 #include <fmt/format.h>
 

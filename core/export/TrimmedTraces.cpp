@@ -1,8 +1,8 @@
 #include "core/export/TrimmedTraces.h"
 
 #include "core/base/Json.h"
-#include "core/io/JsonMender.h"
-#include "core/io/RecordStream.h"
+#include "core/base/JsonMender.h"
+#include "core/import/files/RecordStream.h"
 
 #include <fmt/format.h>
 
@@ -124,8 +124,8 @@ private:
 std::string repairedEvent(const Model& model, OpIndex index, std::string text, Nanos shift)
 {
     const Op& read = model.trace->ops[index];
-    const auto stretch = model.state.stretched.find(index);
-    const bool isWhatIf = stretch != model.state.stretched.end() && stretch->second.whole;
+    const auto change = model.state.overridden.find(index);
+    const bool isWhatIf = change != model.state.overridden.end() && change->second.whole;
     const Op& op = (isWhatIf ? model.recorded() : model.state).ops[index];
     const bool hasNewTime =
         op.timed() && (op.start != read.start || op.duration != read.duration || op.badTime != read.badTime);

@@ -126,7 +126,7 @@ private:
         bool cut = false;
     };
 
-    /// `local` is all `none`. A component that fills much of its stretch of the graph is sorted by marks in it.
+    /// `local` is all `none`. A component that fills much of its interval of the graph is sorted by marks in it.
     void sortNodes(std::vector<Index>& local)
     {
         const auto [lowest, highest] = std::ranges::minmax(m_nodes);

@@ -16,7 +16,7 @@ struct Node {
     Nanos duration = 0;   ///< Its own time, with no waiting in it.
     OpIndex op = none;    ///< For a gap on a thread, the op before it.
     OpIndex next = none;  ///< For a gap, the op after it. For a part, see part().
-    LaneIndex lane = none;
+    TrackIndex track = none;
     NodeRole role : 8 = NodeRole::Op;
     bool isWork : 1 = false;        ///< A gap that is the later self time of an operator.
     std::int32_t absorbed : 23 = 0; ///< How much shorter a gap is than measured, so that it ends where it did.

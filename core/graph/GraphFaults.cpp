@@ -43,7 +43,7 @@ private:
         if (node.role == NodeRole::Op)
             require(node.op != none && m_graph.nodeOf[node.op] == index, "an op has one node", index);
         else
-            require(node.lane != none, "a gap, a backlog and a part lie on a thread or a stream", index);
+            require(node.track != none, "a gap, a backlog and a part lie on a thread or a stream", index);
     }
 
     void checkEdges(NodeIndex index, std::span<const Edge> edges)
@@ -67,7 +67,7 @@ private:
 
     void checkStreams()
     {
-        for (const DeviceSchedule::Stream& stream : m_model.schedule->byLane) {
+        for (const DeviceSchedule::Stream& stream : m_model.schedule->byTrack) {
             NodeIndex previous = none;
             for (const DeviceSchedule::Slot& slot : stream) {
                 const NodeIndex node = m_graph.nodeOf[slot.op];

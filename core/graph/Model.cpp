@@ -1,11 +1,11 @@
 #include "core/graph/Model.h"
 
 #include "core/base/Parallel.h"
-#include "core/dependencies/Thresholds.h"
+#include "core/graph/DurationOverrides.h"
 #include "core/graph/StateChanges.h"
 #include "core/graph/StoredGraph.h"
-#include "core/graph/Stretches.h"
-#include "core/graph/sweep/SweepInput.h"
+#include "core/graph/builder/BuildInput.h"
+#include "core/graph/rules/Thresholds.h"
 
 namespace tracemend {
 namespace {
@@ -61,17 +61,17 @@ void findScopeAndWaits(Model& model, const Progress& progress)
     });
 }
 
-void buildGraph(Model& model, const Model* nearest, const Progress& progress)
+void makeGraph(Model& model, const Model* nearest, const Progress& progress)
 {
     if (model.trace->graph) {
         model.graph = buildStoredGraph(model.state, model.scope, nearest ? &nearest->graph : nullptr);
         return;
     }
-    SweptGraph swept = sweepGraph(model.recorded(), model.scope, {model.calls, model.schedule, model.waits},
-                                  nearest ? nearest->sweepLog.get() : nullptr, progress);
-    model.graph = std::move(swept.graph);
-    model.sweepLog = std::move(swept.log);
-    model.unfitStretches = applyStretches(model.graph, model.state);
+    BuiltGraph built = buildGraph(model.recorded(), model.scope, {model.calls, model.schedule, model.waits},
+                                  nearest ? nearest->buildLog.get() : nullptr, progress);
+    model.graph = std::move(built.graph);
+    model.buildLog = std::move(built.log);
+    model.unfitOverrides = applyDurationOverrides(model.graph, model.state);
 }
 
 } // namespace
@@ -82,15 +82,15 @@ Model buildModel(std::shared_ptr<const Trace> trace, Repairs repairs, const std:
     progress.beginStage("Building the graph");
     Repaired repaired = applyRepairs(*trace, repairs);
     Model model{std::move(trace), std::move(repairs), std::move(repaired)};
-    if (!model.state.stretched.empty())
-        model.unstretched.emplace(withRecordedDurations(model.state));
+    if (!model.state.overridden.empty())
+        model.withoutOverrides.emplace(withRecordedDurations(model.state));
     for (const Model* other : earlier)
         reuseStages(model, *other);
     const Model* nearest = nearestOf(earlier, model.state.trim);
 
     findOrders(model, nearest, progress);
     findScopeAndWaits(model, progress);
-    buildGraph(model, nearest, progress);
+    makeGraph(model, nearest, progress);
     model.cycles = findCycles(model.graph, progress);
     return model;
 }
@@ -103,7 +103,8 @@ OpIndex operatorAround(const Model& model, const Node& node)
     // The node may begin with the last moments of a child, which were too short for a node of their own.
     const Nanos inside = node.start + std::min(thresholds::shortestGap, node.duration + node.absorbed - 1);
     OpIndex op = node.op;
-    for (int level = 0; op != none && level < parentReach && ops[op].lane == node.lane; ++level, op = ops[op].parent) {
+    for (int level = 0; op != none && level < parentReach && ops[op].track == node.track;
+         ++level, op = ops[op].parent) {
         if (ops[op].timed() && model.scope.statuses[op] == ExportStatus::Kept && ops[op].end() > inside)
             return ops[op].works() ? op : none;
     }
@@ -118,7 +119,7 @@ std::vector<OpIndex> withAllUnder(const Model& model, const std::vector<OpIndex>
         taken[op] = true;
     const auto follow = [&](OpIndex op) { taken[op] = taken[op] || (all[op].parent != none && taken[all[op].parent]); };
     std::ranges::for_each(model.trace->byId, follow); // across threads
-    for (const auto& entries : model.calls->byLane) {
+    for (const auto& entries : model.calls->byTrack) {
         for (const CallOrder::Entry& entry : entries)
             follow(entry.op);
     }

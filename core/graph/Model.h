@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/graph/Cycles.h"
-#include "core/graph/sweep/Sweep.h"
+#include "core/graph/builder/GraphBuilder.h"
 
 namespace tracemend {
 
@@ -11,19 +11,19 @@ struct Model {
     std::shared_ptr<const Trace> trace;
     Repairs repairs;
     Repaired state;
-    std::optional<Repaired> unstretched; ///< See recorded().
-    std::vector<OpIndex> unfitStretches;
+    std::optional<Repaired> withoutOverrides; ///< See recorded().
+    std::vector<OpIndex> unfitOverrides;
     std::shared_ptr<const CallOrder> calls;
     std::shared_ptr<const Iterations> iterations;
     std::shared_ptr<const DeviceSchedule> schedule;
     std::shared_ptr<const Waits> waits;
     Scope scope;
     Graph graph; ///< What is exported.
-    std::shared_ptr<const SweepLog> sweepLog;
+    std::shared_ptr<const BuildLog> buildLog;
     std::vector<Cycle> cycles;
 
     /// The state from whose times the edges and the gaps come: a changed duration is not in it.
-    const Repaired& recorded() const { return unstretched ? *unstretched : state; }
+    const Repaired& recorded() const { return withoutOverrides ? *withoutOverrides : state; }
     Index iterationOf(OpIndex op) const
     {
         return op < trace->deviceBegin ? iterations->ofHostOp[op] : scope.deviceIterations[op - trace->deviceBegin];

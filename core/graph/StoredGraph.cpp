@@ -87,12 +87,14 @@ private:
             else
                 std::ranges::copy(m_behind[edge.from], std::back_inserter(nodes));
         });
-        const auto key = [this](NodeIndex node) { return std::tuple(opOf(node).lane, ~opOf(node).id, m_et.ops[node]); };
+        const auto key = [this](NodeIndex node) {
+            return std::tuple(opOf(node).track, ~opOf(node).id, m_et.ops[node]);
+        };
         std::ranges::sort(nodes, {}, key);
         // A long list is cut to the latest node of each thread and stream, which follows the others there.
         constexpr std::size_t longList = 32;
-        const bool byLane = nodes.size() > longList;
-        const auto same = [&](NodeIndex a, NodeIndex b) { return byLane ? opOf(a).lane == opOf(b).lane : a == b; };
+        const bool byTrack = nodes.size() > longList;
+        const auto same = [&](NodeIndex a, NodeIndex b) { return byTrack ? opOf(a).track == opOf(b).track : a == b; };
         nodes.erase(std::unique(nodes.begin(), nodes.end(), same), nodes.end());
         return nodes;
     }
@@ -161,7 +163,7 @@ private:
                 continue;
             const Op& op = m_state.ops[index];
             m_graph.nodeOf[index] = Graph::firstOfPage(number) + static_cast<Index>(nodes.size());
-            nodes.push_back({op.start, op.duration, index, none, op.lane});
+            nodes.push_back({op.start, op.duration, index, none, op.track});
             if (op.timed() && m_scope.statuses[index] == ExportStatus::Kept)
                 page.begin = page.begin == noTime ? op.start : std::min(page.begin, op.start);
         }

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/graph/Graph.h"
-#include "core/iterations/Scope.h"
+#include "core/graph/Scope.h"
 
 namespace tracemend {
 

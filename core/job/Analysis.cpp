@@ -1,6 +1,6 @@
 #include "core/job/Analysis.h"
 
-#include "core/read/LoadTrace.h"
+#include "core/import/read/LoadTrace.h"
 
 namespace tracemend {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/diagnose/RankSummary.h"
-#include "core/io/Pairing.h"
+#include "core/import/files/Pairing.h"
 
 namespace tracemend {
 

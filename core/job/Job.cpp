@@ -1,8 +1,8 @@
 #include "core/job/Job.h"
 #include "core/base/Text.h"
-#include "core/export/Resizing.h"
 #include "core/job/JobExport.h"
 #include "core/job/JobTrim.h"
+#include "core/target/Resizing.h"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -11,11 +11,11 @@ namespace tracemend {
 namespace {
 
 /// Trims a job whose files were cut to the iterations that are complete on every rank. False if that changes nothing.
-bool keepCompleteIterations(const Verdict& verdict, Repairs& repairs)
+bool keepCompleteIterations(const JobDiagnostics& diagnostics, Repairs& repairs)
 {
     std::optional<Trim> common;
     Index fewest = none;
-    for (const auto& rank : verdict.ranks) {
+    for (const auto& rank : diagnostics.ranks) {
         fewest = std::min(fewest, static_cast<Index>(rank->iterations.size()));
         for (const Problem& problem : rank->problems) {
             const auto* own = lastEnabled<action::SetTrim>(problem.suggestion.repairs);
@@ -64,33 +64,34 @@ public:
     JobResult run()
     {
         Repairs& repairs = m_result.repairs.repairs;
-        Verdict& verdict = m_result.verdict;
+        JobDiagnostics& diagnostics = m_result.diagnostics;
         constexpr int mostRounds = 3;
         for (int round = 1;; ++round) {
             for (std::size_t at = 0; at < m_inputs.size(); ++at) {
                 if (!m_summaries[at] || m_applied[at] != repairsOfRank(repairs, m_inputs[at]->rank))
                     runRank(at);
             }
-            verdict = judge(m_summaries, repairs, m_options.target, m_options.rank.has_value());
+            diagnostics = checkJob(m_summaries, repairs, m_options.target, m_options.rank.has_value());
             bool again = m_options.fillRanks && !lastEnabled<action::FillRanks>(repairs);
             if (again)
-                repairs.push_back(makeFillRanks(std::max(verdict.world.size, 2)));
+                repairs.push_back(makeFillRanks(std::max(diagnostics.world.size, 2)));
             if (m_options.autoFix && round < mostRounds && !again) {
-                again = keepCompleteIterations(verdict, repairs) || takeSuggestions(verdict.betweenRanks, repairs);
-                for (const Problems& problems : verdict.ofRank)
+                again =
+                    keepCompleteIterations(diagnostics, repairs) || takeSuggestions(diagnostics.betweenRanks, repairs);
+                for (const Problems& problems : diagnostics.ofRank)
                     again = takeSuggestions(problems, repairs) || again;
             }
             if (!again)
                 break;
         }
         for (std::size_t at = 0; at < m_inputs.size(); ++at)
-            std::ranges::copy(m_simulatorProblems[at], std::back_inserter(verdict.ofRank[at]));
-        const int resized = m_options.rank ? 0 : resizedTo(repairs, verdict.world);
+            std::ranges::copy(m_simulatorProblems[at], std::back_inserter(diagnostics.ofRank[at]));
+        const int resized = m_options.rank ? 0 : resizedTo(repairs, diagnostics.world);
         if (resized > 0)
-            checkResizable(verdict.world, resized);
-        if (m_export && !verdict.anyError())
+            checkResizable(diagnostics.world, resized);
+        if (m_export && !diagnostics.anyError())
             m_export->finish(m_result, resized);
-        if (m_trim && !verdict.anyError())
+        if (m_trim && !diagnostics.anyError())
             m_trim->finish(m_result);
         return std::move(m_result);
     }
@@ -106,20 +107,21 @@ private:
         m_applied[at] = analysis->model->repairs;
 
         m_blocked = m_blocked || anyError(analysis->summary->problems);
-        Forecast forecast;
+        Forecast prediction;
         if (m_options.target == Target::AstraSim && !anyError(analysis->summary->problems))
-            forecast = foretellSimulator(*analysis->model, m_options.dropHost, m_progress);
-        m_simulatorProblems[at] = std::move(forecast.problems);
+            prediction = predictSimulator(*analysis->model, m_options.dropHost, m_progress);
+        m_simulatorProblems[at] = std::move(prediction.problems);
         if (m_trim && !m_blocked)
             m_trim->write(*analysis->model);
         if (!m_export || m_blocked)
             return;
-        const Books& books = analysis->summary->books;
-        if (Books::exported(books.host) + Books::exported(books.device) == 0)
-            throw Failure(fmt::format(
-                "rank {} has nothing to export: all of its {} and {} are unlinked, trimmed or dropped", input.rank,
-                counted(Books::read(books.host), "operator"), counted(Books::read(books.device), "device op")));
-        m_export->write(*analysis->model, std::move(forecast.shortened));
+        const ExportCounts& counts = analysis->summary->counts;
+        if (ExportCounts::exported(counts.host) + ExportCounts::exported(counts.device) == 0)
+            throw Failure(
+                fmt::format("rank {} has nothing to export: all of its {} and {} are unlinked, trimmed or dropped",
+                            input.rank, counted(ExportCounts::read(counts.host), "operator"),
+                            counted(ExportCounts::read(counts.device), "device op")));
+        m_export->write(*analysis->model, std::move(prediction.shortened));
     }
 
     const JobOptions& m_options;
@@ -137,33 +139,34 @@ private:
 
 } // namespace
 
-bool Verdict::anyError() const
+bool JobDiagnostics::anyError() const
 {
     return tracemend::anyError(betweenRanks) || std::ranges::any_of(ofRank, tracemend::anyError);
 }
 
-Verdict judge(std::vector<std::shared_ptr<const RankSummary>> ranks, const Repairs& repairs, Target target, bool alone)
+JobDiagnostics checkJob(std::vector<std::shared_ptr<const RankSummary>> ranks, const Repairs& repairs, Target target,
+                        bool alone)
 {
-    Verdict verdict;
-    verdict.ranks = std::move(ranks);
+    JobDiagnostics diagnostics;
+    diagnostics.ranks = std::move(ranks);
     std::vector<const RankSummary*> summaries;
-    for (const auto& summary : verdict.ranks)
+    for (const auto& summary : diagnostics.ranks)
         summaries.push_back(summary.get());
-    verdict.world = makeWorld(summaries, alone ? 0 : fillSize(repairs, summaries));
+    diagnostics.world = makeWorld(summaries, alone ? 0 : fillSize(repairs, summaries));
     for (const RankSummary* summary : summaries)
-        verdict.ofRank.push_back(problemsInWorld(*summary, verdict.world, target));
+        diagnostics.ofRank.push_back(problemsInWorld(*summary, diagnostics.world, target));
     if (!alone)
-        verdict.betweenRanks = checkRanks(verdict.world, target);
-    verdict.together = runTogether(verdict.world, target, verdict.betweenRanks);
-    std::ranges::move(checkSelectors(verdict.world, repairs, alone), std::back_inserter(verdict.betweenRanks));
+        diagnostics.betweenRanks = checkRanks(diagnostics.world, target);
+    diagnostics.multiRank = replayRanks(diagnostics.world, target, diagnostics.betweenRanks);
+    std::ranges::move(checkSelectors(diagnostics.world, repairs, alone), std::back_inserter(diagnostics.betweenRanks));
     const auto* trim = lastEnabled<action::SetTrim>(repairs);
-    for (Problem& problem : verdict.betweenRanks) {
+    for (Problem& problem : diagnostics.betweenRanks) {
         if (trim && trim->trim.times && !problem.ops.empty()) {
-            problem.cause += " The trim is a stretch of time, which cuts each rank at another point of its program.";
+            problem.cause += " The trim is a time range, which cuts each rank at another point of its program.";
             problem.advice = "Trim a run of several ranks by iterations.";
         }
     }
-    return verdict;
+    return diagnostics;
 }
 
 JobResult runJob(const Inputs& inputs, RepairsFile repairs, const JobOptions& options, Progress& progress)

@@ -1,11 +1,11 @@
 #pragma once
 
 #include "core/diagnose/RankChecks.h"
-#include "core/export/AstraPlan.h"
-#include "core/io/Pairing.h"
+#include "core/import/files/Pairing.h"
 #include "core/job/Analysis.h"
-#include "core/simulator/Hardware.h"
-#include "core/together/Together.h"
+#include "core/replay/MultiRankReplay.h"
+#include "core/target/AstraPlan.h"
+#include "core/target/Hardware.h"
 
 namespace tracemend {
 
@@ -24,18 +24,19 @@ struct JobOptions {
 };
 
 /// All ranks under one list of repairs and one target.
-struct Verdict {
+struct JobDiagnostics {
     std::vector<std::shared_ptr<const RankSummary>> ranks;
     std::vector<Problems> ofRank;
     Problems betweenRanks;
     World world;
-    Together together;
+    MultiRankReplay multiRank;
 
     bool anyError() const;
 };
 
 /// `alone` leaves out the checks between ranks.
-Verdict judge(std::vector<std::shared_ptr<const RankSummary>> ranks, const Repairs& repairs, Target target, bool alone);
+JobDiagnostics checkJob(std::vector<std::shared_ptr<const RankSummary>> ranks, const Repairs& repairs, Target target,
+                        bool alone);
 
 /// What it takes to run an export in ASTRA-sim, and what to expect of it.
 struct SimulatorSetup {
@@ -46,7 +47,7 @@ struct SimulatorSetup {
 };
 
 struct JobResult {
-    Verdict verdict;
+    JobDiagnostics diagnostics;
     RepairsFile repairs; ///< With those that the job added.
     std::vector<std::string> notes;
     std::vector<Path> written;

@@ -1,10 +1,10 @@
 #include "core/job/JobExport.h"
 
 #include "core/base/Json.h"
+#include "core/base/Limits.h"
 #include "core/export/EtWriter.h"
-#include "core/export/Resizing.h"
-#include "core/io/Limits.h"
-#include "core/simulator/Configuration.h"
+#include "core/target/Configuration.h"
+#include "core/target/Resizing.h"
 
 #include <fmt/format.h>
 
@@ -108,7 +108,7 @@ OutputFile& JobExport::addFile(Path path)
 
 void JobExport::finish(JobResult& result, int resized)
 {
-    const World& world = result.verdict.world;
+    const World& world = result.diagnostics.world;
     std::vector<int> ranks(static_cast<std::size_t>(resized));
     std::iota(ranks.begin(), ranks.end(), 0);
     for (std::size_t at = 0; resized == 0 && at < world.ranks.size(); ++at)
@@ -122,7 +122,7 @@ void JobExport::finish(JobResult& result, int resized)
     if (resized > 0)
         resize(world, resized, plan);
     if (forAstraSim) {
-        result.simulator.emplace().hardware = fitHardware(world, result.verdict.together, result.costs);
+        result.simulator.emplace().hardware = fitHardware(world, result.diagnostics.multiRank, result.costs);
         result.simulator->hardware.ranks = resized > 0 ? resized : world.size;
     }
     const bool hasMemoryNodes = adaptRanks(result, plan, ranks, resized);
@@ -139,7 +139,7 @@ void JobExport::finish(JobResult& result, int resized)
 
 bool JobExport::adaptRanks(JobResult& result, const AstraPlan& plan, const std::vector<int>& ranks, int resized)
 {
-    const World& world = result.verdict.world;
+    const World& world = result.diagnostics.world;
     const int modelRank = m_written.begin()->first;
     // Most copies differ from the one before only in their rank, so that their bytes can be copied.
     struct Copy {

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "core/base/OutputFile.h"
 #include "core/export/EtAdapter.h"
-#include "core/io/OutputFile.h"
 #include "core/job/Job.h"
 
 namespace tracemend {

@@ -1,8 +1,8 @@
 #include "core/job/Report.h"
 
 #include "core/base/Json.h"
+#include "core/job/MultiRankReport.h"
 #include "core/job/SimulatorReport.h"
-#include "core/job/TogetherReport.h"
 
 #include <fmt/format.h>
 
@@ -38,9 +38,11 @@ Json timingJson(const Timing& timing)
             {"exposed_communication_us", inMicros(timing.exposedCommunication)}};
 }
 
-Json booksJson(const Books::Counts& counts)
+Json countsJson(const ExportCounts::Counts& counts)
 {
-    Json json = {{"read", Books::read(counts)}, {"exported", Books::exported(counts)}, {"left_out", Json::object()}};
+    Json json = {{"read", ExportCounts::read(counts)},
+                 {"exported", ExportCounts::exported(counts)},
+                 {"left_out", Json::object()}};
     for (auto status = static_cast<std::size_t>(ExportStatus::Trimmed); status < exportStatusCount; ++status) {
         if (counts[status] > 0)
             json["left_out"][keyOf(static_cast<ExportStatus>(status))] = counts[status];
@@ -48,10 +50,10 @@ Json booksJson(const Books::Counts& counts)
     return json;
 }
 
-Json booksJson(const CommBooks& books)
+Json countsJson(const CommCounts& counts)
 {
-    Json json = {{"read", books.read()}, {"exported", books.exported}, {"left_out", Json::object()}};
-    for (const auto& [reason, count] : books.leftOut)
+    Json json = {{"read", counts.read()}, {"exported", counts.exported}, {"left_out", Json::object()}};
+    for (const auto& [reason, count] : counts.leftOut)
         json["left_out"][std::string(reason.key)] = count;
     return json;
 }
@@ -96,16 +98,16 @@ Json rankJson(const RankSummary& rank, const Problems& problems)
             {"iterations", std::move(iterations)},
             {"problems", problemsJson(problems)},
             {"books",
-             {{"host_ops", booksJson(rank.books.host)},
-              {"device_ops", booksJson(rank.books.device)},
-              {"communication", booksJson(rank.commBooks)}}},
+             {{"host_ops", countsJson(rank.counts.host)},
+              {"device_ops", countsJson(rank.counts.device)},
+              {"communication", countsJson(rank.commCounts)}}},
             {"replay", std::move(replay)}};
 }
 
 std::vector<std::string> notesOf(const JobResult& result)
 {
     std::vector<std::string> notes = result.notes;
-    for (const auto& rank : result.verdict.ranks)
+    for (const auto& rank : result.diagnostics.ranks)
         notes.insert(notes.end(), rank->notes.begin(), rank->notes.end());
     return notes;
 }
@@ -147,9 +149,10 @@ void appendIterations(std::string& text, const RankSummary& rank)
 
 } // namespace
 
-std::string booksText(const Books::Counts& counts)
+std::string countsText(const ExportCounts::Counts& counts)
 {
-    std::string text = fmt::format("{} of {} exported", grouped(Books::exported(counts)), grouped(Books::read(counts)));
+    std::string text =
+        fmt::format("{} of {} exported", grouped(ExportCounts::exported(counts)), grouped(ExportCounts::read(counts)));
     for (auto status = static_cast<std::size_t>(ExportStatus::Trimmed); status < exportStatusCount; ++status) {
         if (counts[status] > 0)
             text += fmt::format("; {} {}", grouped(counts[status]), describe(static_cast<ExportStatus>(status)));
@@ -157,10 +160,10 @@ std::string booksText(const Books::Counts& counts)
     return text;
 }
 
-std::string booksText(const CommBooks& books)
+std::string countsText(const CommCounts& counts)
 {
-    std::string text = fmt::format("{} of {} exported", grouped(books.exported), grouped(books.read()));
-    for (const auto& [reason, count] : books.leftOut)
+    std::string text = fmt::format("{} of {} exported", grouped(counts.exported), grouped(counts.read()));
+    for (const auto& [reason, count] : counts.leftOut)
         text += fmt::format("; {} {}", grouped(count), reason.text);
     return text;
 }
@@ -190,17 +193,17 @@ std::string waitsText(const WaitEvidence& waits)
 
 Json reportJson(const JobResult& result)
 {
-    const Verdict& verdict = result.verdict;
+    const JobDiagnostics& diagnostics = result.diagnostics;
     Json json = {{"format", 1},
-                 {"problems", problemsJson(verdict.betweenRanks)},
+                 {"problems", problemsJson(diagnostics.betweenRanks)},
                  {"ranks", Json::array()},
-                 {"together", togetherJson(verdict.together)},
+                 {"together", multiRankJson(diagnostics.multiRank)},
                  {"notes", notesOf(result)},
                  {"repairs", Json::array()},
                  {"adaptations", Json::array()},
                  {"written", Json::array()}};
-    for (std::size_t at = 0; at < verdict.ranks.size(); ++at)
-        json["ranks"].push_back(rankJson(*verdict.ranks[at], verdict.ofRank[at]));
+    for (std::size_t at = 0; at < diagnostics.ranks.size(); ++at)
+        json["ranks"].push_back(rankJson(*diagnostics.ranks[at], diagnostics.ofRank[at]));
     for (const Repair& repair : result.repairs.repairs) {
         if (repair.enabled)
             json["repairs"].push_back({{"kind", repair.kind()},
@@ -222,21 +225,21 @@ Json reportJson(const JobResult& result)
 
 std::string reportText(const JobResult& result)
 {
-    const Verdict& verdict = result.verdict;
+    const JobDiagnostics& diagnostics = result.diagnostics;
     std::string text;
     std::set<std::string_view> advised;
     for (const std::string& note : notesOf(result))
         text += fmt::format("Note: {}\n", note);
-    for (std::size_t at = 0; at < verdict.ranks.size(); ++at) {
-        const RankSummary& rank = *verdict.ranks[at];
+    for (std::size_t at = 0; at < diagnostics.ranks.size(); ++at) {
+        const RankSummary& rank = *diagnostics.ranks[at];
         text += fmt::format("Rank {}:", rank.rank);
         for (const InputIdentity& input : rank.inputs)
             text += " " + input.name;
         text += fmt::format("\n  operators:  {} of {} linked; {}\n  device ops: {} of {} linked; {}\n",
-                            grouped(rank.linkedHostOps), grouped(rank.hostOps), booksText(rank.books.host),
-                            grouped(rank.linkedDeviceOps), grouped(rank.deviceOps), booksText(rank.books.device));
-        if (rank.commBooks.read() > 0)
-            text += fmt::format("  communication: {}\n", booksText(rank.commBooks));
+                            grouped(rank.linkedHostOps), grouped(rank.hostOps), countsText(rank.counts.host),
+                            grouped(rank.linkedDeviceOps), grouped(rank.deviceOps), countsText(rank.counts.device));
+        if (rank.commCounts.read() > 0)
+            text += fmt::format("  communication: {}\n", countsText(rank.commCounts));
         if (rank.timing.replayed > 0)
             text += fmt::format("  {}; compute {}, communication {}, of it exposed {}\n  critical path: host {}, "
                                 "compute {}, communication {}, gaps {}\n",
@@ -247,11 +250,11 @@ std::string reportText(const JobResult& result)
         if (rank.timing.replayed > 0)
             text += fmt::format("  {}\n  {}\n", knownText(rank.path), waitsText(rank.waits));
         appendIterations(text, rank);
-        appendProblems(text, verdict.ofRank[at], advised);
+        appendProblems(text, diagnostics.ofRank[at], advised);
     }
-    text += togetherText(verdict.together);
-    if (!verdict.betweenRanks.empty())
-        appendProblems(text += "Between ranks:\n", verdict.betweenRanks, advised);
+    text += multiRankText(diagnostics.multiRank);
+    if (!diagnostics.betweenRanks.empty())
+        appendProblems(text += "Between ranks:\n", diagnostics.betweenRanks, advised);
     for (const Repair& repair : result.repairs.repairs) {
         if (repair.enabled)
             text += fmt::format("Repair{}: {}\n", repair.forAllRanks() ? "" : fmt::format(" on rank {}", repair.rank),

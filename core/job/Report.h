@@ -10,8 +10,8 @@ Json reportJson(const JobResult& result);
 std::string reportText(const JobResult& result);
 
 /// "262 of 326 exported; 64 unlinked"
-std::string booksText(const Books::Counts& counts);
-std::string booksText(const CommBooks& books);
+std::string countsText(const ExportCounts::Counts& counts);
+std::string countsText(const CommCounts& counts);
 /// "measured 19.9 ms, replayed 19.9 ms (+0.0%)"
 std::string timingText(const Timing& timing);
 

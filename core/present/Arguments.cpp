@@ -1,7 +1,7 @@
 #include "core/present/Arguments.h"
 
 #include "core/base/Json.h"
-#include "core/read/HostFields.h"
+#include "core/import/read/HostFields.h"
 
 #include <set>
 

@@ -82,12 +82,12 @@ public:
     {
     }
 
-    Facts run(const Verdict& verdict, const std::vector<OpDependency>& edges, const Progress& progress)
+    Facts run(const JobDiagnostics& diagnostics, const std::vector<OpDependency>& edges, const Progress& progress)
     {
         addTiming();
         if (!m_model.scope.kept(m_index))
             addFact(m_facts, "Not exported", describe(m_model.scope.statuses[m_index]));
-        addCommunication(verdict, progress);
+        addCommunication(diagnostics, progress);
         if (m_op.onDevice())
             addKernel();
         else
@@ -114,12 +114,12 @@ private:
             text += fmt::format(" ({} of its own)", durationText(*own));
         if (m_op.edited || m_op.estimated)
             text += m_op.edited ? ", edited" : ", estimated";
-        if (m_op.lane != none)
-            text += ", in " + printable(m_scene.roles[m_op.lane].title);
+        if (m_op.track != none)
+            text += ", in " + printable(m_scene.roles[m_op.track].title);
         addFact(m_facts, "Time", text);
     }
 
-    void addCommunication(const Verdict& verdict, const Progress& progress)
+    void addCommunication(const JobDiagnostics& diagnostics, const Progress& progress)
     {
         const auto comms = m_model.state.commsOf(m_index);
         for (const Comm& comm : comms) {
@@ -129,14 +129,14 @@ private:
         }
         if (comms.empty())
             return;
-        const auto [transfer, party] = findAttendance(verdict, m_scene.trace().rank, m_index);
+        const auto [transfer, participant] = findAttendance(diagnostics, m_scene.trace().rank, m_index);
         if (transfer && transfer->start != noTime && transfer->waits.size() > 1) {
             const std::string waited =
-                party == transfer->last
+                participant == transfer->last
                     ? fmt::format("none: it came last of {} ranks, and the first waited {}", transfer->waits.size(),
                                   durationText(std::ranges::max(transfer->waits)))
-                    : fmt::format("{} for rank {}", durationText(transfer->waits[party]),
-                                  rankOf(verdict, *transfer, transfer->last));
+                    : fmt::format("{} for rank {}", durationText(transfer->waits[participant]),
+                                  rankOf(diagnostics, *transfer, transfer->last));
             addFact(m_facts, "Wait", waited);
             addFact(m_facts, "Transfer", durationText(transfer->transfer));
         }
@@ -234,10 +234,10 @@ std::string rateText(double perSecond, std::string_view unit)
     return fmt::format("{:.3g} {}{}", perSecond, prefixes[step], unit);
 }
 
-Facts describeOp(const RankScene& scene, const Verdict& verdict, OpIndex op, const Json& dump,
+Facts describeOp(const RankScene& scene, const JobDiagnostics& diagnostics, OpIndex op, const Json& dump,
                  const std::vector<OpDependency>& edges, const Progress& progress)
 {
-    return Describer(scene, op, dump).run(verdict, edges, progress);
+    return Describer(scene, op, dump).run(diagnostics, edges, progress);
 }
 
 Facts describeCall(const RankScene& scene, CallIndex call)
@@ -245,7 +245,7 @@ Facts describeCall(const RankScene& scene, CallIndex call)
     const Trace& trace = scene.trace();
     const Call& made = trace.calls[call];
     Facts facts;
-    addFact(facts, "Time", durationText(made.duration) + ", in " + printable(scene.roles[made.lane].title));
+    addFact(facts, "Time", durationText(made.duration) + ", in " + printable(scene.roles[made.track].title));
     if (made.op != none)
         addFact(facts, "Called by", opLabel(trace, made.op), made.op);
     addLaunched(facts, scene, launchedBy(scene.model(), call));

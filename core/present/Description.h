@@ -16,7 +16,7 @@ struct Fact {
 using Facts = std::vector<Fact>;
 
 /// What matters most about an op comes first, then its link and its edges, and last the whole dump. No row is empty.
-Facts describeOp(const RankScene& scene, const Verdict& verdict, OpIndex op, const Json& dump,
+Facts describeOp(const RankScene& scene, const JobDiagnostics& diagnostics, OpIndex op, const Json& dump,
                  const std::vector<OpDependency>& edges, const Progress& progress);
 
 Facts describeCall(const RankScene& scene, CallIndex call);

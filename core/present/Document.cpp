@@ -112,7 +112,7 @@ Document advance(const Document& earlier, Repairs repairs, const std::vector<int
             summaries.push_back(rank.summary);
     }
     const bool partial = summaries.size() < document.ranks.size();
-    document.verdict = judge(std::move(summaries), document.repairs, Target::Chakra, partial);
+    document.diagnostics = checkJob(std::move(summaries), document.repairs, Target::Chakra, partial);
     return document;
 }
 

@@ -20,7 +20,7 @@ struct Document {
     std::shared_ptr<const Inputs> inputs;
     Repairs repairs;
     std::vector<Rank> ranks;
-    Verdict verdict; ///< Of the ranks that are up to date.
+    JobDiagnostics diagnostics; ///< Of the ranks that are up to date.
 
     const Rank* find(int rank) const;
     ScenePtr scene(int rank) const;

@@ -44,7 +44,7 @@ void coverChildren(const Trace& trace, OpRows& ops)
             continue;
         const Op& caller = ops[child.parent];
         const bool isAround =
-            caller.timed() && !caller.isRoot() && caller.lane == child.lane && caller.start <= child.start;
+            caller.timed() && !caller.isRoot() && caller.track == child.track && caller.start <= child.start;
         if (isAround && caller.end() < child.end())
             ops.edit(child.parent).duration = child.end() - caller.start;
     }

@@ -96,10 +96,10 @@ SubgraphLayout::Route routeOf(const Subgraph& subgraph, const SubgraphLayout& la
     const Point to{top.x, top.y - arrowHead};
     if (way == 0)
         return {{from, from, {to.x, to.y - 1}, to}, {to.x, to.y}};
-    const double lane = from.x + way * columnSpace / 2;
-    const Point turn{lane, std::max(from.y + 4, top.y - rowSpace - 6)};
-    return {{from, {lane, from.y}, {lane, from.y}, turn, {lane, to.y - 4}, {to.x - way * 8, to.y - 8}, to},
-            {(lane + to.x) / 2, to.y - 2}};
+    const double track = from.x + way * columnSpace / 2;
+    const Point turn{track, std::max(from.y + 4, top.y - rowSpace - 6)};
+    return {{from, {track, from.y}, {track, from.y}, turn, {track, to.y - 4}, {to.x - way * 8, to.y - 8}, to},
+            {(track + to.x) / 2, to.y - 2}};
 }
 
 } // namespace

@@ -29,7 +29,7 @@ void listHostRecords(const RankScene& scene, LinkMap& map)
         if (op.record && op.kind == OpKind::Operator)
             (op.foreign ? forked : map.host.ops).push_back(index);
     }
-    std::ranges::stable_sort(forked, {}, [&](OpIndex op) { return scene.op(op).lane; });
+    std::ranges::stable_sort(forked, {}, [&](OpIndex op) { return scene.op(op).track; });
     for (const OpIndex op : forked) {
         map.forked.push_back(static_cast<Index>(map.host.ops.size()));
         map.host.ops.push_back(op);

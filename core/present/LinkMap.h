@@ -7,7 +7,7 @@ namespace tracemend {
 /// The operators of a host trace and of a device trace, each in the order in which they began, and which belong
 /// together. A place counts operators, since a host trace has no times.
 struct LinkMap {
-    /// An iteration, or any stretch that has a name.
+    /// An iteration, or any interval that has a name.
     struct Step {
         Index first = 0;
         Index end = 0;

@@ -30,7 +30,7 @@ void sortOps(const RankScene& scene, const OpQuery& query, std::vector<OpIndex>&
         const Op& op = scene.op(index);
         const std::int64_t keys[] = {nameRanks[op.name],
                                      static_cast<std::int64_t>(shownId(scene, index)),
-                                     op.lane,
+                                     op.track,
                                      op.start,
                                      op.duration,
                                      scene.model().iterationOf(index),
@@ -106,10 +106,10 @@ std::string cellText(const RankScene& scene, OpIndex op, OpColumn column, bool e
         return scene.model().state.name(op);
     case OpColumn::Id:
         return shownId(scene, op) == noId ? "" : std::to_string(shownId(scene, op));
-    case OpColumn::Track:
-        return subject.lane == none ? "" : scene.roles[subject.lane].title;
+    case OpColumn::TrackRows:
+        return subject.track == none ? "" : scene.roles[subject.track].title;
     case OpColumn::Start:
-        return subject.timed() && scene.tracks.begin != noTime ? time(subject.start - scene.tracks.begin) : "";
+        return subject.timed() && scene.timeline.begin != noTime ? time(subject.start - scene.timeline.begin) : "";
     case OpColumn::Duration:
         return subject.timed() || subject.duration > 0 ? time(subject.duration) : "";
     case OpColumn::Iteration:
@@ -127,8 +127,9 @@ void writeCsv(const RankScene& scene, std::span<const OpIndex> ops, OutputFile& 
         for (std::size_t at = 0; at < opColumnNames.size(); ++at) {
             const auto column = static_cast<OpColumn>(at);
             const std::string cell = cellText(scene, op, column, true);
-            text += column == OpColumn::Name || column == OpColumn::Track || column == OpColumn::Export ? csvCell(cell)
-                                                                                                        : cell;
+            text += column == OpColumn::Name || column == OpColumn::TrackRows || column == OpColumn::Export
+                        ? csvCell(cell)
+                        : cell;
             text += at + 1 < opColumnNames.size() ? "," : "\r\n";
         }
         if (text.size() > 1 << 18) {
@@ -175,12 +176,12 @@ Index countMatches(const NameCounts& counts, std::string_view text)
     return matches;
 }
 
-std::vector<OpIndex> opsInArea(const RankScene& scene, std::span<const LaneIndex> lanes, Nanos begin, Nanos end)
+std::vector<OpIndex> opsInArea(const RankScene& scene, std::span<const TrackIndex> tracks, Nanos begin, Nanos end)
 {
     const Repaired& state = scene.drawnState();
     std::vector<OpIndex> ops;
-    for (const LaneIndex lane : lanes) {
-        for (const Row& row : scene.tracks.byLane[lane]->ops) {
+    for (const TrackIndex track : tracks) {
+        for (const Row& row : scene.timeline.byTrack[track]->ops) {
             for (Index at = row.firstReaching(state, begin), last = row.firstFrom(state, end); at < last; ++at)
                 ops.push_back(row.slice(state, at).op);
         }

@@ -1,13 +1,13 @@
 #pragma once
 
-#include "core/io/OutputFile.h"
+#include "core/base/OutputFile.h"
 #include "core/present/RankScene.h"
 
 #include <array>
 
 namespace tracemend {
 
-enum class OpColumn : std::uint8_t { Name, Id, Track, Start, Duration, Iteration, Export };
+enum class OpColumn : std::uint8_t { Name, Id, TrackRows, Start, Duration, Iteration, Export };
 inline constexpr std::array<const char*, 7> opColumnNames = {"Name",     "Id",        "Track", "Start",
                                                              "Duration", "Iteration", "Export"};
 
@@ -46,7 +46,7 @@ using NameCounts = std::vector<std::pair<std::string, Index>>;
 NameCounts countNames(const Trace& trace);
 Index countMatches(const NameCounts& counts, std::string_view text);
 
-/// The ops on some lanes that overlap a stretch of time.
-std::vector<OpIndex> opsInArea(const RankScene& scene, std::span<const LaneIndex> lanes, Nanos begin, Nanos end);
+/// The ops on some tracks that overlap a time range.
+std::vector<OpIndex> opsInArea(const RankScene& scene, std::span<const TrackIndex> tracks, Nanos begin, Nanos end);
 
 } // namespace tracemend

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/io/OutputFile.h"
+#include "core/base/OutputFile.h"
 #include "core/job/Analysis.h"
 
 namespace tracemend {

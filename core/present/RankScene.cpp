@@ -69,9 +69,9 @@ std::vector<IterationContent> countContents(const Model& untrimmed, const Model&
     }
 
     std::vector<Nanos> busy;
-    for (const LaneIndex stream : model.schedule->streams) {
+    for (const TrackIndex stream : model.schedule->streams) {
         busy.assign(contents.size(), 0);
-        for (const DeviceSchedule::Slot& slot : model.schedule->byLane[stream]) {
+        for (const DeviceSchedule::Slot& slot : model.schedule->byTrack[stream]) {
             const Index iteration = model.iterationOf(slot.op);
             if (iteration == none || !untrimmed.scope.kept(slot.op))
                 continue;
@@ -87,26 +87,26 @@ std::vector<IterationContent> countContents(const Model& untrimmed, const Model&
 void placeMarkers(RankScene& scene)
 {
     const Trace& trace = scene.trace();
-    scene.markers.resize(trace.lanes.size());
+    scene.markers.resize(trace.tracks.size());
     bool anyUntimed = false;
     for (OpIndex index{0}; index < scene.marks.size(); ++index) {
         if (scene.marks[index] == Mark::None)
             continue;
         const Op& op = scene.drawn(index);
         if (op.onDevice() && (op.badTime || !op.timed()))
-            scene.withoutTime.push_back({op.timed() ? op.start : scene.tracks.begin, index});
-        else if (op.timed() && op.lane != none)
-            scene.markers[op.lane].push_back({op.start, index});
+            scene.withoutTime.push_back({op.timed() ? op.start : scene.timeline.begin, index});
+        else if (op.timed() && op.track != none)
+            scene.markers[op.track].push_back({op.start, index});
         else
             anyUntimed = true;
     }
-    Nanos clock = scene.tracks.begin;
+    Nanos clock = scene.timeline.begin;
     for (std::size_t at = 0; anyUntimed && at < trace.byId.size(); ++at) {
         const OpIndex index = trace.byId[at];
         const Op& op = scene.drawn(index);
         clock = op.timed() ? op.start : clock;
         if (!op.timed() && scene.marks[index] != Mark::None)
-            (op.foreign && op.lane != none ? scene.markers[op.lane] : scene.withoutTime).push_back({clock, index});
+            (op.foreign && op.track != none ? scene.markers[op.track] : scene.withoutTime).push_back({clock, index});
     }
     const auto sort = [](std::vector<Marker>& markers) {
         if (!std::ranges::is_sorted(markers, {}, &Marker::time))
@@ -136,14 +136,14 @@ bool RankScene::looksLike(const RankScene* other) const
 Nanos RankScene::timeOf(OpIndex index) const
 {
     if (drawn(index).timed() || index >= trace().eventOnlyBegin)
-        return drawn(index).timed() ? drawn(index).start : tracks.begin;
+        return drawn(index).timed() ? drawn(index).start : timeline.begin;
     const std::vector<OpIndex>& byId = trace().byId;
     auto at = std::ranges::upper_bound(byId, op(index).id, {}, [this](OpIndex other) { return op(other).id; });
     for (int reach = 1 << 16; at != byId.begin() && reach > 0; --reach) {
         if (drawn(*--at).timed())
             return drawn(*at).start;
     }
-    return tracks.begin;
+    return timeline.begin;
 }
 
 ScenePtr makeScene(AnalysisPtr analysis, const ScenePtr& earlier, Progress& progress)
@@ -159,8 +159,8 @@ ScenePtr makeScene(AnalysisPtr analysis, const ScenePtr& earlier, Progress& prog
     scene->times = sameOps ? earlier->times : findDrawnTimes(*scene->untrimmed, progress);
     parallelFor(2, [&](std::size_t task) {
         if (task == 0) {
-            scene->tracks = layOutTracks(model, scene->drawnState(), earlier ? &earlier->drawnState() : nullptr,
-                                         earlier ? &earlier->tracks : nullptr, progress);
+            scene->timeline = layOutRows(model, scene->drawnState(), earlier ? &earlier->drawnState() : nullptr,
+                                         earlier ? &earlier->timeline : nullptr, progress);
             return;
         }
         scene->roles = findTrackRoles(model);

@@ -2,8 +2,8 @@
 
 #include "core/job/Analysis.h"
 #include "core/present/DrawnTimes.h"
+#include "core/present/TimelineRows.h"
 #include "core/present/TrackRoles.h"
-#include "core/present/Tracks.h"
 
 namespace tracemend {
 
@@ -29,12 +29,12 @@ struct RankScene {
     AnalysisPtr analysis;
     ModelPtr untrimmed; ///< To show what a trim leaves out. With no trim, it is the model.
     DrawnTimes times;
-    Tracks tracks;
-    ByLane<TrackRole> roles;
+    TimelineRows timeline;
+    ByTrack<TrackRole> roles;
     std::vector<IterationContent> contents; ///< By iteration.
     ByOp<Mark> marks;
-    ByLane<std::vector<Marker>> markers; ///< In order of time.
-    std::vector<Marker> withoutTime;     ///< Ops with no valid time, each placed by its neighbours.
+    ByTrack<std::vector<Marker>> markers; ///< In order of time.
+    std::vector<Marker> withoutTime;      ///< Ops with no valid time, each placed by its neighbours.
     std::vector<AnnotationCount> annotations;
 
     std::optional<std::pair<Nanos, Nanos>> keptTimes; ///< On the host, if there is a trim.

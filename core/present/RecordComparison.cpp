@@ -1,7 +1,7 @@
 #include "core/present/RecordComparison.h"
 
 #include "core/base/Json.h"
-#include "core/read/HostFields.h"
+#include "core/import/read/HostFields.h"
 
 #include <fmt/format.h>
 
@@ -14,7 +14,8 @@ void compareField(RecordComparison& comparison, std::string name, const Json& fi
     if (field.first.empty() && field.second.empty())
         return;
     if (!field.first.empty() && !field.second.empty())
-        field.verdict = field.first == field.second ? ComparedField::Verdict::Agrees : ComparedField::Verdict::Differs;
+        field.diagnostics = field.first == field.second ? ComparedField::JobDiagnostics::Agrees
+                                                        : ComparedField::JobDiagnostics::Differs;
 
     const auto one = parseInteger(field.first);
     const auto other = parseInteger(field.second);

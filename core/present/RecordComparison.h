@@ -6,12 +6,12 @@ namespace tracemend {
 
 /// One field, as two records that belong together have it. A value that a record lacks is empty.
 struct ComparedField {
-    enum class Verdict : std::uint8_t { Agrees, Differs, OnlyOne };
+    enum class JobDiagnostics : std::uint8_t { Agrees, Differs, OnlyOne };
 
     std::string name;
     std::string first;
     std::string second;
-    Verdict verdict = Verdict::OnlyOne;
+    JobDiagnostics diagnostics = JobDiagnostics::OnlyOne;
     std::string remark; ///< "off by 1"
 };
 

@@ -46,18 +46,18 @@ EdgeKind shownKind(const Model& model, const OpDependency& edge)
     return isMereOrder ? EdgeKind::ProgramOrder : edge.kind;
 }
 
-int rankOf(const Verdict& verdict, const MeasuredMeeting& transfer, Index party)
+int rankOf(const JobDiagnostics& diagnostics, const MeasuredCollective& transfer, Index participant)
 {
-    return verdict.world.ranks[transfer.meeting.parties[party].rank].rank;
+    return diagnostics.world.ranks[transfer.collective.participants[participant].rank].rank;
 }
 
-Attendance findAttendance(const Verdict& verdict, int rank, OpIndex op)
+Attendance findAttendance(const JobDiagnostics& diagnostics, int rank, OpIndex op)
 {
-    for (const MeasuredMeeting& transfer : verdict.together.meetings) {
-        for (Index party = 0; party < transfer.meeting.parties.size(); ++party) {
-            if (rankOf(verdict, transfer, party) == rank &&
-                commOf(verdict.world, transfer.meeting.parties[party]).op == op)
-                return {&transfer, party};
+    for (const MeasuredCollective& transfer : diagnostics.multiRank.collectives) {
+        for (Index participant = 0; participant < transfer.collective.participants.size(); ++participant) {
+            if (rankOf(diagnostics, transfer, participant) == rank &&
+                commOf(diagnostics.world, transfer.collective.participants[participant]).op == op)
+                return {&transfer, participant};
         }
     }
     return {};

@@ -18,12 +18,12 @@ EdgeKind shownKind(const Model& model, const OpDependency& edge);
 
 /// One rank's part in a transfer.
 struct Attendance {
-    const MeasuredMeeting* transfer = nullptr; ///< Null if the op was not matched across the ranks.
-    Index party = 0;
+    const MeasuredCollective* transfer = nullptr; ///< Null if the op was not matched across the ranks.
+    Index participant = 0;
 };
-Attendance findAttendance(const Verdict& verdict, int rank, OpIndex op);
+Attendance findAttendance(const JobDiagnostics& diagnostics, int rank, OpIndex op);
 
-/// The rank of one party to a transfer.
-int rankOf(const Verdict& verdict, const MeasuredMeeting& transfer, Index party);
+/// The rank of one participant to a transfer.
+int rankOf(const JobDiagnostics& diagnostics, const MeasuredCollective& transfer, Index participant);
 
 } // namespace tracemend

@@ -64,7 +64,7 @@ struct Narrowing {
         const std::size_t all = kept.size();
         if (std::erase_if(kept, [this](OpIndex op) { return ops.contains(op); }) == 0)
             return true;
-        made.targets = placesOf(trace, kept);
+        made.targets = offsetRangesOf(trace, kept);
         label += fmt::format(" (only {} of {})", grouped(kept.size()), grouped(all));
         return !kept.empty();
     }
@@ -72,7 +72,7 @@ struct Narrowing {
     template <HasEdges Made>
     bool operator()(Made& made) const
     {
-        const auto opsOf = [this](const std::pair<Place, Place>& edge) {
+        const auto opsOf = [this](const std::pair<RecordOffset, RecordOffset>& edge) {
             return OpEdge(findOp(trace, edge.first), findOp(trace, edge.second));
         };
         std::erase_if(made.edges, [&](const auto& edge) { return edges.contains(opsOf(edge)); });

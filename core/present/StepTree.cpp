@@ -49,7 +49,7 @@ private:
         const Op& op = m_scene.drawn(index);
         const bool marksIteration = m_iteration != none && m_model.iterations->list[m_iteration].mark == index &&
                                     !op.onDevice() && op.start <= m_model.iterations->list[m_iteration].begin;
-        if (op.isRoot() || op.kind == OpKind::Filler || op.kind == OpKind::GroupInit || marksIteration)
+        if (op.isRoot() || op.kind == OpKind::Synthetic || op.kind == OpKind::GroupInit || marksIteration)
             return;
         const auto caller = m_itemOf.find(op.parent);
         const bool isWork = op.onDevice() || !m_model.state.commsOf(index).empty();
@@ -65,15 +65,15 @@ private:
         m_tree.items.push_back({index, {}, isWork ? std::vector{index} : std::vector<OpIndex>()});
         m_parents.push_back(parent);
         m_itemOf[index] = item;
-        m_mainThread = m_mainThread == none && !isWork ? op.lane : m_mainThread;
-        if (op.lane == m_mainThread)
+        m_mainThread = m_mainThread == none && !isWork ? op.track : m_mainThread;
+        if (op.track == m_mainThread)
             m_lastOnMain = item;
     }
 
     /// The innermost call of the main thread that lasts for all of an op of another thread, or else the root.
     Index openAround(const Op& op) const
     {
-        if (op.lane == m_mainThread || op.onDevice() || !op.timed())
+        if (op.track == m_mainThread || op.onDevice() || !op.timed())
             return 0;
         Index item = m_lastOnMain;
         while (item != 0 && m_scene.drawn(m_tree.items[item].op).end() < op.end())
@@ -101,7 +101,7 @@ private:
     StepTree m_tree;
     std::vector<Index> m_parents{0};
     std::unordered_map<OpIndex, Index> m_itemOf;
-    LaneIndex m_mainThread = none;
+    TrackIndex m_mainThread = none;
     Index m_lastOnMain = 0;
 };
 
@@ -114,7 +114,7 @@ Index sizeOf(const StepTree& tree, std::span<const Index> items)
 }
 
 /// The repeat that covers the most items. It has one copy if there is none. For each length of a run, this finds the
-/// longest stretch in which each item is like the one that far before it.
+/// longest interval in which each item is like the one that far before it.
 Fold findRepeat(const StepTree& tree, std::span<const Index> items)
 {
     constexpr std::size_t mostComparisons = 50'000'000;
@@ -135,7 +135,8 @@ Fold findRepeat(const StepTree& tree, std::span<const Index> items)
     return best;
 }
 
-/// Cuts a stretch in which nothing stands out at its large repeats. The recursion ends, since each takes a fixed share.
+/// Cuts an interval in which nothing stands out at its large repeats. The recursion ends, since each takes a fixed
+/// share.
 void addWithRepeats(const StepTree& tree, std::span<const Index> items, Index smallest, std::vector<Fold>& folds)
 {
     if (items.empty())

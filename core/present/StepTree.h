@@ -28,7 +28,7 @@ struct Fold {
     Index repeats = 1; ///< They are this many copies of one run.
 };
 
-/// Splits items into a few folds: repeats, phases that are large by themselves, and the stretches between those.
+/// Splits items into a few folds: repeats, phases that are large by themselves, and the intervals between those.
 std::vector<Fold> foldItems(const RankScene& scene, const StepTree& tree, std::span<const Index> items);
 
 } // namespace tracemend

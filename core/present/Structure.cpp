@@ -141,11 +141,11 @@ private:
     /// The busiest stream comes after the host, then the communication, the next busiest, and all others together.
     void chooseColumns()
     {
-        std::map<LaneIndex, Nanos> busy;
+        std::map<TrackIndex, Nanos> busy;
         for (const StepTree::Item& item : m_tree.items) {
             for (const OpIndex op : item.work) {
                 if (m_model.state.commsOf(op).empty())
-                    busy[m_scene.op(op).lane] += m_scene.op(op).duration + 1;
+                    busy[m_scene.op(op).track] += m_scene.op(op).duration + 1;
             }
         }
         for (const Index column : {1, 3}) {
@@ -164,7 +164,7 @@ private:
     {
         if (!m_model.state.commsOf(work).empty())
             return commColumn;
-        const auto own = m_columns.find(m_scene.op(work).lane);
+        const auto own = m_columns.find(m_scene.op(work).track);
         return own == m_columns.end() ? otherColumn : own->second;
     }
 
@@ -241,7 +241,7 @@ private:
                     (bytes > 0 ? rateText(bytes, "B") : "size unknown") + taken};
         }
         const std::string stream =
-            column == otherColumn ? "other streams" : m_scene.trace().lanes[m_scene.op(ops[0]).lane].label;
+            column == otherColumn ? "other streams" : m_scene.trace().tracks[m_scene.op(ops[0]).track].label;
         if (ops.size() == 1)
             return {Shape::Op, ops[0], shortened(boxTitle(m_model.state.name(ops[0])), 16),
                     shortened(stream, 14) + taken};
@@ -334,7 +334,7 @@ private:
         const auto visit = [&](NodeIndex, const Node& node, std::span<const Edge> edges) {
             const OpIndex to = left == 0 ? none : node.opReached();
             const auto target = m_boxOf.find(to);
-            if (to == none || (target == m_boxOf.end() && m_scene.op(to).kind != OpKind::Filler))
+            if (to == none || (target == m_boxOf.end() && m_scene.op(to).kind != OpKind::Synthetic))
                 return;
             left -= node.role == NodeRole::Op && target != m_boxOf.end() ? 1 : 0;
             for (const Edge& edge : edges) {
@@ -384,7 +384,7 @@ private:
     Index m_iteration;
     StepTree m_tree;
     std::vector<Part> m_parts;
-    std::map<LaneIndex, Index> m_columns;
+    std::map<TrackIndex, Index> m_columns;
     Index m_row = 0;
     std::unordered_map<OpIndex, Index> m_boxOf;
     std::map<std::pair<Index, Index>, std::pair<Index, OpDependency>>

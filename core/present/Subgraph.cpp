@@ -52,12 +52,12 @@ private:
     Index addOp(OpIndex index)
     {
         const Op& op = m_scene.op(index);
-        const std::string lane = op.lane == none ? "" : shortened(m_scene.roles[op.lane].title, 30);
+        const std::string track = op.track == none ? "" : shortened(m_scene.roles[op.track].title, 30);
         if (op.isRoot())
-            return addBox({Shape::Op, index, op.kind == OpKind::Process ? "process" : lane, ""});
+            return addBox({Shape::Op, index, op.kind == OpKind::Process ? "process" : track, ""});
         const std::string time = op.timed() || op.duration > 0 ? durationText(op.duration) : "no time";
-        return addBox({op.kind == OpKind::Filler ? Shape::Gap : Shape::Op, index, boxTitle(m_model.state.name(index)),
-                       time + " \u00B7 " + lane});
+        return addBox({op.kind == OpKind::Synthetic ? Shape::Gap : Shape::Op, index,
+                       boxTitle(m_model.state.name(index)), time + " \u00B7 " + track});
     }
 
     Index boxOf(NodeIndex index)
@@ -103,7 +103,7 @@ private:
         // Op `at` is where edge `at` starts. It is plain if the loop merely passes through it.
         const auto plain = [&](std::size_t at) {
             const auto ordinary = [&](std::size_t edge) {
-                return !isCut(edge) && m_scene.op(loop[edge].from).lane == m_scene.op(loop[edge].to).lane;
+                return !isCut(edge) && m_scene.op(loop[edge].from).track == m_scene.op(loop[edge].to).track;
             };
             return at > 0 && loop.size() > longLoop &&
                    ((ordinary(at - 1) && ordinary(at)) || (m_result.boxes.size() > mostBoxes && at + 1 < loop.size()));
@@ -141,7 +141,7 @@ private:
         std::vector<NodeIndex> around;
         if (!slot)
             return around;
-        const DeviceSchedule::Stream& stream = m_model.schedule->byLane[m_scene.op(op).lane];
+        const DeviceSchedule::Stream& stream = m_model.schedule->byTrack[m_scene.op(op).track];
         const auto inGraph = [this](const DeviceSchedule::Slot& other) { return m_graph.nodeOf[other.op] != none; };
         const auto here = stream.begin() + (slot - stream.data());
         if (const auto before = std::find_if(std::make_reverse_iterator(here), stream.rend(), inGraph);

@@ -21,7 +21,7 @@ struct Subgraph {
         Group,     ///< Several operators or device ops that follow each other.
         Transfers, ///< The communication of a row.
         Frame,     ///< Surrounds the rows that a box was expanded into.
-        Chain,     ///< A plain stretch of a loop, folded.
+        Chain,     ///< A plain interval of a loop, folded.
         Stub,      ///< Edges that lead out of what is shown.
     };
     struct Box {

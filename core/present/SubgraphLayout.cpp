@@ -1,8 +1,8 @@
 #include "core/present/SubgraphLayout.h"
 
 #include "core/export/EtText.h"
-#include "core/layout/LayoutProcess.h"
 #include "core/present/GridLayout.h"
+#include "core/present/LayoutProcess.h"
 
 #include <fmt/format.h>
 

@@ -5,28 +5,28 @@
 namespace tracemend {
 namespace {
 
-constexpr std::size_t opsToJudge = 1000;
+constexpr std::size_t opsToCheck = 1000;
 
 template <typename Item>
 std::span<const Item> firstOf(const std::vector<Item>& items)
 {
-    return std::span(items).first(std::min(items.size(), opsToJudge));
+    return std::span(items).first(std::min(items.size(), opsToCheck));
 }
 
 /// The thread that marks the iterations, or else the busiest.
-LaneIndex findMainThread(const Model& model)
+TrackIndex findMainThread(const Model& model)
 {
     for (const Iteration& iteration : model.iterations->list) {
         if (iteration.mark != none)
-            return model.state.ops[iteration.mark].lane;
+            return model.state.ops[iteration.mark].track;
     }
-    const auto& threads = model.calls->byLane;
-    return LaneIndex(std::ranges::max_element(threads, {}, &std::vector<CallOrder::Entry>::size) - threads.begin());
+    const auto& threads = model.calls->byTrack;
+    return TrackIndex(std::ranges::max_element(threads, {}, &std::vector<CallOrder::Entry>::size) - threads.begin());
 }
 
-std::string roleOfStream(const Model& model, LaneIndex lane)
+std::string roleOfStream(const Model& model, TrackIndex track)
 {
-    const auto slots = firstOf(model.schedule->byLane[lane]);
+    const auto slots = firstOf(model.schedule->byTrack[track]);
     std::size_t transfers = 0;
     std::size_t ofNccl = 0;
     std::size_t copies = 0;
@@ -45,14 +45,14 @@ std::string roleOfStream(const Model& model, LaneIndex lane)
     return "compute ";
 }
 
-std::string titleOfThread(const Model& model, LaneIndex lane, LaneIndex mainThread)
+std::string titleOfThread(const Model& model, TrackIndex track, TrackIndex mainThread)
 {
-    const Lane& thread = model.trace->lanes[lane];
+    const Track& thread = model.trace->tracks[track];
     if (thread.process != 0)
         return thread.label;
-    if (lane == mainThread)
+    if (track == mainThread)
         return "main thread";
-    for (const CallOrder::Entry& entry : firstOf(model.calls->byLane[lane])) {
+    for (const CallOrder::Entry& entry : firstOf(model.calls->byTrack[track])) {
         if (model.state.traits(entry.op).backward)
             return "autograd thread";
         if (model.state.traits(entry.op).gloo)
@@ -68,18 +68,18 @@ bool isCopy(std::string_view name)
     return name.starts_with("Memcpy") || name.starts_with("Memset");
 }
 
-ByLane<TrackRole> findTrackRoles(const Model& model)
+ByTrack<TrackRole> findTrackRoles(const Model& model)
 {
-    const LaneIndex mainThread = findMainThread(model);
-    ByLane<TrackRole> roles(model.trace->lanes.size());
-    for (LaneIndex lane{0}; lane < roles.size(); ++lane) {
-        const Lane& track = model.trace->lanes[lane];
-        roles[lane].title =
-            track.isStream ? roleOfStream(model, lane) + track.label : titleOfThread(model, lane, mainThread);
+    const TrackIndex mainThread = findMainThread(model);
+    ByTrack<TrackRole> roles(model.trace->tracks.size());
+    for (TrackIndex track{0}; track < roles.size(); ++track) {
+        const Track& trackRows = model.trace->tracks[track];
+        roles[track].title =
+            trackRows.isStream ? roleOfStream(model, track) + trackRows.label : titleOfThread(model, track, mainThread);
     }
     for (const Comm& comm : model.state.comms) {
-        if (const LaneIndex lane = model.state.ops[comm.op].lane; lane != none)
-            roles[lane].communicates = true;
+        if (const TrackIndex track = model.state.ops[comm.op].track; track != none)
+            roles[track].communicates = true;
     }
     return roles;
 }

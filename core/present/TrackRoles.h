@@ -10,8 +10,8 @@ struct TrackRole {
     bool communicates = false; ///< At least one of its ops does.
 };
 
-/// Judges each lane by its first ops. O(lanes + communication).
-ByLane<TrackRole> findTrackRoles(const Model& model);
+/// Classifies each track by its first ops. O(tracks + communication).
+ByTrack<TrackRole> findTrackRoles(const Model& model);
 
 /// Whether a device op is a copy or a memset, by its name.
 bool isCopy(std::string_view name);

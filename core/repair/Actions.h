@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/repair/Place.h"
+#include "core/repair/RecordOffset.h"
 #include "core/repair/Selector.h"
 
 #include <variant>
@@ -25,8 +25,8 @@ struct CommEdit {
     bool operator==(const CommEdit&) const = default;
 };
 
-using Targets = std::vector<PlaceRange>;
-using PlaceEdges = std::vector<std::pair<Place, Place>>;
+using Targets = std::vector<OffsetRange>;
+using OffsetEdges = std::vector<std::pair<RecordOffset, RecordOffset>>;
 
 /// Which ranks a repair is about.
 enum class Reach : std::uint8_t {
@@ -45,7 +45,7 @@ struct Link {
     static constexpr std::string_view label = "Link {0} to {1}";
     static constexpr Reach reach = Reach::OneRank;
     Targets targets;
-    Place launcher;
+    RecordOffset launcher;
     bool operator==(const Link&) const = default;
 };
 
@@ -72,7 +72,7 @@ struct Match {
     static constexpr std::string_view label = "Match {0} with the event {1}";
     static constexpr Reach reach = Reach::OneRank;
     Targets targets;
-    Place event;
+    RecordOffset event;
     bool operator==(const Match&) const = default;
 };
 
@@ -108,7 +108,7 @@ struct Reparent {
     static constexpr std::string_view label = "Move {0} under {1}";
     static constexpr Reach reach = Reach::OneRank;
     Targets targets;
-    Place parent;
+    RecordOffset parent;
     bool operator==(const Reparent&) const = default;
 };
 
@@ -116,7 +116,7 @@ struct AddDependency {
     static constexpr std::string_view kind = "add-dependency";
     static constexpr std::string_view label = "Add {0}";
     static constexpr Reach reach = Reach::OneRank;
-    PlaceEdges edges;
+    OffsetEdges edges;
     bool operator==(const AddDependency&) const = default;
 };
 
@@ -124,7 +124,7 @@ struct RemoveDependency {
     static constexpr std::string_view kind = "remove-dependency";
     static constexpr std::string_view label = "Remove {0}";
     static constexpr Reach reach = Reach::OneRank;
-    PlaceEdges edges;
+    OffsetEdges edges;
     bool operator==(const RemoveDependency&) const = default;
 };
 

@@ -1,8 +1,8 @@
 #include "core/repair/CommEdits.h"
 
 #include "core/base/SortedRows.h"
-#include "core/comm/CommEvidence.h"
-#include "core/comm/GroupChoice.h"
+#include "core/import/comm/CommEvidence.h"
+#include "core/import/comm/GroupChoice.h"
 
 namespace tracemend {
 namespace {

@@ -70,14 +70,14 @@ std::string labelOf(std::string_view label, const Trace& trace, const std::vecto
 Repair makeSetTime(const Trace& trace, const std::vector<OpIndex>& targets, std::optional<Nanos> start,
                    std::optional<Nanos> duration)
 {
-    return {action::SetTime{placesOf(trace, targets), start, duration},
+    return {action::SetTime{offsetRangesOf(trace, targets), start, duration},
             labelOf(action::SetTime::label, trace, targets, none), trace.rank};
 }
 
 Repair makeEditComm(const Trace& trace, const std::vector<OpIndex>& targets, const CommEdit& edit)
 {
-    return {action::EditComm{placesOf(trace, targets), edit}, labelOf(action::EditComm::label, trace, targets, none),
-            trace.rank};
+    return {action::EditComm{offsetRangesOf(trace, targets), edit},
+            labelOf(action::EditComm::label, trace, targets, none), trace.rank};
 }
 
 Repair makeMarkComm(const action::MarkComm& mark)

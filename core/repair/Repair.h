@@ -55,12 +55,12 @@ template <typename Made>
 Repair makeRepair(const Trace& trace, const std::vector<OpIndex>& targets)
 {
     static_assert(sizeof(Made) == sizeof(Targets), "this action needs more than its targets");
-    return {Made{placesOf(trace, targets)}, labelOf(Made::label, trace, targets, none), trace.rank};
+    return {Made{offsetRangesOf(trace, targets)}, labelOf(Made::label, trace, targets, none), trace.rank};
 }
 template <typename Made>
 Repair makeRepair(const Trace& trace, const std::vector<OpIndex>& targets, OpIndex other)
 {
-    return {Made{placesOf(trace, targets), placeOf(trace, other)}, labelOf(Made::label, trace, targets, other),
+    return {Made{offsetRangesOf(trace, targets), offsetOf(trace, other)}, labelOf(Made::label, trace, targets, other),
             trace.rank};
 }
 template <typename Made>
@@ -68,7 +68,7 @@ Repair makeEdgeRepair(const Trace& trace, const std::vector<OpEdge>& edges)
 {
     Made made;
     for (const auto& [from, to] : edges)
-        made.edges.emplace_back(placeOf(trace, from), placeOf(trace, to));
+        made.edges.emplace_back(offsetOf(trace, from), offsetOf(trace, to));
     return {std::move(made), labelOf(Made::label, trace, edges), trace.rank};
 }
 Repair makeSetTime(const Trace& trace, const std::vector<OpIndex>& targets, std::optional<Nanos> start,

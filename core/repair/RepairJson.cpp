@@ -1,6 +1,6 @@
 #include "core/repair/RepairJson.h"
 
-#include "core/io/Limits.h"
+#include "core/base/Limits.h"
 #include "core/repair/JsonValues.h"
 
 #include <fmt/format.h>
@@ -117,9 +117,9 @@ public:
 private:
     static Json jsonOf(const auto& value) { return value; }
     static Json jsonOf(CommType type) { return describe(type); }
-    static Json jsonOf(const PlaceRange& range) { return placeText(range); }
-    static Json jsonOf(const Place& place) { return placeText({place, place.offset}); }
-    static Json jsonOf(const std::pair<Place, Place>& edge)
+    static Json jsonOf(const OffsetRange& range) { return offsetText(range); }
+    static Json jsonOf(const RecordOffset& place) { return offsetText({place, place.offset}); }
+    static Json jsonOf(const std::pair<RecordOffset, RecordOffset>& edge)
     {
         return Json::array({jsonOf(edge.first), jsonOf(edge.second)});
     }
@@ -194,20 +194,20 @@ private:
         if (json != describe(type))
             refuse(key, json);
     }
-    static void read(const char* key, const Json& json, PlaceRange& places, Range)
+    static void read(const char* key, const Json& json, OffsetRange& places, Range)
     {
-        const auto parsed = parsePlace(string(key, json));
+        const auto parsed = parseOffsetRange(string(key, json));
         if (!parsed)
             refuse(key, json);
         places = *parsed;
     }
-    static void read(const char* key, const Json& json, Place& place, Range)
+    static void read(const char* key, const Json& json, RecordOffset& place, Range)
     {
-        PlaceRange places;
+        OffsetRange places;
         read(key, json, places, {});
         place = places.first;
     }
-    static void read(const char* key, const Json& json, std::pair<Place, Place>& edge, Range)
+    static void read(const char* key, const Json& json, std::pair<RecordOffset, RecordOffset>& edge, Range)
     {
         read(key, array(key, json, 2)[0], edge.first, {});
         read(key, json[1], edge.second, {});

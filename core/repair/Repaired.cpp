@@ -23,7 +23,8 @@ std::vector<OpIndex> findScaled(const Repaired& state, const Selector& selector)
         const Op& op = state.ops[index];
         if (op.onDevice() || op.isRoot() || op.shadowed)
             continue;
-        const bool isInside = op.parent < trace.deviceBegin && taken[op.parent] && state.ops[op.parent].lane == op.lane;
+        const bool isInside =
+            op.parent < trace.deviceBegin && taken[op.parent] && state.ops[op.parent].track == op.track;
         taken[index] = named[op.name] || isInside;
         if (taken[index])
             ops.push_back(index);
@@ -149,7 +150,7 @@ public:
     {
         const std::vector<OpIndex> ops = findScaled(m_out, scale.selector);
         for (const OpIndex target : ops) {
-            stretch(target).whole = true;
+            change(target).whole = true;
             Op& op = m_ops.edit(target);
             op.duration = scaled(op.duration, scale.factor);
             op.edited = true;
@@ -220,7 +221,7 @@ private:
     }
 
     template <typename Edit>
-    bool forEachEdge(const PlaceEdges& places, Edit edit)
+    bool forEachEdge(const OffsetEdges& places, Edit edit)
     {
         std::vector<OpEdge> edges;
         for (const auto& [from, to] : places) {
@@ -248,8 +249,8 @@ private:
             if (op.onDevice()) {
                 op.evidence = parent == none ? Evidence::None : Evidence::ByHand;
                 op.outside = false;
-            } else if (!op.timed() && m_ops[parent].lane != none) {
-                op.lane = m_ops[parent].lane;
+            } else if (!op.timed() && m_ops[parent].track != none) {
+                op.track = m_ops[parent].track;
             }
         }
         return true;
@@ -257,19 +258,19 @@ private:
 
     bool linkByNeighbours(const std::vector<OpIndex>& targets)
     {
-        std::map<LaneIndex, std::vector<std::pair<Nanos, OpIndex>>> launchers;
+        std::map<TrackIndex, std::vector<std::pair<Nanos, OpIndex>>> launchers;
         for (const OpIndex op : targets)
-            launchers[m_ops[op].lane];
+            launchers[m_ops[op].track];
         for (OpIndex index = m_trace.deviceBegin; index < m_ops.size(); ++index) {
             const Op& op = m_ops[index];
-            if (const auto stream = launchers.find(op.lane);
+            if (const auto stream = launchers.find(op.track);
                 stream != launchers.end() && op.parent != none && op.timed())
                 stream->second.emplace_back(op.start, op.parent);
         }
         for (auto& stream : launchers)
             std::ranges::stable_sort(stream.second, {}, &std::pair<Nanos, OpIndex>::first);
         for (const OpIndex target : targets) {
-            const auto& stream = launchers[m_ops[target].lane];
+            const auto& stream = launchers[m_ops[target].track];
             if (stream.empty() || m_ops[target].parent != none)
                 continue;
             const auto next =
@@ -291,7 +292,7 @@ private:
         op.start = event.start;
         op.duration = event.duration;
         op.event = event.event;
-        op.lane = event.lane;
+        op.track = event.track;
         op.evidence = Evidence::ByHand;
         op.outside = op.enclosing = false;
         // What the event launched had gone to the operator around it.
@@ -301,7 +302,7 @@ private:
             if (call == none || (launcher != none && launcher != event.parent && !m_ops[launcher].isRoot()))
                 continue;
             if (const Call& made = m_trace.calls[call];
-                made.lane == event.lane && made.start >= event.start && made.end() <= event.end()) {
+                made.track == event.track && made.start >= event.start && made.end() <= event.end()) {
                 m_ops.edit(work).parent = target;
                 m_ops.edit(work).evidence = Evidence::Correlation;
                 m_ops.edit(work).outside = false;
@@ -323,9 +324,9 @@ private:
                 time.start ? std::max<Nanos>(1, addTime(*time.start, op.timed() ? op.start - earliest : 0)) : op.start;
             // A new start, or a time where there was no valid one, says what really happened.
             if (start == op.start && op.timed() && !op.badTime && !op.estimated)
-                stretch(target);
+                change(target);
             else
-                m_out.stretched.erase(target);
+                m_out.overridden.erase(target);
             op.start = start;
             op.duration = time.duration.value_or(op.duration);
             op.edited = true;
@@ -334,9 +335,9 @@ private:
         }
     }
 
-    Stretch& stretch(OpIndex op)
+    DurationOverride& change(OpIndex op)
     {
-        return m_out.stretched.try_emplace(op, Stretch{m_ops[op].duration, m_ops[op].edited}).first->second;
+        return m_out.overridden.try_emplace(op, DurationOverride{m_ops[op].duration, m_ops[op].edited}).first->second;
     }
 
     void removeEdge(OpEdge edge)
@@ -364,12 +365,12 @@ ByOp<bool> Repaired::communicatingOps() const
 Repaired withRecordedDurations(const Repaired& state)
 {
     Repaired recorded = state;
-    for (const auto& [index, stretch] : state.stretched) {
+    for (const auto& [index, change] : state.overridden) {
         Op& op = recorded.ops.edit(index);
-        op.duration = stretch.recorded;
-        op.edited = stretch.wasEdited;
+        op.duration = change.recorded;
+        op.edited = change.wasEdited;
     }
-    recorded.stretched.clear();
+    recorded.overridden.clear();
     return recorded;
 }
 

@@ -7,7 +7,7 @@
 namespace tracemend {
 
 /// An op that a repair makes longer or shorter. The edges and the gaps still come from the time that it had.
-struct Stretch {
+struct DurationOverride {
     Nanos recorded = 0; ///< Its duration before.
     bool wasEdited = false;
     bool whole = false; ///< All that happens in it takes longer alike. Otherwise its own time takes the difference.
@@ -19,7 +19,7 @@ struct Repaired {
     OpRows ops;
     std::vector<Comm> comms;
     std::vector<DanglingDependency> dangling;
-    std::map<OpIndex, Stretch> stretched;
+    std::map<OpIndex, DurationOverride> overridden;
     std::vector<Dependency> added;
     std::set<OpEdge> removed;
     std::vector<action::Accept> accepted;
@@ -36,7 +36,7 @@ struct Repaired {
     std::span<const Comm> commsOf(OpIndex op) const { return tracemend::commsOf(comms, op); }
 };
 
-/// The same state with each stretched op as it was recorded.
+/// The same state with each overridden op as it was recorded.
 Repaired withRecordedDurations(const Repaired& state);
 
 /// Applies the repairs of this rank, in order. O(what they touch).

@@ -1,7 +1,7 @@
 #include "core/repair/RepairsFile.h"
 
-#include "core/io/JsonText.h"
-#include "core/io/Limits.h"
+#include "core/base/JsonText.h"
+#include "core/base/Limits.h"
 #include "core/repair/JsonValues.h"
 #include "core/repair/RepairJson.h"
 

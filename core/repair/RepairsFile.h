@@ -19,7 +19,7 @@ struct RepairsFile {
     Repairs repairs;
 
     std::string text() const;
-    /// Throws Failure, naming `name` and the fault. Nothing is passed over.
+    /// Throws Failure, naming `name` and the fault. Nothing is skipped.
     static RepairsFile parse(std::string_view text, const std::string& name);
     static RepairsFile read(const Path& path);
 

@@ -1,7 +1,7 @@
 #include "core/repair/Selector.h"
 
+#include "core/base/Limits.h"
 #include "core/base/Text.h"
-#include "core/io/Limits.h"
 
 #include <fmt/format.h>
 

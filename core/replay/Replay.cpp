@@ -1,7 +1,7 @@
 #include "core/replay/Replay.h"
 
-#include "core/dependencies/Thresholds.h"
-#include "core/graph/sweep/SweepLog.h"
+#include "core/graph/builder/BuildLog.h"
+#include "core/graph/rules/Thresholds.h"
 #include "core/replay/RunGraph.h"
 
 namespace tracemend {
@@ -39,8 +39,9 @@ class Figures {
 public:
     Figures(const Model& model, const NodeTimes& times, Replay& result)
         : m_model(model), m_graph(model.graph), m_ops(model.recorded().ops), m_times(times), m_result(result),
-          m_communicates(model.state.communicatingOps()), m_hasDevice(Books::exported(model.scope.books.device) > 0),
-          m_measured(result.iterations.size()), m_replayed(result.iterations.size())
+          m_communicates(model.state.communicatingOps()),
+          m_hasDevice(ExportCounts::exported(model.scope.counts.device) > 0), m_measured(result.iterations.size()),
+          m_replayed(result.iterations.size())
     {
     }
 
@@ -69,7 +70,7 @@ public:
         for (NodeIndex index = m_times.last; index != none; index = m_times.causeAmong(m_graph.edgesTo(index))) {
             progress.check();
             const Node& node = m_graph.node(index);
-            const bool isOp = node.role == NodeRole::Op && m_ops[node.op].kind != OpKind::Filler;
+            const bool isOp = node.role == NodeRole::Op && m_ops[node.op].kind != OpKind::Synthetic;
             const OpIndex op = isOp ? node.op : operatorAround(m_model, node);
             Nanos& share = op != none ? shareOf(op) : isContinued(node) ? m_result.path.host : m_result.path.gaps;
             share = addTime(share, node.duration);
@@ -90,16 +91,16 @@ private:
         return node.role == NodeRole::Op && !m_model.state.name(node.op).starts_with('[');
     }
 
-    /// Whether a gap in a stream stands for ops that are not exported, which the books and their problems explain.
+    /// Whether a gap in a stream stands for ops that are not exported, which the counts and their problems explain.
     bool holdsLeftOutWork(const Node& gap) const
     {
         if (gap.role != NodeRole::Gap)
             return false;
         const DeviceSchedule& schedule = *m_model.schedule;
-        return std::ranges::any_of(schedule.streams, [&](LaneIndex stream) {
-            const auto after = std::ranges::lower_bound(schedule.byLane[stream], m_ops[gap.next].start, {},
+        return std::ranges::any_of(schedule.streams, [&](TrackIndex stream) {
+            const auto after = std::ranges::lower_bound(schedule.byTrack[stream], m_ops[gap.next].start, {},
                                                         &DeviceSchedule::Slot::start);
-            return after != schedule.byLane[stream].begin() && std::prev(after)->end > gap.start &&
+            return after != schedule.byTrack[stream].begin() && std::prev(after)->end > gap.start &&
                    !m_model.scope.kept(std::prev(after)->op);
         });
     }
@@ -108,9 +109,9 @@ private:
     {
         const bool isGap =
             node.role == NodeRole::Gap || (node.role == NodeRole::Op && m_model.state.name(node.op) == "[gap]");
-        if (!isGap || node.lane == none)
+        if (!isGap || node.track == none)
             return;
-        if (!m_model.trace->lanes[node.lane].isStream) {
+        if (!m_model.trace->tracks[node.track].isStream) {
             m_result.path.untraced += node.duration;
         } else if (node.duration >= thresholds::unexplainedWait && !holdsLeftOutWork(node)) {
             m_result.path.unexplained += node.duration;
@@ -173,16 +174,16 @@ private:
     /// The event of a Gloo operator may go on after the operator is over.
     Nanos endOf(OpIndex op) const
     {
-        return m_model.sweepLog && m_model.state.traits(op).gloo ? m_model.sweepLog->input.endOf(op) : m_ops[op].end();
+        return m_model.buildLog && m_model.state.traits(op).gloo ? m_model.buildLog->input.endOf(op) : m_ops[op].end();
     }
 
-    /// A node's duration before any repair stretched it.
+    /// A node's duration before any repair overridden it.
     Nanos measuredLength(NodeIndex index) const
     {
-        if (m_model.sweepLog)
-            return m_model.sweepLog->graph.node(index).duration;
+        if (m_model.buildLog)
+            return m_model.buildLog->graph.node(index).duration;
         const Node& node = m_graph.node(index);
-        return m_model.state.stretched.contains(node.op) ? m_ops[node.op].duration : node.duration;
+        return m_model.state.overridden.contains(node.op) ? m_ops[node.op].duration : node.duration;
     }
 
     /// How much later than measured a node starts. It may be `none`.

@@ -1,6 +1,6 @@
 #include "core/sample/Samples.h"
 
-#include "core/io/OutputFile.h"
+#include "core/base/OutputFile.h"
 #include "core/sample/SyntheticRun.h"
 
 #include <fmt/format.h>

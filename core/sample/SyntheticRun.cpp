@@ -1,6 +1,6 @@
 #include "core/sample/SyntheticRun.h"
 
-#include "core/io/OutputFile.h"
+#include "core/base/OutputFile.h"
 
 #include <fmt/format.h>
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/base/Json.h"
-#include "core/io/Source.h"
+#include "core/base/Source.h"
 #include "core/trace/Comm.h"
 
 namespace tracemend {

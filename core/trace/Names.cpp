@@ -1,7 +1,7 @@
 #include "core/trace/Names.h"
 
+#include "core/base/JsonText.h"
 #include "core/base/Text.h"
-#include "core/io/JsonText.h"
 
 namespace tracemend {
 namespace {

@@ -12,7 +12,7 @@ enum class OpKind : std::uint8_t {
     Thread,
     GroupInit,   ///< `process_group:init`, which has no timed event.
     Placeholder, ///< Stands for a parent that was never written.
-    Filler,      ///< A node of an ET that stands for no event, such as a gap.
+    Synthetic,   ///< A node of an ET that stands for no event, such as a gap.
     EventOnly,   ///< An event with no host record that is not exported, such as one outside the overlap.
     Device,      ///< A kernel, a copy or a memset.
 };
@@ -42,7 +42,7 @@ struct Op {
     std::uint64_t id = noId;
     NameId name;
     OpIndex parent = none; ///< The enclosing operator, or the launcher.
-    LaneIndex lane = none;
+    TrackIndex track = none;
     OpKind kind = OpKind::Operator;
     Evidence evidence = Evidence::None;
     bool mended : 1 = false;     ///< One of its records was damaged.
@@ -96,7 +96,7 @@ struct Call {
     RecordRef event;
     std::uint64_t correlation = noId;
     NameId name;
-    LaneIndex lane = none;
+    TrackIndex track = none;
     OpIndex op = none; ///< The innermost operator around it.
     bool hasWork = false;
     bool captured = false; ///< A launch into a graph that was being captured.
@@ -112,19 +112,19 @@ struct Frame {
     Nanos start = noTime;
     Nanos duration = 0;
     NameId name;
-    LaneIndex lane = none;
+    TrackIndex track = none;
 };
 
 /// A `cuda_sync` event: what a call really waited for.
 struct Sync {
     CallIndex call = none;
-    LaneIndex stream = none;        ///< The stream that waits, or that the host waits for.
-    LaneIndex awaitedStream = none; ///< Where the awaited event was recorded,
-    Nanos recordedAt = noTime;      ///< and when.
+    TrackIndex stream = none;        ///< The stream that waits, or that the host waits for.
+    TrackIndex awaitedStream = none; ///< Where the awaited event was recorded,
+    Nanos recordedAt = noTime;       ///< and when.
 };
 
 /// A CPU thread or a device stream.
-struct Lane {
+struct Track {
     bool isStream = false;
     std::string pid;
     std::string tid;

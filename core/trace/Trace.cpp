@@ -1,6 +1,6 @@
 #include "core/trace/Trace.h"
 
-#include "core/io/JsonMender.h"
+#include "core/base/JsonMender.h"
 
 namespace tracemend {
 

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "core/base/Column.h"
-#include "core/io/FileReport.h"
-#include "core/io/Source.h"
+#include "core/base/FileReport.h"
+#include "core/base/Source.h"
 #include "core/trace/Comm.h"
 #include "core/trace/EdgePage.h"
 #include "core/trace/InputTraits.h"
@@ -69,7 +69,7 @@ struct Trace {
     std::vector<std::string> notes;
 
     Names names;
-    ByLane<Lane> lanes;
+    ByTrack<Track> tracks;
     OpRows ops;
     OpIndex madeBegin;
     OpIndex eventOnlyBegin;

@@ -88,9 +88,9 @@ public:
         }
         tabs->setCurrentIndex(0);
 
-        const Together& together = m_workspace.document()->verdict.together;
-        if (!together.meetings.empty())
-            openings.push_back(untilIdle([&] { m_workspace.showTransfer(together.meetings.back()); }));
+        const MultiRankReplay& together = m_workspace.document()->diagnostics.together;
+        if (!together.collectives.empty())
+            openings.push_back(untilIdle([&] { m_workspace.showTransfer(together.collectives.back()); }));
         m_figures["views_frame_p99_ms"] = std::max(percentile(frames, 0.99), slowFrame());
         openings.push_back(untilIdle([&] { m_workspace.selection().select({}); }));
         m_figures["views_open_ms"] = percentile(openings, 1);
@@ -112,7 +112,7 @@ public:
                 {"drop", makeRepair<action::Drop>(trace, {host})},
                 {"kernel time", makeSetTime(trace, {kernel}, {}, trace.ops[kernel].duration / 2)},
                 {"operator time", makeSetTime(trace, {host}, {}, trace.ops[host].duration / 2)},
-                {"reparent", makeRepair<action::Reparent>(trace, {host}, trace.lanes[trace.ops[host].lane].root)},
+                {"reparent", makeRepair<action::Reparent>(trace, {host}, trace.tracks[trace.ops[host].track].root)},
                 {"dependency", makeEdgeRepair<action::RemoveDependency>(trace, {{host, kernel}})}};
             for (const auto& entry : repairs) {
                 times[entry.first].push_back(untilChanged([&] { m_workspace.apply({entry.second}); }));
@@ -153,12 +153,12 @@ private:
 
     double slowFrame()
     {
-        const TimelineLayout& tracks = m_user.timeline().tracks();
-        const Nanos whole = tracks.wholeEnd() - tracks.wholeBegin();
+        const TimelineLayout& timeline = m_user.timeline().timeline();
+        const Nanos whole = timeline.wholeEnd() - timeline.wholeBegin();
         std::vector<double> frames;
         for (Nanos length = whole; length > 10 * microsecond; length = length * 3 / 4) {
             for (Nanos tenth = 0; tenth < 10; ++tenth) {
-                const Nanos begin = tracks.wholeBegin() + (whole - length) / 10 * tenth;
+                const Nanos begin = timeline.wholeBegin() + (whole - length) / 10 * tenth;
                 m_user.timeline().showTime(begin, begin + length);
                 frames.push_back(millisecondsOf([&] { m_user.timeline().viewport()->repaint(); }));
                 m_sinceBeat.restart(); // this loop keeps the UI thread from its events; the product does not

@@ -11,7 +11,7 @@ compile_by_folder(tracemend_core_test_support)
 
 add_custom_target(core-tests)
 foreach(name LinkTest DiagnoseTest GraphTest RepairTest ResumeTest CancelTest RanksTest ExportTest
-        CommTest CallTreeTest WaitsTest TogetherTest ForetellTest FilesTest TrimTest SimulatorTest RecordingsTest CorpusTest)
+        CommTest CallTreeTest WaitsTest MultiRankTest PredictionTest FilesTest TrimTest SimulatorTest RecordingsTest CorpusTest)
     add_executable(${name} ${name}.cpp)
     set_target_properties(${name} PROPERTIES AUTOMOC ON)
     target_link_libraries(${name} PRIVATE tracemend_core_test_support)

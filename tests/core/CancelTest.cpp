@@ -1,10 +1,10 @@
 #include "core/base/IdIndex.h"
 #include "core/graph/FitGaps.h"
-#include "core/link/Estimates.h"
-#include "core/link/EventTree.h"
-#include "core/present/Tracks.h"
-#include "core/read/DeviceReader.h"
-#include "core/read/LoadTrace.h"
+#include "core/import/link/Estimates.h"
+#include "core/import/link/EventTree.h"
+#include "core/import/read/DeviceReader.h"
+#include "core/import/read/LoadTrace.h"
+#include "core/present/TimelineRows.h"
 #include "tests/core/support/Document.h"
 #include "tests/core/support/Runs.h"
 
@@ -55,10 +55,10 @@ private slots:
         QVERIFY(stopsInTheMiddle([&](const Progress& progress) { findCallers(events, tree, progress); }));
 
         Op withoutTime;
-        withoutTime.lane = LaneIndex(0);
+        withoutTime.track = TrackIndex(0);
         withoutTime.badTime = true;
         Trace trace;
-        trace.lanes.emplace_back();
+        trace.tracks.emplace_back();
         trace.launches.resize(2 * steps);
         while (trace.ops.size() < trace.launches.size())
             trace.ops.append(withoutTime);
@@ -85,16 +85,16 @@ private slots:
         QVERIFY(stopsInTheMiddle([&](const Progress& progress) { orderCalls(model.state, progress); }));
         QVERIFY(stopsInTheMiddle([&](const Progress& progress) { replayModel(model, progress); }));
         QVERIFY(stopsInTheMiddle(
-            [&](const Progress& progress) { layOutTracks(model, model.state, nullptr, nullptr, progress); }));
+            [&](const Progress& progress) { layOutRows(model, model.state, nullptr, nullptr, progress); }));
 
         // These two check once for each page, so the pages are made small.
-        const auto sweep = [&](const Progress& progress) {
-            return sweepGraph(model.state, model.scope, {model.calls, model.schedule, model.waits}, nullptr, progress,
+        const auto build = [&](const Progress& progress) {
+            return buildGraph(model.state, model.scope, {model.calls, model.schedule, model.waits}, nullptr, progress,
                               4);
         };
-        Graph graph = sweep(Progress()).graph;
+        Graph graph = build(Progress()).graph;
         QVERIFY(stopsInTheMiddle([&](const Progress& progress) { fitGaps(graph, 0, progress); }));
-        QVERIFY(stopsInTheMiddle(sweep, graph.pageCount() + steps));
+        QVERIFY(stopsInTheMiddle(build, graph.pageCount() + steps));
     }
 
     void findingCyclesStops()

@@ -1,4 +1,4 @@
-#include "core/comm/Libraries.h"
+#include "core/import/comm/Libraries.h"
 #include "tests/core/support/Checks.h"
 #include "tests/core/support/Corpus.h"
 #include "tests/core/support/Document.h"

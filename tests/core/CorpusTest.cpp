@@ -1,5 +1,5 @@
 #include "tests/core/support/Corpus.h"
-#include "core/io/Pairing.h"
+#include "core/import/files/Pairing.h"
 #include "tests/core/support/Checks.h"
 #include "tests/core/support/Exports.h"
 #include "tests/core/support/RandomRepairs.h"
@@ -149,7 +149,7 @@ private slots:
     void kernelsWithNoLaunchAreCounted()
     {
         // Twenty collectives are in a group of 8 of the 16 ranks, which the trace does not name. And for
-        // long stretches the trace has nothing on any stream, although work had been launched.
+        // long intervals the trace has nothing on any stream, although work had been launched.
         COMPARE(problemsOf(rankReport("public/device-only/many-unlinked.json.gz")),
                 Strings{"unlinked-kernel 872", "incomplete-communication 20", "unexplained-wait 215"});
     }
@@ -354,7 +354,7 @@ private slots:
         COMPARE(dump["name"], victim["name"]);
         COMPARE(dump["thread"], victim["tid"]);
     }
-    void repairsOfRealTracesGiveTheGraphOfAFreshSweep_data()
+    void repairsOfRealTracesGiveTheGraphOfAFreshBuild_data()
     {
         QTest::addColumn<QString>("folder");
         for (const char* folder : {"public/dlrm-8-ranks", "public/resnet-two-runs", "recorded/gloo-2-ranks",
@@ -362,7 +362,7 @@ private slots:
             QTest::newRow(folder) << folder;
     }
 
-    void repairsOfRealTracesGiveTheGraphOfAFreshSweep()
+    void repairsOfRealTracesGiveTheGraphOfAFreshBuild()
     {
         QFETCH(const QString, folder);
         const Inputs inputs = findInputs(std::vector<Path>{corpus(folder.toStdString())});

@@ -1,4 +1,4 @@
-#include "core/io/OutputFile.h"
+#include "core/base/OutputFile.h"
 #include "tests/core/support/Checks.h"
 #include "tests/core/support/Corpus.h"
 #include "tests/core/support/Document.h"

@@ -196,13 +196,13 @@ private slots:
         for (Index iteration = 0; iteration < 3; ++iteration) {
             document.apply(makeTrim({.iterations = {{iteration, iteration}}}));
             const Et et = document.exported();
-            const Books& books = document.summary().books;
+            const ExportCounts& counts = document.summary().counts;
             COMPARE(document.problems(), Strings{});
             COMPARE(et.faults(), Strings{});
-            COMPARE(Books::read(books.host), whole.measuredNames(false).size());
-            COMPARE(Books::read(books.device), whole.measuredNames(true).size());
-            COMPARE(Books::exported(books.host), et.measuredNames(false).size());
-            COMPARE(Books::exported(books.device), et.measuredNames(true).size());
+            COMPARE(ExportCounts::read(counts.host), whole.measuredNames(false).size());
+            COMPARE(ExportCounts::read(counts.device), whole.measuredNames(true).size());
+            COMPARE(ExportCounts::exported(counts.host), et.measuredNames(false).size());
+            COMPARE(ExportCounts::exported(counts.device), et.measuredNames(true).size());
             std::ranges::copy(et.measuredNames(false), std::back_inserter(operators));
             std::ranges::copy(et.measuredNames(true), std::back_inserter(kernels));
         }

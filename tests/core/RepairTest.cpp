@@ -159,7 +159,7 @@ private slots:
         COMPARE(et.measuredNames(true), Strings{"gemm", "sum"});
         QVERIFY(et.dependsOn(et.named("sum"), et.named("gemm")));
         QVERIFY(et.dependsOn(et.named("aten::sum"), et.named("aten::addmm")));
-        COMPARE(document.summary().books.host.at(static_cast<std::size_t>(ExportStatus::Dropped)), 1);
+        COMPARE(document.summary().counts.host.at(static_cast<std::size_t>(ExportStatus::Dropped)), 1);
     }
 
     void editedCommunicationIsExported()
@@ -190,7 +190,7 @@ private slots:
         Document document(simpleRun(1));
         const std::string before = document.exportedBytes();
         Repair repair = makeRepair<action::Drop>(document.trace(), {document.find("relu")});
-        PlaceRange& target = std::get<action::Drop>(repair.action).targets.at(0);
+        OffsetRange& target = std::get<action::Drop>(repair.action).targets.at(0);
         ++target.first.offset;
         ++target.lastOffset;
         document.apply(repair);

@@ -31,7 +31,7 @@ class ResumeTest : public QObject {
     Q_OBJECT
 
 private slots:
-    void anyRepairGivesTheGraphOfAFreshSweep()
+    void anyRepairGivesTheGraphOfAFreshBuild()
     {
         constexpr int rounds = 25;
         const int seeds = std::max(100, qEnvironmentVariableIntValue("TRACEMEND_SEEDS"));
@@ -39,7 +39,7 @@ private slots:
         for (int seed = 0; seed < seeds; ++seed) {
             Document document(damagedRun(seed));
             if (document.trace().graph)
-                continue; // its edges are stored, and not swept
+                continue; // its edges are stored, and not built
             Dice dice(seed);
             const Resumptions result = resumeAtRandom(document, dice, rounds, static_cast<Index>(1 + seed % 13));
             QVERIFY2(result.fault.empty(), (std::to_string(seed) + ": " + result.fault).c_str());
@@ -64,7 +64,7 @@ private slots:
         }
     }
 
-    void anEdgeThatLeadsBackGivesTheGraphOfAFreshSweep()
+    void anEdgeThatLeadsBackGivesTheGraphOfAFreshBuild()
     {
         Document document(simpleRun(4000));
         const OpEdge toEarlierKernel(document.find("aten::relu", 2000), document.find("gemm", 2000));

@@ -1,4 +1,4 @@
-#include "core/cost/OperatorCost.h"
+#include "core/target/OperatorCost.h"
 #include "tests/core/support/Checks.h"
 #include "tests/core/support/Cli.h"
 #include "tests/core/support/Corpus.h"
@@ -66,17 +66,17 @@ private slots:
         COMPARE(sum, std::stoll(readFile(folder + "/operations.txt")));
     }
 
-    void theForecastIsTheTimeOfTheLongestChainWhereNothingRunsSideBySide()
+    void thePredictionIsTheLongestChainWhereNothingRunsSideBySide()
     {
         const Scratch folder;
         writeTwoRanks(folder, computeThenReduce);
         const Exports exports({folder.path(), "--target", "astra-sim"});
         COMPARE(exports.problems(), Strings{});
-        const double forecast = exports.report["simulator"]["replay_only_us"][0];
-        QVERIFY(std::abs(forecast - static_cast<double>(exports.ranks[0].replay())) < 2);
+        const double prediction = exports.report["simulator"]["replay_only_us"][0];
+        QVERIFY(std::abs(prediction - static_cast<double>(exports.ranks[0].replay())) < 2);
     }
 
-    void kernelsSideBySideAreForetoldToQueue()
+    void kernelsSideBySideArePredictedToQueue()
     {
         const Scratch folder;
         writeTwoRanks(folder, [](SyntheticRun& run) {
@@ -85,8 +85,8 @@ private slots:
         const Exports exports({folder.path(), "--target", "astra-sim"});
         const Json problem = problemOf(exports.report["ranks"][0], "simulator-mismatch");
         VERIFY_CONTAINS(textOf(problem["message"]), "several streams");
-        const double forecast = exports.report["simulator"]["replay_only_us"][0];
-        QVERIFY(forecast >= 20'000 && forecast < 20'500);
+        const double prediction = exports.report["simulator"]["replay_only_us"][0];
+        QVERIFY(prediction >= 20'000 && prediction < 20'500);
     }
 
     void linksAreFittedToTheTransfers()

@@ -1,14 +1,14 @@
 #include "tests/fuzz/Readers.h"
 
+#include "core/base/JsonMender.h"
 #include "core/base/Parallel.h"
 #include "core/diagnose/Dump.h"
 #include "core/export/EtWriter.h"
 #include "core/export/LinkedJsonWriter.h"
 #include "core/graph/GraphFaults.h"
-#include "core/io/JsonMender.h"
-#include "core/io/RecordStream.h"
+#include "core/import/files/RecordStream.h"
+#include "core/import/read/LoadTrace.h"
 #include "core/job/Analysis.h"
-#include "core/read/LoadTrace.h"
 #include "core/sample/SyntheticRun.h"
 
 #include <fstream>

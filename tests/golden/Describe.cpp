@@ -96,13 +96,16 @@ public:
 
 private:
     std::string at(Nanos time) const { return time == noTime ? "" : "@" + micros(time - m_zero); }
-    std::string laneName(LaneIndex lane) const { return lane == none ? "no lane" : m_model.trace->lanes[lane].label; }
+    std::string trackName(TrackIndex track) const
+    {
+        return track == none ? "no track" : m_model.trace->tracks[track].label;
+    }
 
     std::string opName(OpIndex index) const
     {
         const Op& op = m_ops[index];
         if (op.isRoot())
-            return op.kind == OpKind::Process ? "[process]" : "[" + laneName(op.lane) + "]";
+            return op.kind == OpKind::Process ? "[process]" : "[" + trackName(op.track) + "]";
         return m_model.state.name(index) + at(op.start);
     }
 
@@ -165,7 +168,7 @@ private:
             const std::string name = nodeName(node);
             const bool isRoot = node.role == NodeRole::Op && m_ops[node.op].isRoot();
             const std::string facts =
-                isRoot ? "" : fmt::format(": {} us on {}", micros(node.duration), laneName(node.lane));
+                isRoot ? "" : fmt::format(": {} us on {}", micros(node.duration), trackName(node.track));
             Entry entry{name + facts, name.substr(0, name.rfind('@')) + facts};
 
             // The order of the edges into a node has no meaning.
@@ -209,14 +212,14 @@ std::string describeTraces(const std::filesystem::path& folder)
     }
 
     const bool alone = texts.size() == 1;
-    const Verdict verdict = judge(summaries, repairs.repairs, Target::Chakra, alone);
+    const JobDiagnostics diagnostics = checkJob(summaries, repairs.repairs, Target::Chakra, alone);
     if (alone)
-        return texts[0] + problemsText("problems", verdict.ofRank[0]);
+        return texts[0] + problemsText("problems", diagnostics.ofRank[0]);
     std::string text;
     for (std::size_t at = 0; at < texts.size(); ++at)
         text += fmt::format("== rank {}\n{}{}\n", inputs.ranks[at].rank, texts[at],
-                            problemsText("problems", verdict.ofRank[at]));
-    return text + problemsText("problems between ranks", verdict.betweenRanks);
+                            problemsText("problems", diagnostics.ofRank[at]));
+    return text + problemsText("problems between ranks", diagnostics.betweenRanks);
 }
 
 } // namespace tracemend::test

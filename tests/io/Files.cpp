@@ -1,7 +1,7 @@
 #include "tests/io/Files.h"
 
 #include "app/cli/Commands.h"
-#include "core/read/LoadTrace.h"
+#include "core/import/read/LoadTrace.h"
 
 #include <isa-l/igzip_lib.h>
 

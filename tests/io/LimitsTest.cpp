@@ -1,7 +1,7 @@
 #include "tests/io/Files.h"
 
+#include "core/base/Limits.h"
 #include "core/export/EtWriter.h"
-#include "core/io/Limits.h"
 #include "core/job/Job.h"
 
 #include <QScopeGuard>

@@ -1,10 +1,10 @@
 #include "tests/io/Files.h"
 
 #include "core/base/Parallel.h"
-#include "core/io/RecordStream.h"
-#include "core/read/DeviceReader.h"
-#include "core/read/HostReader.h"
-#include "core/read/LoadTrace.h"
+#include "core/import/files/RecordStream.h"
+#include "core/import/read/DeviceReader.h"
+#include "core/import/read/HostReader.h"
+#include "core/import/read/LoadTrace.h"
 
 #include <QTest>
 

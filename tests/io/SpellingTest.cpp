@@ -1,6 +1,6 @@
 #include "tests/io/Files.h"
 
-#include "core/io/Pairing.h"
+#include "core/import/files/Pairing.h"
 
 #include <QTest>
 
@@ -235,7 +235,7 @@ private slots:
             QVERIFY2(nodes[at] == expected[at], qPrintable(nodes[at] + "\nin place of\n" + expected[at]));
     }
 
-    void unrelatedFilesArePassedOverWithANote()
+    void unrelatedFilesAreSkippedWithANote()
     {
         const Folder folder;
         trainingRun(1).write(folder.path());

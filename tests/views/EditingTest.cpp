@@ -228,13 +228,13 @@ private Q_SLOTS:
         user.clickRow("collectives", 0);
         QVERIFY(!user.scene().model().state.commsOf(user.workspace().selection().current()).empty());
 
-        const Nanos before = user.workspace().document()->verdict.together.timing.replayed;
+        const Nanos before = user.workspace().document()->diagnostics.multiRank.timing.replayed;
         user.find<QAction>("scale")->trigger();
         user.find<QLineEdit>("pattern")->setText("forward@1");
         user.find<QLineEdit>("factor")->setText("50");
         QTest::keyClick(user.find<QLineEdit>("factor"), Qt::Key_Return);
         Driver::settle();
-        QVERIFY(user.workspace().document()->verdict.together.timing.replayed > 2 * before);
+        QVERIFY(user.workspace().document()->diagnostics.multiRank.timing.replayed > 2 * before);
         QVERIFY(user.find<QLabel>("together")->text().startsWith("All ranks together"));
     }
 

@@ -36,7 +36,7 @@ Index boxWith(const Subgraph& graph, std::string_view words)
 std::set<std::pair<std::string, int>> nestingOf(Driver& user)
 {
     std::set<std::pair<std::string, int>> nesting;
-    for (const auto& track : user.scene().tracks.byLane) {
+    for (const auto& track : user.scene().timeline.byTrack) {
         for (std::size_t row = 0; row < track->ops.size(); ++row) {
             for (Index at = 0; at < track->ops[row].size(); ++at) {
                 const Op& op = user.scene().op(track->ops[row].slice(user.scene().drawnState(), at).op);
@@ -228,7 +228,7 @@ private Q_SLOTS:
         QCOMPARE(user.cell("changes", 2, 2), "dropped");
         user.tickRow("changes", 2);
         user.click("applyReviewed");
-        QCOMPARE(user.scene().model().scope.books.device[static_cast<std::size_t>(ExportStatus::Dropped)], 2U);
+        QCOMPARE(user.scene().model().scope.counts.device[static_cast<std::size_t>(ExportStatus::Dropped)], 2U);
 
         user.activate();
         user.find<QTreeView>("history")->setFocus();
@@ -370,11 +370,11 @@ private Q_SLOTS:
     {
         Driver user;
         user.click("sampleButton");
-        const IterationContent foretold = user.scene().contents[0];
+        const IterationContent predicted = user.scene().contents[0];
         user.workspace().keepIterations(std::pair(0, 0));
         Driver::settle();
-        QCOMPARE(foretold.deviceOps, Books::exported(user.scene().model().scope.books.device));
-        QCOMPARE(foretold.operators, Books::exported(user.scene().model().scope.books.host));
+        QCOMPARE(predicted.deviceOps, ExportCounts::exported(user.scene().model().scope.counts.device));
+        QCOMPARE(predicted.operators, ExportCounts::exported(user.scene().model().scope.counts.host));
     }
 
     void pickingNeedsAChoiceAndQuestionsALaterOperator()
@@ -424,7 +424,7 @@ private Q_SLOTS:
         QVERIFY(!user.workspace().repairs()[0].enabled);
     }
 
-    void theExportDialogForetellsTheSimulator()
+    void theExportDialogPredictsTheSimulator()
     {
         SyntheticRun run;
         run.op("aten::mm", "left", 10 * millisecond, 7).op("aten::mm", "right", 10 * millisecond, 8).syncDevice();

@@ -1,7 +1,7 @@
 #include "app/cli/Commands.h"
-#include "core/io/EtStream.h"
+#include "core/import/files/EtStream.h"
+#include "core/import/read/EtMessages.h"
 #include "core/job/Report.h"
-#include "core/read/EtMessages.h"
 #include "core/sample/SyntheticRun.h"
 #include "tests/views/Driver.h"
 #include "tests/views/WindowSuite.h"
@@ -27,7 +27,7 @@ std::vector<Json> readNodes(const QString& path)
     EtStream stream(source);
     std::vector<Json> nodes;
     for (stream.next(); stream.next();)
-        nodes.push_back(etNodeJson(source.read(stream.place().offset(), stream.place().size())));
+        nodes.push_back(etNodeJson(source.read(stream.record().offset(), stream.record().size())));
     return nodes;
 }
 

@@ -1,7 +1,7 @@
 #include "views/common/Look.h"
 
 #include "core/base/Assert.h"
-#include "core/comm/Libraries.h"
+#include "core/import/comm/Libraries.h"
 
 #include <QApplication>
 #include <QLabel>

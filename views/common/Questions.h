@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/io/Source.h"
+#include "core/base/Source.h"
 
 #include <QString>
 

@@ -1,10 +1,10 @@
 #include "views/dialogs/ExportDialog.h"
 
-#include "core/io/Limits.h"
+#include "core/base/Limits.h"
 #include "core/job/JobExport.h"
 #include "core/job/Report.h"
 #include "core/job/SimulatorReport.h"
-#include "core/simulator/Forecast.h"
+#include "core/target/Forecast.h"
 #include "views/common/Look.h"
 #include "views/common/Questions.h"
 
@@ -53,7 +53,7 @@ ExportDialog::ExportDialog(Workspace& workspace, QWidget* parent)
       m_prefix(new QLineEdit(QSettings().value("export/prefix", QDir::current().filePath("out/trace")).toString())),
       m_ranks(new QComboBox), m_trims(new QCheckBox(tr("Only"))), m_first(new QSpinBox), m_last(new QSpinBox),
       m_worldSize(new QSpinBox), m_target(new QComboBox), m_dropHost(new QCheckBox(tr("Device nodes only"))),
-      m_books(new PagedModel({tr("Rank"), tr("What"), tr("Exported, and left out")}, this)),
+      m_countsModel(new PagedModel({tr("Rank"), tr("What"), tr("Exported, and left out")}, this)),
       m_problemModel(new PagedModel({tr("Problems (click one to go there)")}, this)),
       m_problemView(makeTable(m_problemModel, "exportProblems")), m_status(look::plainLabel()), m_command(new QLineEdit)
 {
@@ -69,10 +69,10 @@ ExportDialog::ExportDialog(Workspace& workspace, QWidget* parent)
     m_export->setObjectName("exportNow");
     auto* layout = new QVBoxLayout(this);
     layout->addLayout(makeForm());
-    QTreeView* books = makeTable(m_books, "books", 2, false);
-    books->setColumnWidth(0, fontMetrics().horizontalAdvance(tr("Rank")) + 20);
-    books->setColumnWidth(1, fontMetrics().horizontalAdvance(tr("communication")) + 20);
-    layout->addWidget(books, 2);
+    QTreeView* counts = makeTable(m_countsModel, "books", 2, false);
+    counts->setColumnWidth(0, fontMetrics().horizontalAdvance(tr("Rank")) + 20);
+    counts->setColumnWidth(1, fontMetrics().horizontalAdvance(tr("communication")) + 20);
+    layout->addWidget(counts, 2);
     layout->addWidget(m_problemView, 1);
     layout->addLayout(rowOf({m_command, copy}, true));
     layout->addWidget(m_status);
@@ -123,7 +123,7 @@ QFormLayout* ExportDialog::makeForm()
     m_worldSize->setObjectName("worldSize");
     m_worldSize->setToolTip(tr("A data-parallel job can be exported for another number of ranks"));
     m_worldSize->setRange(1, limits::ranks);
-    m_worldSize->setValue(resized ? resized->worldSize : m_workspace.document()->verdict.world.size);
+    m_worldSize->setValue(resized ? resized->worldSize : m_workspace.document()->diagnostics.world.size);
     m_worldSize->setKeyboardTracking(false);
     connect(m_worldSize, &QSpinBox::valueChanged, this, [this](int size) { m_workspace.apply({makeWorldSize(size)}); });
 
@@ -168,7 +168,7 @@ QFormLayout* ExportDialog::makeForm()
     if (const auto& times = model.state.trim.times) {
         auto* note = new QLabel(tr("Only %1 are kept, from %2 on.")
                                     .arg(look::text(durationText(times->second - times->first)),
-                                         look::text(durationText(times->first - m_workspace.scene()->tracks.begin))));
+                                         look::text(durationText(times->first - m_workspace.scene()->timeline.begin))));
         connect(m_trims, &QCheckBox::toggled, note, &QWidget::hide);
         form->addRow(QString(), note);
     }
@@ -228,12 +228,13 @@ void ExportDialog::refresh()
     if (m_worker.progress())
         return;
     const JobOptions chosen = options();
-    auto ranks = m_workspace.document()->verdict.ranks;
+    auto ranks = m_workspace.document()->diagnostics.ranks;
     std::erase_if(ranks, [&](const auto& rank) { return chosen.rank && rank->rank != *chosen.rank; });
     const bool complete = ranks.size() == m_workspace.document()->ranks.size();
-    const Verdict verdict = judge(ranks, m_workspace.document()->repairs, chosen.target, chosen.rank || !complete);
-    showVerdict(verdict);
-    foretell(verdict);
+    const JobDiagnostics diagnostics =
+        checkJob(ranks, m_workspace.document()->repairs, chosen.target, chosen.rank || !complete);
+    showDiagnostics(diagnostics);
+    predict(diagnostics);
     QSettings settings;
     settings.setValue("export/target", m_target->currentIndex());
     settings.setValue("export/deviceOnly", m_dropHost->isChecked());
@@ -244,22 +245,22 @@ void ExportDialog::refresh()
                                            : QString());
 }
 
-void ExportDialog::showVerdict(const Verdict& verdict)
+void ExportDialog::showDiagnostics(const JobDiagnostics& diagnostics)
 {
     std::vector<QStringList> rows;
-    m_problems = verdict.betweenRanks;
-    for (std::size_t at = 0; at < verdict.ranks.size(); ++at) {
-        const RankSummary& rank = *verdict.ranks[at];
-        rows.push_back({QString::number(rank.rank), tr("operators"), look::text(booksText(rank.books.host))});
-        if (Books::read(rank.books.device) > 0)
-            rows.push_back({"", tr("device ops"), look::text(booksText(rank.books.device))});
-        if (rank.commBooks.read() > 0)
-            rows.push_back({"", tr("communication"), look::text(booksText(rank.commBooks))});
+    m_problems = diagnostics.betweenRanks;
+    for (std::size_t at = 0; at < diagnostics.ranks.size(); ++at) {
+        const RankSummary& rank = *diagnostics.ranks[at];
+        rows.push_back({QString::number(rank.rank), tr("operators"), look::text(countsText(rank.counts.host))});
+        if (ExportCounts::read(rank.counts.device) > 0)
+            rows.push_back({"", tr("device ops"), look::text(countsText(rank.counts.device))});
+        if (rank.commCounts.read() > 0)
+            rows.push_back({"", tr("communication"), look::text(countsText(rank.commCounts))});
         rows.push_back({"", tr("time"), rank.replayed ? look::text(timingText(rank.timing)) : tr("not yet replayed")});
-        std::ranges::copy(verdict.ofRank[at], std::back_inserter(m_problems));
+        std::ranges::copy(diagnostics.ofRank[at], std::back_inserter(m_problems));
     }
     std::ranges::stable_sort(m_problems, {}, &Problem::severity);
-    m_books->setRows(rows.size(), [rows](std::size_t row, int column, int role) {
+    m_countsModel->setRows(rows.size(), [rows](std::size_t row, int column, int role) {
         return role == Qt::DisplayRole ? QVariant(rows[row][column]) : QVariant();
     });
     std::vector<std::pair<QString, Mark>> lines;
@@ -279,19 +280,19 @@ void ExportDialog::showVerdict(const Verdict& verdict)
     m_export->setEnabled(!anyError(m_problems));
 }
 
-void ExportDialog::foretell(const Verdict& verdict)
+void ExportDialog::predict(const JobDiagnostics& diagnostics)
 {
     if (options().target != Target::AstraSim)
-        return m_forecaster.cancel();
-    m_forecaster.start([this, document = m_workspace.document(), foretold = verdict,
-                        dropHost = m_dropHost->isChecked()](Progress& progress) mutable {
-        for (std::size_t at = 0; at < foretold.ranks.size(); ++at) {
-            const ScenePtr scene = document->scene(foretold.ranks[at]->rank);
+        return m_predictor.cancel();
+    m_predictor.start([this, document = m_workspace.document(), predicted = diagnostics,
+                       dropHost = m_dropHost->isChecked()](Progress& progress) mutable {
+        for (std::size_t at = 0; at < predicted.ranks.size(); ++at) {
+            const ScenePtr scene = document->scene(predicted.ranks[at]->rank);
             if (scene && !anyError(scene->analysis->summary->problems))
-                std::ranges::move(foretellSimulator(scene->model(), dropHost, progress).problems,
-                                  std::back_inserter(foretold.ofRank[at]));
+                std::ranges::move(predictSimulator(scene->model(), dropHost, progress).problems,
+                                  std::back_inserter(predicted.ofRank[at]));
         }
-        return [this, foretold] { showVerdict(foretold); };
+        return [this, predicted] { showDiagnostics(predicted); };
     });
 }
 
@@ -312,7 +313,7 @@ void ExportDialog::confirm()
 void ExportDialog::start()
 {
     QSettings().setValue("export/prefix", m_prefix->text());
-    m_forecaster.cancel();
+    m_predictor.cancel();
     m_export->setEnabled(false);
     m_worker.start([this, document = m_workspace.document(), repairs = m_workspace.repairsFile(), chosen = options(),
                     repairsPath = needsRepairsFile() ? look::pathOf(repairsFileName()) : Path()](Progress& progress) {
@@ -326,7 +327,7 @@ void ExportDialog::start()
 
 void ExportDialog::showResult(const JobResult& result, const Path& repairsPath)
 {
-    showVerdict(result.verdict);
+    showDiagnostics(result.diagnostics);
     if (result.written.empty())
         return m_status->setText(tr("Errors block the export."));
 

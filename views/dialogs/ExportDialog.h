@@ -31,9 +31,9 @@ private:
     QString repairsFileName() const;
     QString commandLine() const;
     void refresh();
-    void showVerdict(const Verdict& verdict);
+    void showDiagnostics(const JobDiagnostics& diagnostics);
     /// Adds what the simulator will make of the ranks that are in memory. The export does so for all.
-    void foretell(const Verdict& verdict);
+    void predict(const JobDiagnostics& diagnostics);
     void confirm();
     void start();
     void showResult(const JobResult& result, const Path& repairsPath);
@@ -47,14 +47,14 @@ private:
     QSpinBox* m_worldSize;
     QComboBox* m_target;
     QCheckBox* m_dropHost;
-    PagedModel* m_books;
+    PagedModel* m_countsModel;
     PagedModel* m_problemModel;
     QTreeView* m_problemView;
     Problems m_problems;
     QLabel* m_status;
     QLineEdit* m_command;
     QPushButton* m_export;
-    Worker m_forecaster;
+    Worker m_predictor;
     Worker m_worker;
 };
 

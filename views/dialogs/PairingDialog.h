@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/io/Pairing.h"
+#include "core/import/files/Pairing.h"
 
 #include <QDialog>
 

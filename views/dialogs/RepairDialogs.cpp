@@ -1,6 +1,6 @@
 #include "views/dialogs/RepairDialogs.h"
 
-#include "core/io/Limits.h"
+#include "core/base/Limits.h"
 #include "views/common/Look.h"
 
 #include <QCheckBox>
@@ -126,7 +126,7 @@ TimeDialog::TimeDialog(ScenePtr shown, std::vector<OpIndex> ops, QWidget* parent
                    tr("The start counts from the beginning of the timeline. Of several ops, the earliest starts there "
                       "and the rest move with it."),
                    parent),
-      m_origin(scene().tracks.begin == noTime ? microsecond : scene().tracks.begin)
+      m_origin(scene().timeline.begin == noTime ? microsecond : scene().timeline.begin)
 {
     const Op* op = targets().size() == 1 ? &scene().op(targets().front()) : nullptr;
     m_start = addField(tr("&Start (µs):"), "start", op && op->timed() ? microsText(op->start - m_origin) : "");
@@ -207,8 +207,8 @@ CommDialog::CommDialog(ScenePtr shown, std::vector<OpIndex> ops, QWidget* parent
 
     m_asRule = new QCheckBox(tr("Make a &rule for all ops with such a name, on all ranks"));
     m_asRule->setObjectName("asRule");
-    m_asRule->setToolTip(tr(
-        "A rule also fits your next capture. It passes over ops that are known to have another type, size or group."));
+    m_asRule->setToolTip(
+        tr("A rule also fits your next capture. It skips ops that are known to have another type, size or group."));
     form().addRow(m_asRule);
     m_pattern = addPatternField();
     connect(m_asRule, &QCheckBox::toggled, this, &CommDialog::showScope);

@@ -159,10 +159,10 @@ void Inspector::refresh()
         const LinkAdvice advice = adviseOn(scene->model(), op);
         const std::vector<OpDependency> edges = edgesAround(scene->untrimmed->graph, op);
         const Json dump = dumpOp(scene->model(), op, advice, edges);
-        return
-            [this, scene, op, advice, dump, facts = describeOp(*scene, document->verdict, op, dump, edges, progress)] {
-                showOp(scene, op, dump, advice, facts);
-            };
+        return [this, scene, op, advice, dump,
+                facts = describeOp(*scene, document->diagnostics, op, dump, edges, progress)] {
+            showOp(scene, op, dump, advice, facts);
+        };
     });
 }
 

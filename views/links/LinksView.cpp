@@ -21,7 +21,7 @@ LinksView::LinksView(Workspace& workspace)
     m_records->setObjectName("records");
     m_records->setRootIsDecorated(false);
     m_records->setColumnCount(4);
-    m_records->header()->setSectionResizeMode(QHeaderView::Stretch);
+    m_records->header()->setSectionResizeMode(QHeaderView::DurationOverride);
     m_records->setMinimumHeight(60);
     m_records->hide();
 
@@ -102,7 +102,7 @@ void LinksView::showProblem()
         goToProblem();
 }
 
-/// What concerns whole stretches is best seen from afar, and a single op from near.
+/// What concerns whole intervals is best seen from afar, and a single op from near.
 void LinksView::goToProblem()
 {
     const Problem* problem = m_workspace.selection().problem();
@@ -144,9 +144,9 @@ void LinksView::showComparison(const RecordComparison& comparison)
             new QTreeWidgetItem(m_records, {look::text(field.name), look::text(field.first), look::text(field.second)});
         for (const int column : {1, 2})
             row->setToolTip(column, look::plainTip(row->text(column)));
-        if (field.verdict == ComparedField::Verdict::Agrees) {
+        if (field.diagnostics == ComparedField::JobDiagnostics::Agrees) {
             row->setText(3, tr("✓ agrees"));
-        } else if (field.verdict == ComparedField::Verdict::Differs) {
+        } else if (field.diagnostics == ComparedField::JobDiagnostics::Differs) {
             row->setText(3, "✗ " + (field.remark.empty() ? tr("differs") : look::text(field.remark)));
             for (int column = 0; column < m_records->columnCount(); ++column)
                 row->setBackground(column, QColor(0xD5, 0x5E, 0x00, 70));

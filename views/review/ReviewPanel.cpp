@@ -17,7 +17,7 @@ ReviewPanel::ReviewPanel(Workspace& workspace)
 {
     m_apply->setObjectName("applyReviewed");
     m_remark->setObjectName("reviewRemark");
-    m_view->header()->setSectionResizeMode(QHeaderView::Stretch);
+    m_view->header()->setSectionResizeMode(QHeaderView::DurationOverride);
     m_view->setTextElideMode(Qt::ElideMiddle);
     for (QLabel* label : {m_title, m_remark})
         label->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);

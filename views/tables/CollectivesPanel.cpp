@@ -1,6 +1,6 @@
 #include "views/tables/CollectivesPanel.h"
 
-#include "core/job/TogetherReport.h"
+#include "core/job/MultiRankReport.h"
 #include "core/present/Description.h"
 #include "core/present/RelatedOps.h"
 #include "views/common/Look.h"
@@ -23,9 +23,9 @@ namespace {
 constexpr int movingColumn = 3;
 constexpr int heatColumn = 5;
 
-QString cellOf(const Verdict& verdict, const MeasuredMeeting& transfer, int column)
+QString cellOf(const JobDiagnostics& diagnostics, const MeasuredCollective& transfer, int column)
 {
-    const Comm& comm = leadingComm(verdict.world, transfer);
+    const Comm& comm = leadingComm(diagnostics.world, transfer);
     const auto bytes = static_cast<double>(comm.bytes);
     if (column == 0)
         return look::text(describe(comm.type) + (comm.bytes < 0 ? "" : ", " + rateText(bytes, "B")) +
@@ -36,19 +36,19 @@ QString cellOf(const Verdict& verdict, const MeasuredMeeting& transfer, int colu
     const std::string rate = comm.bytes > 0 && transfer.transfer > 0
                                  ? rateText(bytes / static_cast<double>(transfer.transfer) * second, "B/s")
                                  : "";
-    const std::string cells[] = {std::to_string(rankOf(verdict, transfer, transfer.last)),
+    const std::string cells[] = {std::to_string(rankOf(diagnostics, transfer, transfer.last)),
                                  durationText(std::ranges::max(transfer.waits)), durationText(transfer.transfer), rate,
                                  ""};
     return look::text(cells[column - 1]);
 }
 
-QString tipOf(const Verdict& verdict, const MeasuredMeeting& transfer)
+QString tipOf(const JobDiagnostics& diagnostics, const MeasuredCollective& transfer)
 {
     constexpr Index mostLines = 32;
-    std::string tip = leadingComm(verdict.world, transfer).summary();
-    for (Index party = 0; party < std::min<std::size_t>(transfer.waits.size(), mostLines); ++party)
-        tip += "\nrank " + std::to_string(rankOf(verdict, transfer, party)) +
-               (party == transfer.last ? " came last" : " waited " + durationText(transfer.waits[party]));
+    std::string tip = leadingComm(diagnostics.world, transfer).summary();
+    for (Index participant = 0; participant < std::min<std::size_t>(transfer.waits.size(), mostLines); ++participant)
+        tip += "\nrank " + std::to_string(rankOf(diagnostics, transfer, participant)) +
+               (participant == transfer.last ? " came last" : " waited " + durationText(transfer.waits[participant]));
     return look::plainTip(look::text(tip));
 }
 
@@ -61,26 +61,26 @@ public:
     {
         m_document = std::move(document);
         m_longestWait = 1;
-        for (const MeasuredMeeting& transfer : m_document->verdict.together.meetings)
+        for (const MeasuredCollective& transfer : m_document->diagnostics.multiRank.collectives)
             m_longestWait = std::max(m_longestWait, std::ranges::max(transfer.waits));
     }
 
     void paint(QPainter* painter, const QStyleOptionViewItem& option, const QModelIndex& index) const override
     {
-        const Verdict& verdict = m_document->verdict;
-        const MeasuredMeeting& transfer = verdict.together.meetings[static_cast<std::size_t>(index.row())];
-        const double width = std::min(40.0, option.rect.width() / static_cast<double>(verdict.world.ranks.size()));
+        const JobDiagnostics& diagnostics = m_document->diagnostics;
+        const MeasuredCollective& transfer = diagnostics.multiRank.collectives[static_cast<std::size_t>(index.row())];
+        const double width = std::min(40.0, option.rect.width() / static_cast<double>(diagnostics.world.ranks.size()));
         painter->save();
-        for (Index party = 0; party < transfer.waits.size() && transfer.start != noTime; ++party) {
-            const QRectF cell(option.rect.left() + transfer.meeting.parties[party].rank * width, option.rect.top() + 1,
-                              width > 4 ? width - 1 : width, option.rect.height() - 2);
+        for (Index participant = 0; participant < transfer.waits.size() && transfer.start != noTime; ++participant) {
+            const QRectF cell(option.rect.left() + transfer.collective.participants[participant].rank * width,
+                              option.rect.top() + 1, width > 4 ? width - 1 : width, option.rect.height() - 2);
             const double heat =
-                std::sqrt(static_cast<double>(transfer.waits[party]) / static_cast<double>(m_longestWait));
-            const bool isLast = party == transfer.last && transfer.waits.size() > 1;
+                std::sqrt(static_cast<double>(transfer.waits[participant]) / static_cast<double>(m_longestWait));
+            const bool isLast = participant == transfer.last && transfer.waits.size() > 1;
             painter->fillRect(
                 cell, isLast ? look::accent()
                              : look::mix(look::tone(option.palette, 0.06), look::markColour(Mark::Error), heat));
-            const QString rank = QString::number(rankOf(verdict, transfer, party));
+            const QString rank = QString::number(rankOf(diagnostics, transfer, participant));
             painter->setPen(isLast ? QColor(Qt::white) : look::tone(option.palette, 0.85));
             if (option.fontMetrics.horizontalAdvance(rank) + 2 < width)
                 painter->drawText(cell, Qt::AlignCenter, rank);
@@ -95,17 +95,17 @@ private:
 
 QString headingOf(const Document& document)
 {
-    const Verdict& verdict = document.verdict;
-    if (verdict.ranks.size() < document.ranks.size() || verdict.together.ranks.empty())
+    const JobDiagnostics& diagnostics = document.diagnostics;
+    if (diagnostics.ranks.size() < document.ranks.size() || diagnostics.multiRank.ranks.empty())
         return document.anyStale() ? QObject::tr("The ranks are matched once each has been replayed.")
                                    : QObject::tr("Transfers cannot be matched while a rank has a cycle or no ops.");
-    if (verdict.together.meetings.empty())
+    if (diagnostics.multiRank.collectives.empty())
         return QObject::tr("No communication could be matched.");
-    if (verdict.together.ranks.size() < 2)
+    if (diagnostics.multiRank.ranks.size() < 2)
         return QObject::tr("Open the traces of the other ranks too, to see who waited for whom.");
-    if (!verdict.together.ran)
+    if (!diagnostics.multiRank.ran)
         return QObject::tr("The ranks deadlock, so they cannot be run together.");
-    return look::text(togetherText(verdict.together)).trimmed();
+    return look::text(multiRankText(diagnostics.multiRank)).trimmed();
 }
 
 } // namespace
@@ -137,12 +137,12 @@ QWidget* makeCollectivesPanel(Workspace& workspace)
         heat->setDocument(workspace.document());
         const int current = view->currentIndex().row();
         const int scrolled = view->verticalScrollBar()->value();
-        model->setRows(workspace.document()->verdict.together.meetings.size(),
+        model->setRows(workspace.document()->diagnostics.multiRank.collectives.size(),
                        [document = workspace.document()](std::size_t row, int column, int role) {
-                           const MeasuredMeeting& transfer = document->verdict.together.meetings[row];
+                           const MeasuredCollective& transfer = document->diagnostics.multiRank.collectives[row];
                            if (role == Qt::ToolTipRole)
-                               return QVariant(tipOf(document->verdict, transfer));
-                           return role == Qt::DisplayRole ? QVariant(cellOf(document->verdict, transfer, column))
+                               return QVariant(tipOf(document->diagnostics, transfer));
+                           return role == Qt::DisplayRole ? QVariant(cellOf(document->diagnostics, transfer, column))
                                                           : QVariant();
                        });
         if (current >= 0) {
@@ -152,7 +152,8 @@ QWidget* makeCollectivesPanel(Workspace& workspace)
         view->verticalScrollBar()->setValue(scrolled);
     });
     const auto show = [&workspace](const QModelIndex& index) {
-        workspace.showTransfer(workspace.document()->verdict.together.meetings[static_cast<std::size_t>(index.row())]);
+        workspace.showTransfer(
+            workspace.document()->diagnostics.multiRank.collectives[static_cast<std::size_t>(index.row())]);
     };
     QObject::connect(view->selectionModel(), &QItemSelectionModel::selectionChanged, panel,
                      [show](const QItemSelection& chosen) {

@@ -32,8 +32,8 @@ OperatorPanel::OperatorPanel(Workspace& workspace, RepairActions& repairs)
       m_count(new QLabel), m_ranks(new QComboBox)
 {
     const std::pair<OpColumn, const char*> widest[] = {
-        {OpColumn::Id, "0000000"},         {OpColumn::Track, "compute stream 0"}, {OpColumn::Start, "000.00 ms"},
-        {OpColumn::Duration, "000.00 ms"}, {OpColumn::Iteration, "Iteration"},    {OpColumn::Export, "exported"}};
+        {OpColumn::Id, "0000000"},         {OpColumn::TrackRows, "compute stream 0"}, {OpColumn::Start, "000.00 ms"},
+        {OpColumn::Duration, "000.00 ms"}, {OpColumn::Iteration, "Iteration"},        {OpColumn::Export, "exported"}};
     for (const auto& [column, text] : widest)
         m_opView->setColumnWidth(static_cast<int>(column), fontMetrics().horizontalAdvance(text) + 10);
     m_opView->header()->setSectionsClickable(true);

@@ -20,9 +20,9 @@ QString summaryText(const Workspace& workspace)
 {
     const RankSummary& rank = *workspace.scene()->analysis->summary;
     QStringList lines{QObject::tr("Operators: %1. Device ops: %2.")
-                          .arg(look::text(booksText(rank.books.host)), look::text(booksText(rank.books.device)))};
-    if (rank.commBooks.read() > 0)
-        lines << QObject::tr("Communication: %1.").arg(look::text(booksText(rank.commBooks)));
+                          .arg(look::text(countsText(rank.counts.host)), look::text(countsText(rank.counts.device)))};
+    if (rank.commCounts.read() > 0)
+        lines << QObject::tr("Communication: %1.").arg(look::text(countsText(rank.commCounts)));
     if (rank.replayed)
         lines << QObject::tr("Critical path (C): host %1, compute %2, communication %3, gaps %4.")
                          .arg(time(rank.path.host), time(rank.path.compute), time(rank.path.communication),
@@ -52,23 +52,23 @@ QWidget* makeSummaryPanel(Workspace& workspace)
     auto* model = new PagedModel({"", QObject::tr("Measured"), QObject::tr("Replayed"), QObject::tr("Difference"),
                                   QObject::tr("Compute"), QObject::tr("Communication"), QObject::tr("Exposed")},
                                  panel);
-    QLabel* books = look::plainLabel();
-    books->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
+    QLabel* counts = look::plainLabel();
+    counts->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
     auto* layout = new QVBoxLayout(panel);
     layout->setContentsMargins(6, 4, 6, 4);
-    layout->addWidget(books);
+    layout->addWidget(counts);
     layout->addWidget(makeTable(model, "summary"), 1);
-    QObject::connect(&workspace, &Workspace::changed, panel, [&workspace, model, books] {
+    QObject::connect(&workspace, &Workspace::changed, panel, [&workspace, model, counts] {
         if (!workspace.scene())
             return;
-        books->setText(summaryText(workspace));
+        counts->setText(summaryText(workspace));
         std::vector<std::pair<QString, Timing>> rows;
-        const Verdict& verdict = workspace.document()->verdict;
-        const bool hasTogether = verdict.together.ran && verdict.ranks.size() > 1 &&
-                                 verdict.ranks.size() == workspace.document()->ranks.size();
-        if (hasTogether)
-            rows.emplace_back(QObject::tr("All ranks together"), verdict.together.timing);
-        for (const auto& rank : verdict.ranks) {
+        const JobDiagnostics& diagnostics = workspace.document()->diagnostics;
+        const bool hasMultiRank = diagnostics.multiRank.ran && diagnostics.ranks.size() > 1 &&
+                                  diagnostics.ranks.size() == workspace.document()->ranks.size();
+        if (hasMultiRank)
+            rows.emplace_back(QObject::tr("All ranks together"), diagnostics.multiRank.timing);
+        for (const auto& rank : diagnostics.ranks) {
             if (!rank->replayed)
                 continue;
             rows.emplace_back(QObject::tr("Rank %1").arg(rank->rank), rank->timing);
@@ -77,8 +77,8 @@ QWidget* makeSummaryPanel(Workspace& workspace)
                     rows.emplace_back(QObject::tr("    iteration %1").arg(at), rank->iterations[at].timing);
             }
         }
-        model->setRows(rows.size(), [rows, hasTogether](std::size_t row, int column, int role) {
-            if (role != Qt::DisplayRole || (hasTogether && row == 0 && column > 3))
+        model->setRows(rows.size(), [rows, hasMultiRank](std::size_t row, int column, int role) {
+            if (role != Qt::DisplayRole || (hasMultiRank && row == 0 && column > 3))
                 return QVariant();
             const Timing& timing = rows[row].second;
             const QString cells[] = {rows[row].first,

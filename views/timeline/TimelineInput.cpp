@@ -159,16 +159,16 @@ void TimelineView::click(QPoint point, Qt::KeyboardModifiers modifiers)
 
 void TimelineView::selectArea()
 {
-    std::vector<LaneIndex> lanes;
+    std::vector<TrackIndex> tracks;
     const auto [first, last] = m_overlay.areaBands;
     for (std::size_t at = first; at <= last && at < m_layout.bands().size(); ++at) {
         if (const TimelineLayout::Band& band = m_layout.bands()[at];
-            band.lane != none && band.key().first == m_workspace.rank())
-            lanes.push_back(band.lane);
+            band.track != none && band.key().first == m_workspace.rank())
+            tracks.push_back(band.track);
     }
-    m_areaWorker.start([this, scene = m_workspace.scene(), lanes, area = *m_overlay.area](Progress&) {
+    m_areaWorker.start([this, scene = m_workspace.scene(), tracks, area = *m_overlay.area](Progress&) {
         return [this, area,
-                ops = std::make_shared<std::vector<OpIndex>>(opsInArea(*scene, lanes, area.first, area.second))] {
+                ops = std::make_shared<std::vector<OpIndex>>(opsInArea(*scene, tracks, area.first, area.second))] {
             m_workspace.selection().select(std::move(*ops));
             m_overlay.area = area;
         };

@@ -9,8 +9,8 @@ namespace {
 /// What makes a rank's times those of all ranks: its base time, and what the transfers show of its clock.
 Nanos clockOf(const Document& document, const Trace& trace)
 {
-    const std::vector<RankTogether>& ranks = document.verdict.together.ranks;
-    const auto found = std::ranges::find(ranks, trace.rank, &RankTogether::rank);
+    const std::vector<RankReplay>& ranks = document.diagnostics.multiRank.ranks;
+    const auto found = std::ranges::find(ranks, trace.rank, &RankReplay::rank);
     return addTime(trace.baseTime, found == ranks.end() ? 0 : found->clock.correction);
 }
 
@@ -22,27 +22,28 @@ void TimelineLayout::addRank(const ScenePtr& scene, Nanos offset, bool named)
     const QString prefix = named ? QObject::tr("rank %1: ").arg(trace.rank) : QString();
     // Threads that run operators come first, then streams, then threads that only make calls.
     for (const int pass : {0, 1, 2}) {
-        for (LaneIndex lane{0}; lane < trace.lanes.size(); ++lane) {
-            const Track& track = *scene->tracks.byLane[lane];
-            Band band{scene,  lane,
-                      offset, prefix + look::text(printable(scene->roles[lane].title)),
-                      {},     &scene->markers[lane]};
+        for (TrackIndex track{0}; track < trace.tracks.size(); ++track) {
+            const TrackRows& track = *scene->timeline.byTrack[track];
+            Band band{scene,  track,
+                      offset, prefix + look::text(printable(scene->roles[track].title)),
+                      {},     &scene->markers[track]};
             band.hasFrames = !track.frames.empty();
-            band.communicates = scene->roles[lane].communicates;
+            band.communicates = scene->roles[track].communicates;
             for (const std::vector<Row>* rows : {&track.frames, &track.ops, &track.calls}) {
                 for (std::size_t row = 0; row < rows->size() && (showsFrames || rows != &track.frames); ++row)
                     band.rows.push_back(&(*rows)[row]);
             }
-            const int turn = trace.lanes[lane].isStream ? 1 : track.ops.empty() ? 2 : 0;
+            const int turn = trace.tracks[track].isStream ? 1 : track.ops.empty() ? 2 : 0;
             if (turn == pass && (!band.rows.empty() || !band.markers->empty()))
                 m_bands.push_back(std::move(band));
         }
         if (pass == 1 && !scene->withoutTime.empty())
             m_bands.push_back({scene, none, offset, prefix + QObject::tr("no valid time"), {}, &scene->withoutTime});
     }
-    if (scene->tracks.begin != noTime) {
-        m_wholeBegin = hasTimes() ? std::min(m_wholeBegin, scene->tracks.begin + offset) : scene->tracks.begin + offset;
-        m_wholeEnd = std::max({m_wholeEnd, scene->tracks.end + offset, m_wholeBegin + microsecond});
+    if (scene->timeline.begin != noTime) {
+        m_wholeBegin =
+            hasTimes() ? std::min(m_wholeBegin, scene->timeline.begin + offset) : scene->timeline.begin + offset;
+        m_wholeEnd = std::max({m_wholeEnd, scene->timeline.end + offset, m_wholeBegin + microsecond});
     }
 }
 
@@ -105,10 +106,10 @@ void TimelineLayout::stackBands(bool thins)
 {
     int top = 0;
     for (Band& band : m_bands) {
-        const Lane* lane = band.lane == none ? nullptr : &band.scene->trace().lanes[band.lane];
+        const Track* track = band.track == none ? nullptr : &band.scene->trace().tracks[band.track];
         band.rowTops.assign(1, markerHeight);
         for (std::size_t row = 0; row < band.rows.size(); ++row) {
-            const bool isTopOfStream = row == 0 && lane && lane->isStream;
+            const bool isTopOfStream = row == 0 && track && track->isStream;
             const bool mayBeThin =
                 thins && band.rows.size() > 1 && !isTopOfStream && !m_tallRows.contains({band.key(), row});
             const bool thin = mayBeThin && !showsName(band, *band.rows[row]);
@@ -116,7 +117,7 @@ void TimelineLayout::stackBands(bool thins)
                 m_tallRows.emplace(band.key(), row);
             band.rowTops.push_back(band.rowTops.back() + (thin ? thinRowHeight : m_rowHeight));
         }
-        const int labelLines = lane && lane->process != 0 ? 2 : 1;
+        const int labelLines = track && track->process != 0 ? 2 : 1;
         const int hintLines = band.hasFrames && !showsFrames && band.rows.size() > 1 ? 2 : 0;
         band.top = top;
         top += band.height = std::max(band.rowTops.back() + 3, (labelLines + hintLines) * m_rowHeight + 8);
@@ -196,7 +197,7 @@ const TimelineLayout::Band* TimelineLayout::bandOf(int rank, OpIndex op) const
             return false;
         const Op& subject = band.scene->drawn(op);
         const bool placed = subject.foreign || (subject.timed() && !(subject.onDevice() && subject.badTime));
-        return placed ? band.lane == subject.lane && band.lane != none : band.lane == none;
+        return placed ? band.track == subject.track && band.track != none : band.track == none;
     });
     return found == m_bands.end() ? nullptr : &*found;
 }

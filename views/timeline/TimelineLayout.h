@@ -17,8 +17,8 @@ public:
     /// One track of one rank. Its markers lie in a strip above its rows.
     struct Band {
         ScenePtr scene;
-        LaneIndex lane = none; ///< `none` for the ops with no valid time.
-        Nanos offset = 0;      ///< From its rank's clock to the current rank's.
+        TrackIndex track = none; ///< `none` for the ops with no valid time.
+        Nanos offset = 0;        ///< From its rank's clock to the current rank's.
         QString label;
         std::vector<const Row*> rows;
         const std::vector<Marker>* markers = nullptr;
@@ -31,9 +31,9 @@ public:
         std::vector<int> rowTops; ///< From its own top. The last is where its rows end.
 
         int heightOfRow(std::size_t row) const { return rowTops[row + 1] - rowTops[row]; }
-        std::pair<int, LaneIndex> key() const { return {scene->trace().rank, lane}; }
+        std::pair<int, TrackIndex> key() const { return {scene->trace().rank, track}; }
     };
-    using Keys = std::set<std::pair<int, LaneIndex>>;
+    using Keys = std::set<std::pair<int, TrackIndex>>;
     struct Hit {
         const Band* band = nullptr;
         std::optional<Slice> slice;

@@ -93,7 +93,7 @@ const TimelinePainter::Style& TimelinePainter::styleOf(const Band& band, const S
     Style& style = styles[slice.name];
     if (style.colour == 0) {
         const std::string_view name = names[slice.name];
-        const bool onDevice = band.scene->trace().lanes[band.lane].isStream;
+        const bool onDevice = band.scene->trace().tracks[band.track].isStream;
         style.colour = look::sliceColour(names, slice.name, onDevice).rgb();
         if (onDevice)
             style.kind = isCopy(name) ? look::SliceKind::Copy : look::SliceKind::Kernel;
@@ -293,7 +293,7 @@ void TimelinePainter::paintHeader(QPainter& painter)
     painter.fillRect(0, bottom - 1, m_layout.width, 1, tone(0.25));
     paintOverview(painter);
     const Nanos origin =
-        m_workspace.scene()->tracks.begin == noTime ? m_layout.wholeBegin() : m_workspace.scene()->tracks.begin;
+        m_workspace.scene()->timeline.begin == noTime ? m_layout.wholeBegin() : m_workspace.scene()->timeline.begin;
     const TimeSource source = m_workspace.scene()->times.source;
     if (source == TimeSource::CallOrder) {
         painter.setPen(tone(0.7));
@@ -343,7 +343,7 @@ void TimelinePainter::paintCollectives(QPainter& painter)
 {
     if (m_workspace.comparedRanks().empty())
         return;
-    const World& world = m_workspace.document()->verdict.world;
+    const World& world = m_workspace.document()->diagnostics.world;
     int left = 400;
     painter.setPen(QPen(look::edgeColour(EdgeKind::StreamWait, m_palette), 1.5));
     for (Index group = 0; group < world.groups.size(); ++group) {

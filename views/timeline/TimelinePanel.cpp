@@ -58,13 +58,13 @@ void TimelinePanel::listTracks(QMenu& menu)
     constexpr qsizetype longestMenu = 200;
     menu.clear();
     const RankScene& scene = *m_workspace.scene();
-    for (LaneIndex lane{0}; lane < scene.roles.size() && menu.actions().size() < longestMenu; ++lane) {
-        if (const Track& track = *scene.tracks.byLane[lane]; track.ops.empty() && track.calls.empty())
+    for (TrackIndex track{0}; track < scene.roles.size() && menu.actions().size() < longestMenu; ++track) {
+        if (const TrackRows& track = *scene.timeline.byTrack[track]; track.ops.empty() && track.calls.empty())
             continue;
-        QAction* action = menu.addAction(look::plainCaption(look::text(printable(scene.roles[lane].title))));
+        QAction* action = menu.addAction(look::plainCaption(look::text(printable(scene.roles[track].title))));
         action->setCheckable(true);
-        action->setChecked(!m_view->tracks().hidden.contains({m_workspace.rank(), lane}));
-        connect(action, &QAction::toggled, this, [this, lane](bool shown) { m_view->setTrackHidden(lane, !shown); });
+        action->setChecked(!m_view->tracks().hidden.contains({m_workspace.rank(), track}));
+        connect(action, &QAction::toggled, this, [this, track](bool shown) { m_view->setTrackHidden(track, !shown); });
     }
 }
 

@@ -16,15 +16,15 @@ std::vector<OpDependency> linksToDraw(const RankScene& scene, OpIndex op)
     std::erase_if(links, [&](const OpDependency& link) {
         if (scene.op(link.from).isRoot() && !scene.op(link.to).onDevice())
             return true;
-        if (scene.op(link.from).lane == scene.op(link.to).lane)
+        if (scene.op(link.from).track == scene.op(link.to).track)
             return link.origin < EdgeOrigin::Stored || link.kind == EdgeKind::Call || scene.trace().graph.has_value();
         return shownKind(scene.model(), link) != link.kind;
     });
     constexpr std::ptrdiff_t fewLaunches = 6;
     if (std::ranges::count(links, EdgeKind::Launch, &OpDependency::kind) > fewLaunches) {
-        std::set<LaneIndex> reached;
+        std::set<TrackIndex> reached;
         std::erase_if(links, [&](const OpDependency& link) {
-            return link.kind == EdgeKind::Launch && !reached.insert(scene.op(link.to).lane).second;
+            return link.kind == EdgeKind::Launch && !reached.insert(scene.op(link.to).track).second;
         });
     }
     links.resize(std::min<std::size_t>(links.size(), 100));
@@ -116,11 +116,11 @@ void TimelineView::followReview()
 bool TimelineView::revealTransfer()
 {
     const OpIndex op = m_workspace.selection().current();
-    const auto [transfer, party] = findAttendance(m_workspace.document()->verdict, m_workspace.rank(), op);
+    const auto [transfer, participant] = findAttendance(m_workspace.document()->diagnostics, m_workspace.rank(), op);
     if (m_workspace.comparedRanks().empty() || !transfer || transfer->start == noTime)
         return false;
     const Op& own = m_workspace.scene()->op(op);
-    const Nanos begin = own.start + transfer->waits[party] - std::ranges::max(transfer->waits);
+    const Nanos begin = own.start + transfer->waits[participant] - std::ranges::max(transfer->waits);
     showTime(begin, std::max(own.end(), begin + 10 * microsecond));
     verticalScrollBar()->setValue(0);
     return true;

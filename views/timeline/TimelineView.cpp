@@ -80,7 +80,7 @@ void TimelineView::jumpTo(Nanos begin, Nanos length)
     setView(begin, length);
 }
 
-void TimelineView::toggle(TimelineLayout::Keys& keys, std::pair<int, LaneIndex> key)
+void TimelineView::toggle(TimelineLayout::Keys& keys, std::pair<int, TrackIndex> key)
 {
     if (keys.erase(key) == 0)
         keys.insert(key);
@@ -136,10 +136,10 @@ void TimelineView::setTrackFilter(const QString& text)
     rebuild();
 }
 
-void TimelineView::setTrackHidden(LaneIndex lane, bool hidden)
+void TimelineView::setTrackHidden(TrackIndex track, bool hidden)
 {
-    if (hidden != m_layout.hidden.contains({m_workspace.rank(), lane}))
-        toggle(m_layout.hidden, {m_workspace.rank(), lane});
+    if (hidden != m_layout.hidden.contains({m_workspace.rank(), track}))
+        toggle(m_layout.hidden, {m_workspace.rank(), track});
 }
 
 void TimelineView::trimToArea()
@@ -149,7 +149,7 @@ void TimelineView::trimToArea()
         return;
     }
     if (!m_overlay.area) {
-        m_workspace.notify(tr("Drag over a stretch of the timeline first."));
+        m_workspace.notify(tr("Drag over an interval of the timeline first."));
         return;
     }
     const std::pair times(std::max<Nanos>(m_overlay.area->first, 0), m_overlay.area->second);

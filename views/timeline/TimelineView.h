@@ -28,7 +28,7 @@ public:
     void setColouring(look::ColourBy colouring);
     /// Shows only the tracks with some text in their label.
     void setTrackFilter(const QString& text);
-    void setTrackHidden(LaneIndex lane, bool hidden);
+    void setTrackHidden(TrackIndex track, bool hidden);
     const TimelineOverlay& overlay() const { return m_overlay; }
     /// Keeps the dragged area, if there is one.
     void trimToArea();
@@ -53,7 +53,7 @@ private:
     void setView(Nanos begin, Nanos length);
     /// Like setView(), where the view does not follow from the one before: the rows may become thin again.
     void jumpTo(Nanos begin, Nanos length);
-    void toggle(TimelineLayout::Keys& keys, std::pair<int, LaneIndex> key);
+    void toggle(TimelineLayout::Keys& keys, std::pair<int, TrackIndex> key);
     void zoom(double factor, double x);
     void pan(double pixels);
 

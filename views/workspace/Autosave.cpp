@@ -1,6 +1,6 @@
 #include "views/workspace/Autosave.h"
 
-#include "core/io/OutputFile.h"
+#include "core/base/OutputFile.h"
 #include "views/common/Look.h"
 
 #include <QDir>

@@ -26,7 +26,7 @@ public:
     CallIndex call() const { return m_call; }
     /// For another rank than the current one, this asks for that rank, and selects the op once it is shown.
     void selectInRank(int rank, OpIndex op);
-    /// Brings the timeline to a stretch of time.
+    /// Brings the timeline to a time range.
     void revealTime(Nanos begin, Nanos end);
 
     /// Null if none is selected.

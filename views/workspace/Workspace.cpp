@@ -165,11 +165,11 @@ void Workspace::install(DocumentPtr document)
 void Workspace::listProblems()
 {
     m_problems.clear();
-    for (const Problems& problems : m_document->verdict.ofRank) {
+    for (const Problems& problems : m_document->diagnostics.ofRank) {
         for (const Problem& problem : problems)
             m_problems.push_back(&problem);
     }
-    for (const Problem& problem : m_document->verdict.betweenRanks)
+    for (const Problem& problem : m_document->diagnostics.betweenRanks)
         m_problems.push_back(&problem);
     std::ranges::stable_sort(m_problems, {}, &Problem::severity);
 }
@@ -203,26 +203,27 @@ void Workspace::compareAll(Comparison comparison)
     refresh();
 }
 
-void Workspace::showTransfer(const MeasuredMeeting& transfer)
+void Workspace::showTransfer(const MeasuredCollective& transfer)
 {
     // Each rank that is shown is in memory, so of a large group only those that waited longest are.
     constexpr std::size_t mostRanks = 8;
-    const Verdict& verdict = m_document->verdict;
-    std::vector<Index> parties(transfer.waits.size());
-    std::iota(parties.begin(), parties.end(), 0);
-    std::ranges::stable_sort(parties, {},
-                             [&](Index party) { return std::pair(party != transfer.last, -transfer.waits[party]); });
-    parties.resize(std::min(parties.size(), mostRanks));
+    const JobDiagnostics& diagnostics = m_document->diagnostics;
+    std::vector<Index> participants(transfer.waits.size());
+    std::iota(participants.begin(), participants.end(), 0);
+    std::ranges::stable_sort(participants, {}, [&](Index participant) {
+        return std::pair(participant != transfer.last, -transfer.waits[participant]);
+    });
+    participants.resize(std::min(participants.size(), mostRanks));
 
     m_compared.clear();
-    for (const Index party : parties) {
-        if (m_document->find(rankOf(verdict, transfer, party)))
-            m_compared.insert(rankOf(verdict, transfer, party));
+    for (const Index participant : participants) {
+        if (m_document->find(rankOf(diagnostics, transfer, participant)))
+            m_compared.insert(rankOf(diagnostics, transfer, participant));
     }
     m_comparesCommunication = true;
-    const Meeting::Party last = transfer.meeting.parties[transfer.last];
-    const int rank = verdict.world.ranks[last.rank].source->rank;
-    const OpIndex op = commOf(verdict.world, last).op;
+    const MatchedCollective::Participant last = transfer.collective.participants[transfer.last];
+    const int rank = diagnostics.world.ranks[last.rank].source->rank;
+    const OpIndex op = commOf(diagnostics.world, last).op;
     m_selection.selectOnceShown(rank, op);
     m_wantedRank = rank;
     refresh();

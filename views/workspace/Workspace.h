@@ -35,7 +35,7 @@ public:
     /// Whether the other ranks show only their tracks that communicate.
     bool comparesCommunication() const { return m_comparesCommunication; }
     /// Shows a transfer on the ranks that took part, and selects it on the one that came last.
-    void showTransfer(const MeasuredMeeting& transfer);
+    void showTransfer(const MeasuredCollective& transfer);
 
     const Repairs& repairs() const { return m_history.repairs(); }
     const History& history() const { return m_history; }

@@ -1,8 +1,8 @@
 #include "tests/core/support/Cli.h"
 
 #include "app/cli/Commands.h"
+#include "core/base/OutputFile.h"
 #include "core/base/Parallel.h"
-#include "core/io/OutputFile.h"
 
 #include <sstream>
 

@@ -2,7 +2,7 @@
 
 #include "core/export/EtWriter.h"
 #include "core/graph/GraphFaults.h"
-#include "core/read/LoadTrace.h"
+#include "core/import/read/LoadTrace.h"
 
 namespace tracemend::test {
 

@@ -1,15 +1,15 @@
 #include "tests/core/support/RandomRepairs.h"
 
-#include "core/graph/Stretches.h"
+#include "core/graph/DurationOverrides.h"
 
 #include <fmt/format.h>
 
 namespace tracemend::test {
 namespace {
 
-SweptGraph sweep(const Model& model, const SweepLog* earlier, Index pageFill)
+BuiltGraph build(const Model& model, const BuildLog* earlier, Index pageFill)
 {
-    return sweepGraph(model.recorded(), model.scope, {model.calls, model.schedule, model.waits}, earlier, Progress(),
+    return buildGraph(model.recorded(), model.scope, {model.calls, model.schedule, model.waits}, earlier, Progress(),
                       pageFill);
 }
 
@@ -79,8 +79,8 @@ std::string firstDifference(const Graph& a, const Graph& b)
     const std::vector<NodeIndex> left = a.nodesAt(0, a.size());
     const std::vector<NodeIndex> right = b.nodesAt(0, b.size());
     const auto fields = [](const Node& node) {
-        return std::tuple<Nanos, Nanos, OpIndex, OpIndex, LaneIndex, NodeRole, int>(
-            node.start, node.duration, node.op, node.next, node.lane, node.role, node.absorbed);
+        return std::tuple<Nanos, Nanos, OpIndex, OpIndex, TrackIndex, NodeRole, int>(
+            node.start, node.duration, node.op, node.next, node.track, node.role, node.absorbed);
     };
     const auto sameEdge = [&](Edge one, Edge other) {
         one.from = NodeIndex(a.positionOf(one.from));
@@ -104,7 +104,7 @@ std::string firstDifference(const Graph& a, const Graph& b)
 Resumptions resumeAtRandom(Document& document, Dice& dice, int rounds, Index pageFill)
 {
     Resumptions result;
-    SweptGraph last = sweep(document.model(), nullptr, pageFill);
+    BuiltGraph last = build(document.model(), nullptr, pageFill);
     for (int round = 0; round < rounds && result.fault.empty(); ++round) {
         try {
             if (!document.repairs().empty() && dice.below(5) < 2)
@@ -115,8 +115,8 @@ Resumptions resumeAtRandom(Document& document, Dice& dice, int rounds, Index pag
             document.undo(); // the trim names an iteration that there is not
         }
         const Model& model = document.model();
-        SweptGraph next = sweep(model, last.log.get(), pageFill);
-        applyStretches(next.graph, model.state);
+        BuiltGraph next = build(model, last.log.get(), pageFill);
+        applyDurationOverrides(next.graph, model.state);
         Progress progress;
         const Model fresh = buildModel(model.trace, model.repairs, {}, progress);
         if (const std::string fault = firstDifference(next.graph, fresh.graph); !fault.empty())

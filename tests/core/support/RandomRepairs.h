@@ -15,11 +15,11 @@ Strings damagedRun(int seed);
 std::string firstDifference(const Graph& a, const Graph& b);
 
 struct Resumptions {
-    std::string fault; ///< The first difference from a graph swept afresh, with the repairs that led to it.
-    int joined = 0;    ///< How many sweeps took over the end of the graph before.
+    std::string fault; ///< The first difference from a graph built afresh, with the repairs that led to it.
+    int joined = 0;    ///< How many builds took over the end of the graph before.
 };
 
-/// Makes and undoes random repairs, and sweeps each graph from the one before, in pages of `pageFill` nodes.
+/// Makes and undoes random repairs, and builds each graph from the one before, in pages of `pageFill` nodes.
 Resumptions resumeAtRandom(Document& document, Dice& dice, int rounds, Index pageFill);
 
 } // namespace tracemend::test

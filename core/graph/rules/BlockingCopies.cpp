@@ -1,0 +1,27 @@
+#include "core/graph/rules/Rule.h"
+
+#include <map>
+
+namespace tracemend {
+
+// A blocking copy holds up its caller until it is done. A copy from pageable memory returns once it is staged, which
+// takes a stream with nothing else to do; then the caller has waited for the op before the copy.
+void findBlockingCopies(Rule& rule)
+{
+    // The schedule launches such a copy as its call begins, and every other op later.
+    std::map<CallIndex, const Slot*> copies;
+    for (const Slot* slot : rule.schedule.byLaunch) {
+        const CallIndex index = rule.trace.launch(slot->op).call;
+        if (index != none && slot->launched <= rule.trace.calls[index].start && slot->launched < slot->start)
+            copies[index] = slot;
+    }
+    for (const auto& [index, copy] : copies) {
+        const Call& call = rule.trace.calls[index];
+        if (!mayWait(call, rule.trace.names) || rule.roleOf(call) == CallRole::KernelLaunch)
+            continue;
+        const Slot* before = rule.schedule.previous(copy, rule.streamOf(copy));
+        rule.addHostWait(call, {Rule::couldAwait(call, copy) ? copy : before}, EdgeOrigin::Inferred);
+    }
+}
+
+} // namespace tracemend

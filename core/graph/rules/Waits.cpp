@@ -1,0 +1,75 @@
+#include "core/graph/rules/Waits.h"
+
+#include "core/base/Parallel.h"
+#include "core/graph/rules/Rule.h"
+
+namespace tracemend {
+
+#define TRACEMEND_RULE(name) void name(Rule& rule);
+#include "core/graph/rules/RuleList.h"
+#undef TRACEMEND_RULE
+
+namespace {
+
+constexpr void (*ruleFunctions[])(Rule&) = {
+#define TRACEMEND_RULE(name) name,
+#include "core/graph/rules/RuleList.h"
+#undef TRACEMEND_RULE
+};
+
+void keepFirstOfEach(std::vector<Dependency>& waits)
+{
+    const auto ends = [](const Dependency& wait) { return std::pair(wait.to, wait.from); };
+    std::ranges::stable_sort(waits, {}, ends);
+    const auto isRepeat = [&](const Dependency& a, const Dependency& b) { return ends(a) == ends(b); };
+    waits.erase(std::unique(waits.begin(), waits.end(), isRepeat), waits.end());
+}
+
+/// A driver call inside a runtime call waits for the same thing.
+void keepOutermost(std::vector<HostWait>& waits)
+{
+    std::ranges::stable_sort(waits, {}, [](const HostWait& wait) { return std::pair(wait.begin, -wait.end); });
+    Nanos busyUntil = noTime;
+    std::erase_if(waits, [&](const HostWait& wait) {
+        if (wait.begin < busyUntil)
+            return true;
+        busyUntil = wait.end;
+        return false;
+    });
+}
+
+} // namespace
+
+Waits findWaits(const Repaired& state, const CallOrder& calls, const DeviceSchedule& schedule, const Progress& progress)
+{
+    const WaitCalls waitCalls = explainWaitCalls(state, schedule);
+    std::vector<Rule> rules(std::size(ruleFunctions), Rule(state, calls, schedule, waitCalls));
+    parallelFor(rules.size(), [&](std::size_t at) {
+        progress.check();
+        ruleFunctions[at](rules[at]);
+    });
+
+    Waits waits;
+    waits.ofThreads.resize(state.trace.tracks.size());
+    for (Rule& rule : rules) {
+        waits.ofDeviceOps.insert(waits.ofDeviceOps.end(), rule.ofDeviceOps.begin(), rule.ofDeviceOps.end());
+        waits.ofOperators.insert(waits.ofOperators.end(), rule.ofOperators.begin(), rule.ofOperators.end());
+        std::ranges::copy(rule.earlierEnds, std::back_inserter(waits.earlierEnds));
+        for (HostWait& wait : rule.ofThreads)
+            waits.ofThreads[wait.thread].push_back(std::move(wait));
+    }
+    keepFirstOfEach(waits.ofDeviceOps);
+    keepFirstOfEach(waits.ofOperators);
+    std::ranges::sort(waits.earlierEnds);
+    std::ranges::for_each(waits.ofThreads, keepOutermost);
+    return waits;
+}
+
+bool mayWait(const Call& call, const Names& names)
+{
+    const CallRole role = names.traits(call.name).role;
+    const bool waitsByItsRole = role != CallRole::Other && role != CallRole::KernelLaunch;
+    return call.start != noTime && (waitsByItsRole || call.duration > thresholds::longCall);
+}
+
+} // namespace tracemend

@@ -1,0 +1,50 @@
+#pragma once
+
+#include "core/import/files/InputFile.h"
+
+#include "core/base/Types.h"
+
+#include <span>
+#include <vector>
+
+namespace tracemend {
+
+/// The files of one rank.
+struct RankInput {
+    int rank = 0;
+    std::optional<InputFile> host;  ///< A host trace, a linked trace or an ET.
+    std::vector<InputFile> devices; ///< In order of time. Several are the cycles of a repeating schedule.
+
+    std::string absence; ///< If it should have a second trace and has none: why, in words.
+
+    std::vector<Path> paths() const;
+};
+
+struct Inputs {
+    std::vector<RankInput> ranks; ///< Ascending.
+    std::vector<std::string> notes;
+
+    std::vector<Path> paths() const;
+};
+
+/// The files are traces, but which belongs to which is for the user to say.
+class AmbiguousInputs : public Failure {
+public:
+    AmbiguousInputs(const std::string& message, std::vector<InputFile> files)
+        : Failure(message), m_files(std::make_shared<const std::vector<InputFile>>(std::move(files)))
+    {
+    }
+    const std::vector<InputFile>& files() const { return *m_files; }
+
+private:
+    std::shared_ptr<const std::vector<InputFile>> m_files;
+};
+
+/// Tells files and the contents of folders apart, and pairs them: by pid and rank, then by the numbers in their
+/// names. Throws Failure for a named file that is no trace; in a folder, such a file gives a note.
+Inputs findInputs(std::span<const Path> paths);
+
+/// Groups files whose ranks are all given. Throws AmbiguousInputs.
+std::vector<RankInput> groupByRank(const std::vector<InputFile>& files);
+
+} // namespace tracemend

@@ -1,0 +1,43 @@
+#pragma once
+
+#include "core/diagnose/RankChecks.h"
+#include "core/replay/Clocks.h"
+
+namespace tracemend {
+
+/// A collective, with each participant's time split into waiting for the others and the transfer itself.
+struct MeasuredCollective {
+    MatchedCollective collective;
+    std::vector<Nanos> waits; ///< For each participant.
+    Index last = 0;           ///< The participant that came last.
+    Nanos start = noTime;     ///< When it did, on the common clock. noTime if some participant has no time.
+    Nanos transfer = 0;       ///< From then until the first of those that waited for it was done.
+};
+
+struct RankReplay {
+    int rank = 0;
+    Clock clock;
+    Nanos waiting = 0; ///< For other ranks, within its communication.
+    Nanos transfer = 0;
+    Index timesLast = 0;
+    Nanos delayCaused = 0; ///< Where it was last: how long after the one before it.
+    Nanos replayed = 0;    ///< From its own start to its own end.
+    Nanos critical = 0;    ///< Its own time on the critical path.
+};
+
+/// All ranks, matched and run together.
+struct MultiRankReplay {
+    std::vector<MeasuredCollective> collectives; ///< In order of time.
+    std::vector<RankReplay> ranks;               ///< As in the world.
+    bool ran = false;                            ///< False after a deadlock, and while some rank has no replay.
+    Timing timing; ///< Only what was measured and replayed, from the first start to the last end.
+    Nanos criticalTransfers = 0;
+
+    /// The ranks that held the others up for much of the run, the worst first.
+    std::vector<const RankReplay*> stragglers() const;
+};
+
+/// Adds a problem if the ranks deadlock, as they are or as the target will run them.
+MultiRankReplay replayRanks(const World& world, Target target, Problems& problems);
+
+} // namespace tracemend

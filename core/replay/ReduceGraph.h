@@ -1,0 +1,11 @@
+#pragma once
+
+#include "core/graph/Model.h"
+#include "core/replay/ReducedGraph.h"
+
+namespace tracemend {
+
+/// `comms` are those that are exported, in the order of the export. `length` is that of the graph's own replay. O(n).
+ReducedGraph reduceGraph(const Model& model, const std::vector<Comm>& comms, Nanos length, const Progress& progress);
+
+} // namespace tracemend

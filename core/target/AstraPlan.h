@@ -1,0 +1,30 @@
+#pragma once
+
+#include "core/replay/World.h"
+
+namespace tracemend {
+
+/// What was changed for the target, in words, and in how many nodes.
+using Adaptations = std::map<std::string, std::size_t>;
+
+/// What one collective, send or receive becomes in ASTRA-sim.
+struct SimulatedComm {
+    std::optional<Comm> comm; ///< Nothing for one that becomes compute.
+    std::vector<std::string> changes;
+    std::string incomplete; ///< If it only keeps its measured time: the type that it had.
+
+    bool operator==(const SimulatedComm&) const = default;
+};
+
+/// What the stock ASTRA-sim needs to run a world to its end: numeric groups, one size for each collective, and only
+/// the collectives that it can simulate.
+struct AstraPlan {
+    std::map<int, std::vector<SimulatedComm>> byRank; ///< In the order of each rank's export.
+    Groups groups;
+};
+
+AstraPlan planForAstraSim(const World& world);
+/// Leaves all communication as it is.
+AstraPlan planUnchanged(const World& world);
+
+} // namespace tracemend

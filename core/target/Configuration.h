@@ -1,0 +1,21 @@
+#pragma once
+
+#include "core/base/Source.h"
+#include "core/target/Hardware.h"
+
+namespace tracemend {
+
+/// One of the files that describe the machine to ASTRA-sim.
+struct Configuration {
+    std::string_view suffix; ///< What follows the export's prefix in its name.
+    std::string_view option; ///< The simulator's option that names it.
+    std::string text;
+};
+
+/// The system, the network and the remote memory. Each holds a checksum of itself.
+std::vector<Configuration> configurationsOf(const Hardware& hardware, bool hasMemoryNodes);
+
+/// Whether a file is there that is not as configurationsOf() wrote it.
+bool isUsersOwn(const Path& path);
+
+} // namespace tracemend

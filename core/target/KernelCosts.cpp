@@ -1,0 +1,146 @@
+#include "core/target/KernelCosts.h"
+
+#include "core/base/IdIndex.h"
+#include "core/base/Json.h"
+#include "core/import/read/RecordBatch.h"
+
+namespace tracemend {
+namespace {
+
+/// A copy or a memset runs at the speed of a bus or of its launch, and not at that of the device's memory.
+bool isCopyOrMemset(std::string_view name)
+{
+    return name.starts_with("Memcpy") || name.starts_with("Memset");
+}
+
+/// The values that follow an operator's tensors, whose ids differ from call to call. A tensor ends with its device.
+std::string_view afterTensors(std::string_view values)
+{
+    const std::size_t last = values.rfind("\"],");
+    return last == npos ? values : values.substr(last);
+}
+
+std::int64_t partUpTo(std::int64_t whole, float share)
+{
+    return share >= 1 ? whole : std::llround(static_cast<double>(whole) * share);
+}
+
+std::optional<Cost> statedCost(const Json& node)
+{
+    const auto bytes = integerOf(member(node, "tensor_size"));
+    return bytes ? std::optional(Cost{integerOf(member(node, "num_ops")).value_or(0), *bytes}) : std::nullopt;
+}
+
+} // namespace
+
+void CostTotals::add(Nanos duration, const std::optional<Cost>& cost)
+{
+    const auto length = static_cast<double>(duration);
+    time += length;
+    if (cost && cost->operations > 0) {
+        countedTime += length;
+        operations += static_cast<double>(cost->operations);
+    } else if (cost) {
+        movingTime += length;
+        bytes += static_cast<double>(cost->bytes);
+    }
+}
+
+void CostTotals::add(const CostTotals& other)
+{
+    time += other.time;
+    countedTime += other.countedTime;
+    operations += other.operations;
+    movingTime += other.movingTime;
+    bytes += other.bytes;
+}
+
+KernelCosts::KernelCosts(const Model& model, const Progress& progress)
+    : m_model(model), m_shares(model.trace->launches.size()), m_countedNames(model.trace->names.size())
+{
+    const Trace& trace = *model.trace;
+    const OpRows& ops = model.recorded().ops;
+    for (NameId name{0}; m_shares.empty() && name < trace.names.size(); ++name)
+        m_countedNames[name] = hasOperationCount(trace.names[name]);
+
+    const ByOp<bool> communicates = model.state.communicatingOps();
+    const auto launcherOf = [&](Index row) -> std::uint64_t {
+        const OpIndex index = trace.deviceBegin + row;
+        const Op& op = ops[index];
+        const bool computes =
+            !communicates[index] && !op.dropped && !op.shadowed && !isCopyOrMemset(trace.names[op.name]);
+        return computes && op.parent != none ? op.parent.value() : noId;
+    };
+    const auto weightOf = [&](Index row) { return static_cast<double>(ops[trace.deviceBegin + row].duration + 1); };
+    IdIndex<>::of(static_cast<Index>(m_shares.size()), launcherOf, progress)
+        .forEachId([&](std::uint64_t, std::span<const Index> rows) {
+            double total = 0;
+            for (const Index row : rows)
+                total += weightOf(row);
+            double done = 0;
+            for (const Index row : rows) {
+                m_shares[row].from = static_cast<float>(done / total);
+                done += weightOf(row);
+                m_shares[row].to = static_cast<float>(done / total);
+            }
+        });
+}
+
+bool KernelCosts::mayHaveCost(OpIndex op) const
+{
+    const OpRows& ops = m_model.state.ops;
+    if (ops[op].onDevice())
+        return m_shares[op - m_model.trace->deviceBegin].to > 0;
+    const OpIndex parent = ops[op].parent;
+    return m_countedNames[ops[op].name] && (parent == none || !m_countedNames[ops[parent].name]);
+}
+
+std::optional<Cost> KernelCosts::costOf(OpIndex op, const RecordFields& record, Cache& cache) const
+{
+    if (!mayHaveCost(op))
+        return std::nullopt;
+    const Op& subject = m_model.state.ops[op];
+    const RecordedCall call{m_model.state.name(subject.onDevice() ? subject.parent : op),
+                            record.inputs[0],
+                            record.inputs[1],
+                            record.inputs[2],
+                            record.outputs[1],
+                            record.outputs[2]};
+    constexpr std::size_t mostCached = 4096;
+    if (cache.costs.size() > mostCached)
+        cache.costs.clear();
+    std::string& key = cache.key;
+    key = call.name;
+    for (const std::string_view part : {call.shapes, call.types, call.resultShapes, call.resultTypes})
+        key += part;
+    if (costDependsOnValues(call.name))
+        key += afterTensors(call.values);
+    auto known = cache.costs.find(key);
+    if (known == cache.costs.end())
+        known = cache.costs.emplace(key, costOfCall(call)).first;
+    if (!known->second || !subject.onDevice())
+        return known->second;
+
+    const Share share = m_shares[op - m_model.trace->deviceBegin];
+    const auto partOf = [share](std::int64_t whole) { return partUpTo(whole, share.to) - partUpTo(whole, share.from); };
+    return Cost{partOf(known->second->operations), partOf(known->second->bytes)};
+}
+
+std::optional<Cost> findCost(const Model& model, OpIndex op)
+{
+    const Op& subject = model.state.ops[op];
+    if (model.trace->graph)
+        return statedCost(model.trace->recordJson(subject));
+    if (!subject.onDevice() && !hasOperationCount(model.state.name(op)))
+        return std::nullopt;
+    const KernelCosts costs(model, Progress());
+    if (!costs.mayHaveCost(op))
+        return std::nullopt;
+    const OpIndex source = subject.onDevice() ? subject.parent : op;
+    RecordBatch records;
+    records.load(*model.trace, model.state.ops, {&source, 1});
+    KernelCosts::Cache cache;
+    return costs.costOf(op, records.fields(0), cache);
+}
+
+} // namespace tracemend
