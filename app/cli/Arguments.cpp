@@ -119,6 +119,7 @@ private:
                 ->type_name("FILE");
             each->add_option("--report", m_job.report, "Write the report as JSON")->type_name("FILE");
             each->add_flag("--json", m_job.json, "Print the report as JSON");
+            each->add_flag("--verbose", m_job.verbose, "List each rank, problem and repair in full");
         }
     }
 

@@ -1,7 +1,9 @@
 #include "app/cli/Commands.h"
 
 #include "app/cli/Rules.h"
+#include "core/base/Format.h"
 #include "core/base/Json.h"
+#include "core/base/Numbers.h"
 #include "core/diagnose/Dump.h"
 #include "core/export/EtText.h"
 #include "core/export/LinkedJsonWriter.h"
@@ -120,7 +122,7 @@ int runAndReport(const Inputs& inputs, const JobArguments& arguments, Console& c
         report->write(jsonText(reportJson(result), 2) + '\n');
         report->commit();
     }
-    console.out << (arguments.json ? jsonText(reportJson(result), 2) + '\n' : reportText(result));
+    console.out << (arguments.json ? jsonText(reportJson(result), 2) + '\n' : reportText(result, arguments.verbose));
     if (!result.diagnostics.anyError())
         return Done;
     if (options.prefix || options.traceFolder)

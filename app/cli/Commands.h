@@ -33,6 +33,7 @@ struct JobArguments {
     int worldSize = 0;
     bool fillRanks = false;
     bool json = false;
+    bool verbose = false;
     bool prefixIsFile = false;
 };
 

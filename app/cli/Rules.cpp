@@ -1,5 +1,7 @@
 #include "app/cli/Rules.h"
 
+#include "core/base/Numbers.h"
+
 #include <charconv>
 #include <fmt/format.h>
 

@@ -1,5 +1,6 @@
 #include "app/window/MainWindow.h"
 
+#include "core/base/Format.h"
 #include "views/common/Icons.h"
 #include "views/dialogs/PairingDialog.h"
 #include "views/problems/ProblemsPanel.h"

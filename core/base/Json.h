@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/base/JsonFwd.h"
+#include "core/base/Numbers.h"
 #include "core/base/Text.h"
 
 #include <nlohmann/json.hpp>
@@ -38,7 +39,7 @@ std::string jsonText(const Json& value, int indent = -1);
 /// Null if the text is not JSON. The caller bounds its depth.
 Json parseJson(std::string_view text);
 
-/// The line, counted from 1, in which a text stops being JSON. 0 if it is JSON.
+/// The line, counted from 1, in which a text stops being JSON. 0 if no line is to blame.
 std::size_t lineOfSyntaxError(std::string_view text);
 
 /// A string as it is, null as nothing, and anything else as JSON.

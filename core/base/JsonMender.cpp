@@ -1,5 +1,6 @@
 #include "core/base/JsonMender.h"
 
+#include "core/base/Json.h"
 #include "core/base/JsonText.h"
 #include "core/base/Limits.h"
 #include "core/base/Text.h"
@@ -219,7 +220,7 @@ private:
         } else {
             const std::string valid = validUtf8(content);
             note(valid != content ? "bytes that are not UTF-8" : "a raw quote, backslash or control character");
-            appendJsonString(m_result.json, valid);
+            m_result.json += Json(valid).dump();
         }
     }
 

@@ -1,9 +1,8 @@
 #include "core/base/JsonText.h"
 
+#include "core/base/Json.h"
 #include "core/base/Limits.h"
 #include "core/base/Text.h"
-
-#include <fmt/format.h>
 
 #include <charconv>
 
@@ -11,7 +10,6 @@ namespace tracemend {
 namespace {
 
 constexpr std::string_view escapeLetters = "\"\\/bfnrt";
-constexpr std::string_view escapeMeanings = "\"\\/\b\f\n\r\t";
 
 /// The code of the `\uXXXX` that `text` begins with.
 std::optional<unsigned> unicodeEscape(std::string_view text)
@@ -21,15 +19,6 @@ std::optional<unsigned> unicodeEscape(std::string_view text)
         std::from_chars(text.data() + 2, text.data() + 6, code, 16).ptr != text.data() + 6)
         return std::nullopt;
     return code;
-}
-
-void appendUtf8(std::string& out, unsigned code)
-{
-    const unsigned trailing = code < 0x80 ? 0 : code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
-    constexpr unsigned leads[] = {0x00, 0xC0, 0xE0, 0xF0};
-    out += static_cast<char>(leads[trailing] | code >> (6 * trailing));
-    for (unsigned left = trailing; left-- > 0;)
-        out += static_cast<char>(0x80 | (code >> (6 * left) & 0x3F));
 }
 
 /// The byte that the newest observer wrote as `\uffffffXX`, through a signed char.
@@ -121,44 +110,34 @@ bool isJsonStringContent(std::string_view content)
     return true;
 }
 
-void appendJsonString(std::string& out, std::string_view text)
-{
-    out += '"';
-    for (const char c : text) {
-        if (c == '"' || c == '\\')
-            (out += '\\') += c;
-        else if (static_cast<unsigned char>(c) < 0x20)
-            out += fmt::format("\\u{:04x}", static_cast<unsigned>(c));
-        else
-            out += c;
-    }
-    out += '"';
-}
-
 std::string unescapeJson(std::string_view content)
 {
-    std::string out;
+    if (!contains(content, "\\"))
+        return validUtf8(content);
+
+    // Two things that traces hold are no JSON string: a sign-extended byte, and half of a surrogate pair.
+    const auto isSurrogate = [](std::string_view text, unsigned first) {
+        const unsigned code = unicodeEscape(text).value_or(0);
+        return code >= first && code < first + 0x400;
+    };
+    std::string sound;
     while (!content.empty()) {
-        std::size_t length = 1;
-        const std::size_t letter = content.size() > 1 ? escapeLetters.find(content[1]) : std::string_view::npos;
+        std::size_t length = content[0] == '\\' ? 2 : 1;
         if (const auto byte = signExtendedByte(content)) {
-            out += *byte;
+            sound += *byte;
             length = 10;
-        } else if (const auto code = unicodeEscape(content)) {
-            const auto low = *code >> 10 == 0x36 ? unicodeEscape(content.substr(6)) : std::nullopt;
-            const bool paired = low && *low >> 10 == 0x37;
-            const bool surrogate = *code >> 11 == 0x1B;
-            appendUtf8(out, paired ? 0x10000 + ((*code & 0x3FF) << 10 | (*low & 0x3FF)) : surrogate ? 0xFFFD : *code);
-            length = paired ? 12 : 6;
-        } else if (content[0] == '\\' && letter != std::string_view::npos) {
-            out += escapeMeanings[letter];
-            length = 2;
+        } else if (isSurrogate(content, 0xD800) && isSurrogate(content.substr(6), 0xDC00)) {
+            length = 12;
+            sound += content.substr(0, length);
+        } else if (isSurrogate(content, 0xD800) || isSurrogate(content, 0xDC00)) {
+            sound += "\uFFFD";
+            length = 6;
         } else {
-            out += content[0];
+            sound += content.substr(0, length);
         }
-        content.remove_prefix(length);
+        content.remove_prefix(std::min(length, content.size()));
     }
-    return validUtf8(out);
+    return textOf(parseJson('"' + validUtf8(sound) + '"'));
 }
 
 } // namespace tracemend

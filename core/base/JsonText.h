@@ -36,8 +36,6 @@ bool isShallow(std::string_view text);
 bool isJsonScalar(std::string_view token);
 /// Whether the text is valid between two quotes.
 bool isJsonStringContent(std::string_view content);
-/// Appends valid UTF-8 as a JSON string.
-void appendJsonString(std::string& out, std::string_view text);
 /// The text that valid string content stands for. Half a surrogate pair becomes U+FFFD.
 std::string unescapeJson(std::string_view content);
 

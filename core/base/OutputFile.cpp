@@ -1,5 +1,6 @@
 #include "core/base/OutputFile.h"
 
+#include "core/base/Numbers.h"
 #include "core/base/Text.h"
 
 #include <fmt/format.h>

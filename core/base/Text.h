@@ -2,7 +2,6 @@
 
 #include "core/base/Types.h"
 
-#include <optional>
 #include <string>
 #include <string_view>
 
@@ -31,18 +30,5 @@ std::string shortened(std::string_view text, std::size_t limit = 60);
 
 /// Quoted for a shell, if it needs to be.
 std::string shellWord(std::string_view word);
-
-/// "1,672"
-std::string grouped(std::uint64_t number);
-/// "1 kernel", "64 kernels"
-std::string counted(std::uint64_t number, std::string_view noun);
-/// "7.64 ms"
-std::string durationText(Nanos duration);
-/// Exact microseconds, as traces write them: "12.345"
-std::string microsText(Nanos time);
-/// Reads decimal microseconds without passing through a double. Nothing if it is no number, or beyond maxTime.
-std::optional<Nanos> parseMicros(std::string_view text);
-/// A whole number. Negative ones wrap, so that every 64-bit id, signed or not, has one spelling.
-std::optional<std::uint64_t> parseInteger(std::string_view text);
 
 } // namespace tracemend

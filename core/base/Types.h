@@ -30,6 +30,16 @@ constexpr Nanos addTime(Nanos time, Nanos length)
     return std::clamp(time + length, -maxTime, maxTime);
 }
 
+/// How many values an enumeration has, from a function that gives null for any other number.
+template <typename Enumeration, typename NameOf>
+consteval std::size_t countValues(NameOf nameOf)
+{
+    std::size_t count = 0;
+    while (nameOf(static_cast<Enumeration>(count)) != nullptr)
+        ++count;
+    return count;
+}
+
 /// Where a record lies in its (decompressed) file.
 class RecordRef {
 public:
@@ -58,6 +68,12 @@ public:
 inline double inMicros(Nanos time)
 {
     return static_cast<double>(time) / microsecond;
+}
+
+/// Of a duration that is not negative.
+constexpr std::int64_t nearestMicros(Nanos duration)
+{
+    return (duration + microsecond / 2) / microsecond;
 }
 
 /// A duration times a factor that is not negative.

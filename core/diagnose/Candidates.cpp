@@ -1,6 +1,7 @@
 #include "core/diagnose/Candidates.h"
 
-#include "core/import/read/HostFields.h"
+#include "core/base/Format.h"
+#include "core/import/read/HostRecord.h"
 
 #include <fmt/format.h>
 

@@ -1,5 +1,6 @@
 #include "core/diagnose/Diagnosis.h"
 
+#include "core/base/Format.h"
 #include "core/import/comm/GroupChoice.h"
 
 #include <fmt/ranges.h>

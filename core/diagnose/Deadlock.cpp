@@ -1,5 +1,7 @@
 #include "core/diagnose/Deadlock.h"
 
+#include "core/base/Format.h"
+
 #include <fmt/format.h>
 #include <utility>
 
@@ -71,26 +73,6 @@ Problem describeDeadlock(const World& world, const std::vector<MatchedCollective
         problem.suggestion.text = "add the device traces, which show that these calls do not block";
     }
     return problem;
-}
-
-void checkProgressInAstraSim(const World& world, const std::vector<MatchedCollective>& collectives, Roles roles,
-                             Problems& problems)
-{
-    for (Index rank = 0; rank < roles.size(); ++rank) {
-        Index previous = none;
-        for (Index at = 0; at < roles[rank].size(); ++at) {
-            const Comm& comm = commOf(world, {rank, at});
-            Role& role = roles[rank][at];
-            // The simulator replays a broadcast, and incomplete communication, without the other ranks.
-            role.waits = role.collective != none && comm.isComplete() && comm.type != CommType::Send &&
-                         comm.type != CommType::Broadcast;
-            const bool isAlone = role.collective != none && collectives[role.collective].participants.size() < 2;
-            if (!comm.isPointToPoint() && !isAlone)
-                role.after = std::exchange(previous, at);
-        }
-    }
-    if (const JointRun run(world, collectives, roles, std::vector<Nanos>(roles.size())); !run.finished())
-        problems.push_back(describeDeadlock(world, run.findLoop(), Target::AstraSim, true));
 }
 
 } // namespace tracemend

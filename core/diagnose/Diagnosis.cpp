@@ -1,5 +1,7 @@
 #include "core/diagnose/Diagnosis.h"
 
+#include "core/base/Format.h"
+
 namespace tracemend {
 
 Diagnosis::Diagnosis(const Model& of, OpCategories categories)

@@ -1,6 +1,7 @@
 #include "core/diagnose/Dump.h"
 
-#include "core/import/read/HostFields.h"
+#include "core/base/Format.h"
+#include "core/import/read/HostRecord.h"
 #include "core/import/read/LinkedTrace.h"
 #include "core/target/KernelCosts.h"
 

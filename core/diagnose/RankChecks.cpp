@@ -1,23 +1,11 @@
 #include "core/diagnose/RankChecks.h"
 
+#include "core/base/Format.h"
+
 #include <fmt/format.h>
 
 namespace tracemend {
 namespace {
-
-std::string rangesText(const std::vector<int>& ranks)
-{
-    std::string text;
-    for (std::size_t first = 0, last = 0, ranges = 0; first < ranks.size(); first = ++last) {
-        if (++ranges > 6)
-            return text + " and more";
-        while (last + 1 < ranks.size() && ranks[last + 1] == ranks[last] + 1)
-            ++last;
-        text +=
-            fmt::format("{}{}{}", first ? ", " : "", ranks[first], last > first ? fmt::format("-{}", ranks[last]) : "");
-    }
-    return text;
-}
 
 void checkPresence(const World& world, Target target, Problems& problems)
 {
@@ -81,6 +69,8 @@ void checkTransfers(const World& world, Problems& problems)
     std::optional<Problem> problem;
     for (const auto& [channel, sides] : world.channels()) {
         const auto& [source, destination, tag, group] = channel;
+        if (std::ranges::binary_search(world.absent, source) || std::ranges::binary_search(world.absent, destination))
+            continue;
         for (std::size_t at = 0; at < std::max(sides.sends.size(), sides.receives.size()); ++at) {
             const Comm* send = at < sides.sends.size() ? &world.find(source)->source->comms[sides.sends[at]] : nullptr;
             const Comm* receive =
@@ -162,57 +152,6 @@ void checkCaptures(const World& world, Problems& problems)
     }
 }
 
-/// What a rank with the same run of communication has at each place.
-const RankSummary* findPeer(const RankSummary& summary, const World& world)
-{
-    const auto fits = [&](const Comm& own, const Comm& other) {
-        // A subgroup of another rank is not this one's, unless this one has it too.
-        const bool groupFits = !own.group.empty() || own.candidateGroups.empty() ||
-                               std::ranges::count(own.candidateGroups, other.group) > 0;
-        return own.isComplete() || (other.isComplete() && !other.isPointToPoint() && groupFits && agree(own, other));
-    };
-    for (const World::Rank& rank : world.ranks) {
-        if (rank.source != &summary && std::ranges::equal(summary.comms, rank.source->comms, fits))
-            return rank.source;
-    }
-    return nullptr;
-}
-
-void suggestPeer(Problem& problem, const RankSummary& summary, const World& world)
-{
-    const RankSummary* peer = findPeer(summary, world);
-    if (!peer)
-        return;
-    problem.suggestion = {fmt::format("take what rank {} has", peer->rank), {}, true};
-    for (std::size_t at = 0; at < summary.comms.size(); ++at) {
-        const Comm& own = summary.comms[at];
-        const Comm& other = peer->comms[at];
-        if (!std::ranges::binary_search(problem.ops, own.op))
-            continue;
-        const action::EditComm edit{
-            {{summary.commOffsets[at], summary.commOffsets[at].offset}},
-            {other.type, own.bytes < 0 ? other.bytes : own.bytes, own.group.empty() ? other.group : own.group, {}}};
-        problem.suggestion.repairs.push_back(
-            {edit, fmt::format("Take the {} from rank {}", other.summary(), peer->rank), summary.rank});
-    }
-}
-
-/// A simulation of communication that is not all there would mislead, so the user must agree to it first.
-void raiseForAstraSim(Problem& problem)
-{
-    const bool isIncomplete = problem.kind == ProblemKind::IncompleteCommunication;
-    const bool isLost = problem.kind == ProblemKind::LostCommunication;
-    if (isIncomplete || isLost || problem.kind == ProblemKind::MissingTrace)
-        problem.severity = Severity::Error;
-    if (isLost)
-        problem.suggestion.automatic = !problem.suggestion.repairs.empty();
-    if (isIncomplete && !problem.suggestion.automatic) {
-        Repair accept = makeAcceptance(problem);
-        accept.label = "Let incomplete communication keep its measured time";
-        problem.suggestion = {"keep the measured time, on the simulator's communication unit", {accept}, true};
-    }
-}
-
 } // namespace
 
 Problems checkRanks(const World& world, Target target)
@@ -232,42 +171,6 @@ Problems checkRanks(const World& world, Target target)
     for (Problem& problem : problems)
         problem.severity = target == Target::AstraSim ? Severity::Error : Severity::Warning;
     checkSteps(world, problems);
-    return problems;
-}
-
-Problems problemsInWorld(const RankSummary& summary, const World& world, Target target)
-{
-    Problems problems = summary.problems;
-    for (Problem& problem : problems) {
-        if (problem.kind == ProblemKind::IncompleteCommunication && !problem.suggestion.automatic)
-            suggestPeer(problem, summary, world);
-        if (target == Target::AstraSim)
-            raiseForAstraSim(problem);
-    }
-    sortProblems(problems);
-    return problems;
-}
-
-Problems checkSelectors(const World& world, const Repairs& repairs, bool alone)
-{
-    Problems problems;
-    for (const Repair& repair : repairs) {
-        if (!repair.enabled || !repair.selector() || world.ranks.empty())
-            continue;
-        const auto isCovered = [&](const World::Rank& rank) { return repair.selector()->covers(rank.rank); };
-        const auto missesIt = [&](const World::Rank& rank) {
-            return std::ranges::count(rank.source->unmatchedRepairs, repair.label) > 0;
-        };
-        if (!std::ranges::all_of(world.ranks, missesIt) || (alone && std::ranges::none_of(world.ranks, isCovered)))
-            continue;
-        Problem& problem = problems.emplace_back(
-            ProblemKind::SkippedRepair, 1, fmt::format("\"{}\" matches nothing", shortened(repair.selector()->text())),
-            fmt::format("The repair \"{}\" has no effect. A pattern must match a whole name, so end it with * to "
-                        "match a prefix; and its ranks and its group must be among the inputs.",
-                        printable(repair.label)));
-        problem.rank = world.ranks.front().source->rank;
-        problem.suggestion.text = "correct the pattern, or switch the repair off";
-    }
     return problems;
 }
 

@@ -29,8 +29,10 @@ std::vector<IterationSummary> summariseIterations(const Model& model)
 void addProblems(RankSummary& summary, const Model& model, Problems problems)
 {
     for (Problem& problem : problems) {
-        if (isAccepted(problem, model.state.accepted))
+        if (isAccepted(problem, model.state.accepted)) {
+            summary.caveats.accepted.insert(problem.kindName());
             continue;
+        }
         for (const OpIndex op : problem.ops) {
             if (const Index at = model.iterationOf(op); at != none)
                 ++summary.iterations[at].problemOps;
@@ -96,10 +98,10 @@ RankSummary diagnose(const Model& model)
     summary.linkedHostOps = diagnosis.linkedHostOps;
     summary.deviceOps = diagnosis.deviceOps;
     summary.linkedDeviceOps = diagnosis.linkedDeviceOps;
-    summary.commCounts = countCommunication(model);
+
     summary.unmatchedRepairs = model.state.unmatched;
-    summary.counts = model.scope.counts;
-    summary.nodes = model.graph.size();
+    summary.counts = countRank(model);
+    summary.caveats = findCaveats(model);
     summary.annotation = model.iterations->annotation;
     summary.iterations = summariseIterations(model);
     addProblems(summary, model, std::move(diagnosis.problems));

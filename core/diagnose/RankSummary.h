@@ -1,6 +1,7 @@
 #pragma once
 
-#include "core/diagnose/CommCounts.h"
+#include "core/diagnose/Caveats.h"
+#include "core/diagnose/Counts.h"
 #include "core/diagnose/Problem.h"
 #include "core/graph/Model.h"
 #include "core/repair/RepairsFile.h"
@@ -32,10 +33,10 @@ struct RankSummary {
     Index deviceOps = 0;
     Index linkedDeviceOps = 0;
     Problems problems;
-    ExportCounts counts;
-    CommCounts commCounts;
+    RankCounts counts;
+    Caveats caveats;
     std::vector<std::string> unmatchedRepairs; ///< The labels of those that go by name, and match nothing here.
-    Index nodes = 0;
+
     std::string annotation;
     std::vector<IterationSummary> iterations;
     bool replayed = false; ///< Until then, all timings are zero.

@@ -1,5 +1,7 @@
 #include "core/diagnose/Diagnosis.h"
 
+#include "core/base/Format.h"
+
 #include <fmt/format.h>
 
 namespace tracemend {

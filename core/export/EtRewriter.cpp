@@ -1,5 +1,5 @@
-#include "core/export/CommAttributes.h"
 #include "core/export/EtWriter.h"
+#include "core/export/NodeAttributes.h"
 #include "core/export/NodeBatches.h"
 #include "core/import/files/EtStream.h"
 
@@ -7,16 +7,6 @@
 
 namespace tracemend {
 namespace {
-
-std::optional<Cost> costOfNode(const EtNode& node)
-{
-    const auto bytes = numberOf(node, "tensor_size");
-    if (!bytes || findAttribute(node, "cost_from_time"))
-        return std::nullopt;
-    // An export for ASTRA-sim gives one operation to a kernel that only moves data.
-    const std::int64_t operations = numberOf(node, "num_ops").value_or(0);
-    return Cost{operations > 1 ? operations : 0, *bytes};
-}
 
 void applyEdits(const Model& model, OpIndex index, EtNode& node)
 {
@@ -27,7 +17,7 @@ void applyEdits(const Model& model, OpIndex index, EtNode& node)
         attribute(node, "start_ns").set_int64_val(op.start);
     }
     if (op.duration != read.duration) {
-        node.set_duration_micros(static_cast<std::uint64_t>((op.duration + microsecond / 2) / microsecond));
+        node.set_duration_micros(static_cast<std::uint64_t>(nearestMicros(op.duration)));
         attribute(node, "duration_ns").set_int64_val(op.duration);
     }
     if (op.edited || model.scope.statuses[index] == ExportStatus::Clipped)
@@ -45,49 +35,65 @@ void applyEdits(const Model& model, OpIndex index, EtNode& node)
         markOrigin(node, "adapted");
 }
 
+EtMetadata readMetadataOf(EtStream& stream)
+{
+    EtMetadata metadata;
+    parseMessage(stream.next().value_or(""), metadata);
+    return metadata;
+}
+
+void writeMetadata(const EtMetadata& metadata, OutputFile& file)
+{
+    std::string bytes;
+    appendMessage(bytes, metadata);
+    file.write(bytes);
+}
+
+void rewriteBatch(const ExportGraph& graph, NodeBatch& batch)
+{
+    const Model& model = *graph.model;
+    for (Index position = batch.first; position < batch.end; ++position)
+        batch.ops.push_back(graph.sourceOf(graph.nodes[position]).op);
+    batch.records.load(*model.trace, model.state.ops, batch.ops);
+    EtNode message;
+    for (Index slot = 0; slot < batch.ops.size(); ++slot) {
+        parseMessage(messageBody(batch.records.text(slot)), message);
+        if (model.graph.reordered())
+            attribute(message, "original_id").set_uint64_val(message.id());
+        setIdAndInputs(graph, batch.first + slot, message);
+        applyEdits(model, batch.ops[slot], message);
+        if (const Op& op = model.state.ops[batch.ops[slot]];
+            op.onDevice() && message.type() == ChakraProtoMsg::COMP_NODE)
+            batch.costs.add(op.duration, statedCost(message));
+        applyChanges(graph, graph.nodes[batch.first + slot], message);
+        appendMessage(batch.bytes, message);
+    }
+}
+
 } // namespace
 
-CostTotals rewriteEt(const Model& model, OutputFile& file, Progress& progress)
+CostTotals rewriteEt(const ExportGraph& graph, OutputFile& file, Progress& progress)
 {
-    const Graph& graph = model.graph;
-    const OpRows& ops = model.state.ops;
-    EtStream stream(*model.trace->hostFile->source);
-    stream.next();
-    file.write(model.trace->recordText(stream.record()));
+    EtStream stream(*graph.model->trace->hostFile->source);
+    EtMetadata metadata = readMetadataOf(stream);
+    applyChanges(graph, metadata);
+    writeMetadata(metadata, file);
+    return writeNodes(graph, file, progress, [&](NodeBatch& batch) { rewriteBatch(graph, batch); });
+}
 
-    // The ids stay unless a dependency would come after its node.
-    const bool renumbers = graph.reordered();
-    const auto idOf = [&](NodeIndex node) { return renumbers ? graph.positionOf(node) : ops[graph.node(node).op].id; };
-
-    const auto listOps = [&](NodeBatch& batch) {
-        for (const NodeIndex node : graph.nodesAt(batch.first, batch.end))
-            batch.ops.push_back(graph.node(node).op);
-    };
-    return writeInBatches(graph.size(), file, progress, listOps, [&](NodeBatch& batch) {
-        batch.records.load(*model.trace, ops, batch.ops);
-        EtNode node;
-        for (std::size_t slot = 0; slot < batch.ops.size(); ++slot) {
-            const NodeIndex index = graph.nodeOf[batch.ops[slot]];
-            parseMessage(messageBody(batch.records.text(slot)), node);
-            if (renumbers)
-                attribute(node, "original_id").set_uint64_val(node.id());
-            node.set_id(idOf(index));
-            node.clear_ctrl_deps();
-            node.clear_data_deps();
-            for (const Edge& edge : graph.edgesTo(index)) {
-                if (edge.control)
-                    node.add_ctrl_deps(idOf(edge.from));
-                if (edge.data)
-                    node.add_data_deps(idOf(edge.from));
-            }
-            std::sort(node.mutable_ctrl_deps()->begin(), node.mutable_ctrl_deps()->end());
-            std::sort(node.mutable_data_deps()->begin(), node.mutable_data_deps()->end());
-            applyEdits(model, batch.ops[slot], node);
-            if (const Op& op = ops[batch.ops[slot]]; op.onDevice() && node.type() == ChakraProtoMsg::COMP_NODE)
-                batch.costs.add(op.duration, costOfNode(node));
-            appendMessage(batch.bytes, node);
-        }
-    });
+void copyEt(const Path& from, OutputFile& to, int rank, Progress& progress)
+{
+    const Source source(from);
+    progress.beginStage("Copying", source.storedSize());
+    EtStream stream(source);
+    EtMetadata metadata = readMetadataOf(stream);
+    attribute(metadata, "rank").set_int64_val(rank);
+    writeMetadata(metadata, to);
+    constexpr std::size_t bufferSize = std::size_t{256} << 10;
+    for (std::uint64_t offset = stream.record().size(); offset < source.storedSize(); offset += bufferSize) {
+        to.write(source.read(offset, bufferSize));
+        progress.advance(bufferSize);
+    }
 }
 
 } // namespace tracemend

@@ -1,7 +1,8 @@
 #include "core/export/EtWriter.h"
 
 #include "core/base/JsonText.h"
-#include "core/export/CommAttributes.h"
+#include "core/base/Numbers.h"
+#include "core/export/NodeAttributes.h"
 #include "core/export/NodeBatches.h"
 #include "core/export/NodeEncoder.h"
 #include "core/export/PythonLiteral.h"
@@ -9,8 +10,9 @@
 namespace tracemend {
 namespace {
 
-std::string metadataOf(const Trace& trace)
+std::string metadataOf(const ExportGraph& graph)
 {
+    const Trace& trace = *graph.model->trace;
     const Json& header = trace.hostFile ? trace.hostFile->report.header() : trace.deviceFiles.front().report.header();
     const auto number = [&](const char* key) {
         return static_cast<std::uint64_t>(integerOf(member(header, key)).value_or(0));
@@ -29,37 +31,42 @@ std::string metadataOf(const Trace& trace)
     attribute(metadata, "rank").set_int64_val(trace.rank);
     attribute(metadata, "world_size").set_int64_val(trace.worldSize);
     attribute(metadata, "process_groups").set_string_val(jsonText(Json(trace.groups)));
+    applyChanges(graph, metadata);
     std::string bytes;
     appendMessage(bytes, metadata);
     return bytes;
 }
 
-/// The op whose record a node repeats: its own, or its launcher's.
-OpIndex sourceOf(const OpRows& ops, const Node& node)
+/// The `origin` of the node of an op, or null if it stands for one event as measured.
+const char* originOf(const Model& model, OpIndex op)
 {
-    if (node.role == NodeRole::Gap || node.role == NodeRole::Backlog)
-        return none;
-    return ops[node.op].onDevice() ? ops[node.op].parent : node.op;
+    const Op& subject = model.state.ops[op];
+    if (subject.isRoot())
+        return "root";
+    if (model.scope.statuses[op] == ExportStatus::Clipped || (subject.kind == OpKind::Placeholder && !subject.edited))
+        return "placeholder";
+    return subject.edited ? "edited" : !subject.timed() ? "untimed" : subject.estimated ? "estimated" : nullptr;
 }
 
 class BatchEncoder {
 public:
-    BatchEncoder(const Model& model, const ByOp<bool>& communicates, const KernelCosts& costs, NodeBatch& batch)
-        : m_model(model), m_trace(*model.trace), m_ops(model.state.ops), m_graph(model.graph),
-          m_communicates(communicates), m_costs(costs), m_batch(batch)
+    BatchEncoder(const ExportGraph& graph, const KernelCosts& costs, NodeBatch& batch)
+        : m_export(graph), m_model(*graph.model), m_trace(*m_model.trace), m_ops(m_model.state.ops), m_costs(costs),
+          m_batch(batch)
     {
     }
 
     void run()
     {
         std::vector<Index> slots;
-        for (const NodeIndex node : m_batch.nodes) {
-            const OpIndex source = sourceOf(m_ops, m_graph.node(node));
-            if (source != none && (m_batch.ops.empty() || m_batch.ops.back() != source))
-                m_batch.ops.push_back(source);
-            slots.push_back(source == none ? none : static_cast<Index>(m_batch.ops.size() - 1));
+        for (Index position = m_batch.first; position < m_batch.end; ++position) {
+            const OpIndex holder = recordHolderOf(m_export, position);
+            if (holder != none && (m_batch.ops.empty() || m_batch.ops.back() != holder))
+                m_batch.ops.push_back(holder);
+            slots.push_back(holder == none ? none : static_cast<Index>(m_batch.ops.size() - 1));
         }
         m_batch.records.load(m_trace, m_ops, m_batch.ops);
+
         Index encodedSlot = none;
         for (Index position = m_batch.first; position < m_batch.end; ++position) {
             const Index slot = slots[position - m_batch.first];
@@ -68,8 +75,8 @@ public:
                 m_fields = &m_batch.records.fields(slot);
                 encodeRecord(*m_fields, m_record);
             }
-            encodeNode(position, slot == none ? emptyRecord(m_graph.node(m_batch.nodes[position - m_batch.first]).track)
-                                              : m_record);
+            encodeNode(position,
+                       slot == none ? emptyRecord(m_export.sourceOf(m_export.nodes[position]).track) : m_record);
         }
     }
 
@@ -110,24 +117,20 @@ private:
             wire::putAttribute(out, "op_schema", unescapeJson(fields.schema));
     }
 
-    void encodeEdges(NodeIndex node, bool control, OpIndex continued = none)
+    void encodeEdges(Index position, bool control)
     {
         m_ids.clear();
-        for (const Edge& edge : m_graph.edgesTo(node)) {
-            if (control ? edge.control : edge.data)
-                m_ids.push_back(m_graph.positionOf(edge.from));
+        for (const ExportInput input : m_export.inputsOf(position)) {
+            if (control ? input.control : input.data)
+                m_ids.push_back(m_export.idOf(input.from));
         }
-        // A repair may have cut the chain from the operator to this node.
-        if (continued != none && m_graph.positionOf(m_graph.nodeOf[continued]) < m_graph.positionOf(node))
-            m_ids.push_back(m_graph.positionOf(m_graph.nodeOf[continued]));
-        std::ranges::sort(m_ids);
         wire::putIds(m_node, control ? wire::Node::kCtrlDepsFieldNumber : wire::Node::kDataDepsFieldNumber, m_ids);
     }
 
     void encodeNode(Index position, const std::string& record)
     {
-        const NodeIndex index = m_batch.nodes[position - m_batch.first];
-        const Node& node = m_graph.node(index);
+        const ExportNode& exported = m_export.nodes[position];
+        const Node& node = m_export.sourceOf(exported);
         const Op* op = node.role == NodeRole::Op || node.role == NodeRole::CommPart ? &m_ops[node.op] : nullptr;
         const Track* track = node.track == none ? nullptr : &m_trace.tracks[node.track];
         const bool onDevice = track && track->isStream;
@@ -137,24 +140,20 @@ private:
                              : op                         ? "adapted"
                              : node.role == NodeRole::Gap ? "gap"
                                                           : "backlog";
-        const bool communicates = op && m_communicates[node.op];
 
         m_node.clear();
-        wire::putNumber(m_node, wire::Node::kIdFieldNumber, position);
+        wire::putNumber(m_node, wire::Node::kIdFieldNumber, m_export.idOf(position));
         wire::putBytes(m_node, wire::Node::kNameFieldNumber,
                        op                           ? std::string_view(m_trace.names[op->name])
                        : continued != none          ? std::string_view(m_model.state.name(continued))
                        : node.role == NodeRole::Gap ? "[gap]"
                                                     : "[backlog]");
-        wire::putNumber(m_node, wire::Node::kTypeFieldNumber,
-                        op && op->kind == OpKind::GroupInit ? ChakraProtoMsg::METADATA_NODE
-                                                            : ChakraProtoMsg::COMP_NODE);
-        encodeEdges(index, true, continued);
-        encodeEdges(index, false);
+        wire::putNumber(m_node, wire::Node::kTypeFieldNumber, static_cast<std::uint64_t>(exported.type));
+        encodeEdges(position, true);
+        encodeEdges(position, false);
         wire::putNumber(m_node, wire::Node::kStartTimeMicrosFieldNumber,
                         static_cast<std::uint64_t>(std::max<Nanos>(node.start, 0) / microsecond));
-        wire::putNumber(m_node, wire::Node::kDurationMicrosFieldNumber,
-                        static_cast<std::uint64_t>(m_batch.micros[position - m_batch.first]));
+        wire::putNumber(m_node, wire::Node::kDurationMicrosFieldNumber, static_cast<std::uint64_t>(exported.micros()));
         m_node += record;
         wire::Scratch numbers;
         numbers.attribute("is_cpu_op", onDevice ? 0 : 1, wire::Attribute::kBoolValFieldNumber);
@@ -171,10 +170,11 @@ private:
         numbers.appendTo(m_node);
         if (origin)
             wire::putAttribute(m_node, "origin", origin);
-        if (communicates)
-            addCommunication(node);
-        else if (op)
+        const Comm* comm = exported.communicates || exported.change != none ? commOfNode(m_model, node) : nullptr;
+        if (op && !comm)
             addCost(node.op);
+        if (comm || exported.change != none || m_export.isCopy())
+            addRareAttributes(exported, comm);
         wire::Scratch().varint(m_node.size()).appendTo(m_batch.bytes);
         m_batch.bytes += m_node;
     }
@@ -192,72 +192,43 @@ private:
             .appendTo(m_node);
     }
 
-    void addCommunication(const Node& node)
+    /// Few nodes have these, so they are set on a message and not straight on the wire.
+    void addRareAttributes(const ExportNode& exported, const Comm* comm)
     {
-        const auto comms = m_model.state.commsOf(node.op);
-        EtNode message;
-        parseMessage(m_node, message);
-        setCommunication(message, node.role == NodeRole::CommPart ? &comms[node.part()] : &comms.back(), m_trace.rank);
-        if (message.type() == ChakraProtoMsg::COMP_NODE)
-            markOrigin(message, "adapted");
-        if (node.role == NodeRole::CommPart)
-            attribute(message, "comm_part").set_int64_val(node.part());
-        m_node = message.SerializeAsString();
+        parseMessage(m_node, m_message);
+        if (comm)
+            setCommunication(m_message, comm, m_trace.rank);
+        if (comm && !comm->isComplete())
+            markOrigin(m_message, "adapted");
+        if (const Node& node = m_export.sourceOf(exported); node.role == NodeRole::CommPart)
+            attribute(m_message, "comm_part").set_int64_val(node.part());
+        applyChanges(m_export, exported, m_message);
+        m_message.SerializeToString(&m_node);
     }
 
+    const ExportGraph& m_export;
     const Model& m_model;
     const Trace& m_trace;
     const OpRows& m_ops;
-    const Graph& m_graph;
-    const ByOp<bool>& m_communicates;
+
     const KernelCosts& m_costs;
     NodeBatch& m_batch;
     const RecordFields* m_fields = nullptr; ///< Of the record that was last decoded.
     std::string m_node, m_record, m_side, m_literal;
     std::map<TrackIndex, std::string> m_emptyRecords;
     std::vector<std::uint64_t> m_ids;
+    EtNode m_message;
 };
 
 } // namespace
 
-const char* originOf(const Model& model, OpIndex op)
+CostTotals writeEt(const ExportGraph& graph, OutputFile& file, Progress& progress)
 {
-    const Op& subject = model.state.ops[op];
-    if (subject.isRoot())
-        return "root";
-    if (model.scope.statuses[op] == ExportStatus::Clipped || (subject.kind == OpKind::Placeholder && !subject.edited))
-        return "placeholder";
-    return subject.edited ? "edited" : !subject.timed() ? "untimed" : subject.estimated ? "estimated" : nullptr;
-}
-
-CostTotals writeEt(const Model& model, OutputFile& file, Progress& progress)
-{
-    if (model.trace->graph)
-        return rewriteEt(model, file, progress);
-    const Graph& graph = model.graph;
-    const ByOp<bool> communicates = model.state.communicatingOps();
-
-    file.write(metadataOf(*model.trace));
-    std::vector<Nanos> remainders(model.trace->tracks.size() + 1);
-    const auto roundDurations = [&](NodeBatch& batch) {
-        batch.nodes = graph.nodesAt(batch.first, batch.end);
-        std::size_t bytes = 0;
-        for (const NodeIndex index : batch.nodes) {
-            if (bytes > mostRecordBytes)
-                break;
-            const Node& node = graph.node(index);
-            if (const OpIndex source = sourceOf(model.state.ops, node); source != none)
-                bytes += std::max(model.state.ops[source].record.size(), model.state.ops[source].event.size());
-            Nanos& remainder = remainders[std::min<std::size_t>(node.track, remainders.size() - 1)];
-            batch.micros.push_back((node.duration + remainder + microsecond / 2) / microsecond);
-            remainder += node.duration - batch.micros.back() * microsecond;
-        }
-        batch.nodes.resize(batch.micros.size());
-        batch.end = batch.first + static_cast<Index>(batch.nodes.size());
-    };
-    const KernelCosts costs(model, progress);
-    return writeInBatches(graph.size(), file, progress, roundDurations,
-                          [&](NodeBatch& batch) { BatchEncoder(model, communicates, costs, batch).run(); });
+    if (graph.model->trace->graph)
+        return rewriteEt(graph, file, progress);
+    file.write(metadataOf(graph));
+    const KernelCosts costs(*graph.model, progress);
+    return writeNodes(graph, file, progress, [&](NodeBatch& batch) { BatchEncoder(graph, costs, batch).run(); });
 }
 
 } // namespace tracemend

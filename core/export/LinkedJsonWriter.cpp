@@ -1,5 +1,6 @@
 #include "core/export/LinkedJsonWriter.h"
 
+#include "core/base/Format.h"
 #include "core/base/IdIndex.h"
 #include "core/base/Json.h"
 #include "core/base/JsonText.h"
@@ -168,7 +169,7 @@ private:
         for (const CallIndex index : calls) {
             const Call& call = m_trace.calls[index];
             out += index == calls.front() ? R"(, "calls": [[)" : ", [";
-            appendJsonString(out, m_trace.names[call.name]);
+            out += Json(m_trace.names[call.name]).dump();
             out += fmt::format(", {}, {}, {}, {}", microsText(call.start), microsText(call.duration),
                                signedId(call.hasWork ? call.correlation : noId), call.track.value());
             if (const Sync* sync = m_trace.syncOf(index))
@@ -197,10 +198,10 @@ private:
         constexpr std::string_view oldName = "ncclKernel_SendRecv";
         const std::string& name = m_model.state.name(index);
         if (name.starts_with(oldName) && !m_model.state.commsOf(index).empty()) {
-            appendJsonString(out, "ncclDevKernel_SendRecv" + name.substr(oldName.size()));
+            out += Json("ncclDevKernel_SendRecv" + name.substr(oldName.size())).dump();
             out += R"(, "recorded_name": )";
         }
-        appendJsonString(out, name);
+        out += Json(name).dump();
     }
 
     void appendNode(std::string& out, Index id, const RecordFields& fields) const

@@ -1,7 +1,9 @@
 #include "core/export/TrimmedTraces.h"
 
+#include "core/base/Format.h"
 #include "core/base/Json.h"
 #include "core/base/JsonMender.h"
+#include "core/base/Numbers.h"
 #include "core/import/files/RecordStream.h"
 
 #include <fmt/format.h>

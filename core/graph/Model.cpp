@@ -71,7 +71,15 @@ void makeGraph(Model& model, const Model* nearest, const Progress& progress)
                                   nearest ? nearest->buildLog.get() : nullptr, progress);
     model.graph = std::move(built.graph);
     model.buildLog = std::move(built.log);
+    if (!model.state.overridden.empty())
+        model.graphWithoutOverrides = model.graph;
     model.unfitOverrides = applyDurationOverrides(model.graph, model.state);
+}
+
+bool isStoredAs(const Model& model, const Node& node, std::string_view name)
+{
+    return node.role == NodeRole::Op && model.state.ops[node.op].kind == OpKind::Synthetic &&
+           model.state.name(node.op) == name;
 }
 
 } // namespace
@@ -95,6 +103,14 @@ Model buildModel(std::shared_ptr<const Trace> trace, Repairs repairs, const std:
     return model;
 }
 
+Nanos Model::recordedDuration(NodeIndex node) const
+{
+    if (graphWithoutOverrides)
+        return graphWithoutOverrides->node(node).duration;
+    const Node& stored = graph.node(node);
+    return state.overridden.contains(stored.op) ? recorded().ops[stored.op].duration : stored.duration;
+}
+
 OpIndex operatorAround(const Model& model, const Node& node)
 {
     if (!node.isWork || node.op == none || node.start == noTime)
@@ -109,6 +125,16 @@ OpIndex operatorAround(const Model& model, const Node& node)
             return ops[op].works() ? op : none;
     }
     return none;
+}
+
+bool isGap(const Model& model, const Node& node)
+{
+    return (node.role == NodeRole::Gap && operatorAround(model, node) == none) || isStoredAs(model, node, "[gap]");
+}
+
+bool isBacklog(const Model& model, const Node& node)
+{
+    return node.role == NodeRole::Backlog || isStoredAs(model, node, "[backlog]");
 }
 
 std::vector<OpIndex> withAllUnder(const Model& model, const std::vector<OpIndex>& ops)

@@ -19,11 +19,17 @@ struct Model {
     std::shared_ptr<const Waits> waits;
     Scope scope;
     Graph graph; ///< What is exported.
-    std::shared_ptr<const BuildLog> buildLog;
+    std::optional<Graph> graphWithoutOverrides;
+    std::shared_ptr<const BuildLog> buildLog; ///< Only for the next build.
     std::vector<Cycle> cycles;
 
     /// The state from whose times the edges and the gaps come: a changed duration is not in it.
     const Repaired& recorded() const { return withoutOverrides ? *withoutOverrides : state; }
+    /// A node's duration before any repair changed it.
+    Nanos recordedDuration(NodeIndex node) const;
+    /// When a timed op was over. The event of a Gloo operator may go on after that.
+    Nanos recordedEnd(OpIndex op) const { return waits ? waits->endOf(op, recorded().ops) : recorded().ops[op].end(); }
+
     Index iterationOf(OpIndex op) const
     {
         return op < trace->deviceBegin ? iterations->ofHostOp[op] : scope.deviceIterations[op - trace->deviceBegin];
@@ -39,6 +45,10 @@ Model buildModel(std::shared_ptr<const Trace> trace, Repairs repairs, const std:
 
 /// The operator whose self time a gap node on a thread is, so that the node continues it. `none` for any other node.
 OpIndex operatorAround(const Model& model, const Node& node);
+
+/// Whether a node is time that no op accounts for. Each also knows such a node in an ET that is read again.
+bool isGap(const Model& model, const Node& node);
+bool isBacklog(const Model& model, const Node& node);
 
 /// Some ops, with all that they call and launch.
 std::vector<OpIndex> withAllUnder(const Model& model, const std::vector<OpIndex>& ops);

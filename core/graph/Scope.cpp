@@ -1,10 +1,9 @@
 #include "core/graph/Scope.h"
 
 #include "core/base/Assert.h"
+#include "core/base/Format.h"
 
 #include <fmt/format.h>
-
-#include <numeric>
 
 namespace tracemend {
 namespace {
@@ -175,34 +174,6 @@ const char* describe(ExportStatus status)
         return "dropped by a repair";
     }
     TRACEMEND_UNREACHABLE();
-}
-
-const char* keyOf(ExportStatus status)
-{
-    switch (status) {
-    case ExportStatus::Kept:
-        return "exported";
-    case ExportStatus::Clipped:
-        return "clipped";
-    case ExportStatus::Trimmed:
-        return "trimmed";
-    case ExportStatus::Outside:
-        return "outside_overlap";
-    case ExportStatus::Unlinked:
-        return "unlinked";
-    case ExportStatus::NoRecord:
-        return "no_host_record";
-    case ExportStatus::Duplicate:
-        return "duplicate";
-    case ExportStatus::Dropped:
-        return "dropped";
-    }
-    TRACEMEND_UNREACHABLE();
-}
-
-Index ExportCounts::read(const Counts& counts)
-{
-    return std::accumulate(counts.begin(), counts.end(), Index{0});
 }
 
 Index ExportCounts::exported(const Counts& counts)

@@ -16,14 +16,37 @@ enum class ExportStatus : std::uint8_t {
     Unlinked,
     NoRecord,
     Duplicate,
-    Dropped, ///< It stays the last status.
+    Dropped,
 };
-inline constexpr std::size_t exportStatusCount = static_cast<std::size_t>(ExportStatus::Dropped) + 1;
+
+/// The reason's key in the report.
+constexpr const char* keyOf(ExportStatus status)
+{
+    switch (status) {
+    case ExportStatus::Kept:
+        return "exported";
+    case ExportStatus::Clipped:
+        return "clipped";
+    case ExportStatus::Trimmed:
+        return "trimmed";
+    case ExportStatus::Outside:
+        return "outside_overlap";
+    case ExportStatus::Unlinked:
+        return "unlinked";
+    case ExportStatus::NoRecord:
+        return "no_host_record";
+    case ExportStatus::Duplicate:
+        return "duplicate";
+    case ExportStatus::Dropped:
+        return "dropped";
+    }
+    return nullptr;
+}
+
+inline constexpr std::size_t exportStatusCount = countValues<ExportStatus>(keyOf);
 
 /// "outside the kept iterations"
 const char* describe(ExportStatus status);
-/// The reason's key in the report.
-const char* keyOf(ExportStatus status);
 
 /// Each operator and device op read, counted under its status.
 struct ExportCounts {
@@ -31,7 +54,6 @@ struct ExportCounts {
     Counts host{};
     Counts device{};
 
-    static Index read(const Counts& counts);
     static Index exported(const Counts& counts);
     bool operator==(const ExportCounts&) const = default;
 };

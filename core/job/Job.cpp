@@ -1,11 +1,15 @@
 #include "core/job/Job.h"
-#include "core/base/Text.h"
-#include "core/job/JobExport.h"
+#include "core/diagnose/Deadlock.h"
+#include "core/diagnose/SelectorChecks.h"
+#include "core/diagnose/TargetProblems.h"
 #include "core/job/JobTrim.h"
+#include "core/job/RankExporter.h"
 #include "core/target/Resizing.h"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+#include <numeric>
+#include <utility>
 
 namespace tracemend {
 namespace {
@@ -38,6 +42,7 @@ public:
     Job(const Inputs& inputs, RepairsFile repairs, const JobOptions& options, Progress& progress)
         : m_options(options), m_progress(progress)
     {
+        m_result.target = options.target;
         m_result.repairs = std::move(repairs);
         m_result.notes = inputs.notes;
         std::vector<int> ranks;
@@ -52,87 +57,117 @@ public:
         m_result.repairs.checkSharesRank(ranks);
         m_summaries.resize(m_inputs.size());
         m_applied.resize(m_inputs.size());
-        m_simulatorProblems.resize(m_inputs.size());
+        m_held.resize(m_inputs.size());
         if (options.rank && lastEnabled<action::SetWorldSize>(m_result.repairs.repairs))
             throw Failure("another world size is for the whole job, so it cannot go with --rank");
         if (options.traceFolder)
             m_trim.emplace(options, inputs, progress);
-        if (options.prefix)
-            m_export.emplace(options, inputs.paths(), options.rank ? std::vector{*options.rank} : ranks, progress);
+        m_exporter.emplace(options, inputs.paths(), options.rank ? std::vector{*options.rank} : ranks, progress);
+        const Repairs& given = m_result.repairs.repairs;
+        m_needsAllRanks = options.target == Target::AstraSim || options.fillRanks ||
+                          lastEnabled<action::FillRanks>(given) || lastEnabled<action::SetWorldSize>(given);
     }
 
     JobResult run()
     {
-        Repairs& repairs = m_result.repairs.repairs;
-        JobDiagnostics& diagnostics = m_result.diagnostics;
         constexpr int mostRounds = 3;
-        for (int round = 1;; ++round) {
-            for (std::size_t at = 0; at < m_inputs.size(); ++at) {
-                if (!m_summaries[at] || m_applied[at] != repairsOfRank(repairs, m_inputs[at]->rank))
-                    runRank(at);
-            }
-            diagnostics = checkJob(m_summaries, repairs, m_options.target, m_options.rank.has_value());
-            bool again = m_options.fillRanks && !lastEnabled<action::FillRanks>(repairs);
-            if (again)
-                repairs.push_back(makeFillRanks(std::max(diagnostics.world.size, 2)));
-            if (m_options.autoFix && round < mostRounds && !again) {
-                again =
-                    keepCompleteIterations(diagnostics, repairs) || takeSuggestions(diagnostics.betweenRanks, repairs);
-                for (const Problems& problems : diagnostics.ofRank)
-                    again = takeSuggestions(problems, repairs) || again;
-            }
-            if (!again)
-                break;
-        }
-        for (std::size_t at = 0; at < m_inputs.size(); ++at)
-            std::ranges::copy(m_simulatorProblems[at], std::back_inserter(diagnostics.ofRank[at]));
-        const int resized = m_options.rank ? 0 : resizedTo(repairs, diagnostics.world);
+        for (int round = 1; checkRanksAndRepair(round < mostRounds);)
+            ++round;
+
+        JobDiagnostics& diagnostics = m_result.diagnostics;
+        const int resized = m_options.rank ? 0 : resizedTo(m_result.repairs.repairs, diagnostics.world);
         if (resized > 0)
             checkResizable(diagnostics.world, resized);
-        if (m_export && !diagnostics.anyError())
-            m_export->finish(m_result, resized);
+        if (!diagnostics.anyError()) {
+            m_exporter->plan(diagnostics, resized);
+            if (m_needsAllRanks)
+                exportAllRanks();
+            m_exporter->finish(m_result);
+        }
         if (m_trim && !diagnostics.anyError())
             m_trim->finish(m_result);
         return std::move(m_result);
     }
 
 private:
-    void runRank(std::size_t at)
+    /// Checks the ranks whose repairs have changed, and then the job. True if that has added repairs.
+    bool checkRanksAndRepair(bool mayFix)
     {
-        const RankInput& input = *m_inputs[at];
-        const RankOptions options{.earlier = m_options.loaded ? m_options.loaded(input.rank) : nullptr,
-                                  .autoFix = m_options.autoFix};
-        const AnalysisPtr analysis = openRank(input, m_result.repairs, options, m_progress);
+        Repairs& repairs = m_result.repairs.repairs;
+        JobDiagnostics& diagnostics = m_result.diagnostics;
+        for (std::size_t at = 0; at < m_inputs.size(); ++at) {
+            if (!m_summaries[at] || m_applied[at] != repairsOfRank(repairs, m_inputs[at]->rank))
+                checkRank(at);
+        }
+        diagnostics = checkJob(m_summaries, repairs, m_options.target, m_options.rank.has_value());
+        if (m_options.fillRanks && !lastEnabled<action::FillRanks>(repairs)) {
+            repairs.push_back(makeFillRanks(std::max(diagnostics.world.size, 2)));
+            return true;
+        }
+        if (!m_options.autoFix || !mayFix)
+            return false;
+        bool added = keepCompleteIterations(diagnostics, repairs) || takeSuggestions(diagnostics.betweenRanks, repairs);
+        for (const Problems& problems : diagnostics.ofRank)
+            added = takeSuggestions(problems, repairs) || added;
+        return added;
+    }
+
+    /// Ranks stay in memory while they are small, and the last one always does, so that most jobs are read once.
+    AnalysisPtr open(std::size_t at, bool autoFix)
+    {
+        constexpr std::uint64_t mostHeldBytes = std::uint64_t{1} << 30; // of input
+        RankOptions options{.earlier = std::exchange(m_held[at], nullptr), .autoFix = autoFix};
+        if (!options.earlier && m_options.loaded)
+            options.earlier = m_options.loaded(m_inputs[at]->rank);
+        if (!options.earlier && m_readBytes > mostHeldBytes)
+            m_held[m_lastRead].reset();
+        const bool reads = !options.earlier;
+        m_held[at] = openRank(*m_inputs[at], m_result.repairs, options, m_progress);
+        if (reads) {
+            m_lastRead = at;
+            for (const InputIdentity& input : m_held[at]->summary->inputs)
+                m_readBytes += input.fingerprint.bytes;
+        }
+        return m_held[at];
+    }
+
+    void checkRank(std::size_t at)
+    {
+        const AnalysisPtr analysis = open(at, m_options.autoFix);
         m_summaries[at] = analysis->summary;
         m_applied[at] = analysis->model->repairs;
-
         m_blocked = m_blocked || anyError(analysis->summary->problems);
-        Forecast prediction;
-        if (m_options.target == Target::AstraSim && !anyError(analysis->summary->problems))
-            prediction = predictSimulator(*analysis->model, m_options.dropHost, m_progress);
-        m_simulatorProblems[at] = std::move(prediction.problems);
-        if (m_trim && !m_blocked)
-            m_trim->write(*analysis->model);
-        if (!m_export || m_blocked)
+        if (m_blocked)
             return;
-        const ExportCounts& counts = analysis->summary->counts;
-        if (ExportCounts::exported(counts.host) + ExportCounts::exported(counts.device) == 0)
-            throw Failure(
-                fmt::format("rank {} has nothing to export: all of its {} and {} are unlinked, trimmed or dropped",
-                            input.rank, counted(ExportCounts::read(counts.host), "operator"),
-                            counted(ExportCounts::read(counts.device), "device op")));
-        m_export->write(*analysis->model, std::move(prediction.shortened));
+        if (m_trim)
+            m_trim->write(*analysis->model);
+        m_exporter->prepare(*analysis);
+        if (!m_needsAllRanks)
+            m_exporter->exportRank(*analysis);
+    }
+
+    void exportAllRanks()
+    {
+        std::vector<std::size_t> order(m_inputs.size());
+        std::iota(order.begin(), order.end(), 0);
+        std::ranges::stable_partition(order, [this](std::size_t at) { return m_held[at] != nullptr; });
+        for (const std::size_t at : order) {
+            m_exporter->exportRank(*open(at, false));
+            m_held[at].reset();
+        }
     }
 
     const JobOptions& m_options;
     Progress& m_progress;
-
     std::vector<const RankInput*> m_inputs;
     std::vector<std::shared_ptr<const RankSummary>> m_summaries;
     std::vector<Repairs> m_applied;
-    std::vector<Problems> m_simulatorProblems;
-    std::optional<JobExport> m_export;
+    std::vector<AnalysisPtr> m_held;
+    std::uint64_t m_readBytes = 0;
+    std::size_t m_lastRead = 0;
+    std::optional<RankExporter> m_exporter;
     std::optional<JobTrim> m_trim;
+    bool m_needsAllRanks = false; ///< No rank can be exported before all have been checked.
     bool m_blocked = false;
     JobResult m_result;
 };
@@ -144,6 +179,31 @@ bool JobDiagnostics::anyError() const
     return tracemend::anyError(betweenRanks) || std::ranges::any_of(ofRank, tracemend::anyError);
 }
 
+Problems JobDiagnostics::allProblems() const
+{
+    Problems all = betweenRanks;
+    for (const Problems& problems : ofRank)
+        all.insert(all.end(), problems.begin(), problems.end());
+    return all;
+}
+
+std::vector<std::string> JobResult::allNotes() const
+{
+    std::vector<std::string> all = notes;
+    for (const auto& rank : diagnostics.ranks)
+        all.insert(all.end(), rank->notes.begin(), rank->notes.end());
+    return all;
+}
+
+Caveats JobResult::caveats() const
+{
+    Caveats all{.copiedRanks = copiedRanks};
+    for (const auto& rank : diagnostics.ranks)
+        all.add(rank->caveats);
+    all.emptyRanks = static_cast<Index>(std::ranges::count_if(diagnostics.counts, &RankCounts::isEmpty));
+    return all;
+}
+
 JobDiagnostics checkJob(std::vector<std::shared_ptr<const RankSummary>> ranks, const Repairs& repairs, Target target,
                         bool alone)
 {
@@ -153,11 +213,16 @@ JobDiagnostics checkJob(std::vector<std::shared_ptr<const RankSummary>> ranks, c
     for (const auto& summary : diagnostics.ranks)
         summaries.push_back(summary.get());
     diagnostics.world = makeWorld(summaries, alone ? 0 : fillSize(repairs, summaries));
-    for (const RankSummary* summary : summaries)
+    for (const RankSummary* summary : summaries) {
         diagnostics.ofRank.push_back(problemsInWorld(*summary, diagnostics.world, target));
+        diagnostics.counts.push_back(summary->counts);
+    }
     if (!alone)
         diagnostics.betweenRanks = checkRanks(diagnostics.world, target);
-    diagnostics.multiRank = replayRanks(diagnostics.world, target, diagnostics.betweenRanks);
+    diagnostics.multiRank = replayRanks(diagnostics.world);
+    if (!diagnostics.multiRank.deadlock.empty())
+        diagnostics.betweenRanks.push_back(
+            describeDeadlock(diagnostics.world, diagnostics.multiRank.deadlock, target, false));
     std::ranges::move(checkSelectors(diagnostics.world, repairs, alone), std::back_inserter(diagnostics.betweenRanks));
     const auto* trim = lastEnabled<action::SetTrim>(repairs);
     for (Problem& problem : diagnostics.betweenRanks) {

@@ -4,7 +4,6 @@
 #include "core/import/files/Pairing.h"
 #include "core/job/Analysis.h"
 #include "core/replay/MultiRankReplay.h"
-#include "core/target/AstraPlan.h"
 #include "core/target/Hardware.h"
 
 namespace tracemend {
@@ -27,11 +26,14 @@ struct JobOptions {
 struct JobDiagnostics {
     std::vector<std::shared_ptr<const RankSummary>> ranks;
     std::vector<Problems> ofRank;
+    std::vector<RankCounts> counts; ///< For each rank: of its export, once that has been made.
     Problems betweenRanks;
     World world;
     MultiRankReplay multiRank;
 
     bool anyError() const;
+    /// Those between the ranks, and then each rank's.
+    Problems allProblems() const;
 };
 
 /// `alone` leaves out the checks between ranks.
@@ -53,11 +55,17 @@ struct JobResult {
     std::vector<Path> written;
     Adaptations adaptations;
     CostTotals costs;
-    std::optional<SimulatorSetup> simulator; ///< After an export for ASTRA-sim.
+    std::optional<SimulatorSetup> simulator; ///< For ASTRA-sim, unless errors block the export.
+    Target target = Target::Chakra;
+    Index copiedRanks = 0;
+
+    Caveats caveats() const;
+    /// The job's own, and then each rank's.
+    std::vector<std::string> allNotes() const;
 };
 
-/// Checks the ranks one at a time, so that memory is bounded by the largest, and exports them if asked and no error
-/// remains. Either all files appear, or none. Throws Failure.
+/// Checks the ranks, adapts them to the target, and writes them if asked and no error remains. Large ranks are in
+/// memory one at a time. Either all files appear, or none. Throws Failure.
 JobResult runJob(const Inputs& inputs, RepairsFile repairs, const JobOptions& options, Progress& progress);
 
 } // namespace tracemend

@@ -1,14 +1,13 @@
 #include "core/job/JobExport.h"
 
+#include "core/base/Format.h"
 #include "core/base/Json.h"
 #include "core/base/Limits.h"
+#include "core/base/Numbers.h"
 #include "core/export/EtWriter.h"
 #include "core/target/Configuration.h"
-#include "core/target/Resizing.h"
 
 #include <fmt/format.h>
-
-#include <numeric>
 
 namespace tracemend {
 namespace {
@@ -91,99 +90,46 @@ void JobExport::checkPaths(const std::vector<int>& ranks) const
     refuseClashes(outputs, {});
 }
 
-void JobExport::write(const Model& model, std::vector<ShortenedIdle> shortened)
+CostTotals JobExport::write(const ExportGraph& graph)
 {
-    Written& written = m_written[model.trace->rank];
-    written.file = std::make_unique<OutputFile>(etPathOf(m_options, model.trace->rank));
-    written.path = written.file->temporary();
-    written.shortened = std::move(shortened);
-    written.costs = writeEt(model, *written.file, m_progress);
-    written.file->close();
+    std::unique_ptr<OutputFile>& file = m_ets[graph.rank];
+    file = std::make_unique<OutputFile>(etPathOf(m_options, graph.rank));
+    const CostTotals costs = writeEt(graph, *file, m_progress);
+    file->close();
+    return costs;
+}
+
+bool JobExport::copy(int written, int rank)
+{
+    const Path& from = m_ets.at(written)->temporary();
+    if (from.empty())
+        return false;
+    std::unique_ptr<OutputFile>& file = m_ets[rank];
+    file = std::make_unique<OutputFile>(etPathOf(m_options, rank));
+    copyEt(from, *file, rank, m_progress);
+    file->close();
+    return true;
 }
 
 OutputFile& JobExport::addFile(Path path)
 {
-    return *m_finished.emplace_back(std::make_unique<OutputFile>(std::move(path)));
+    return *m_others.emplace_back(std::make_unique<OutputFile>(std::move(path)));
 }
 
-void JobExport::finish(JobResult& result, int resized)
+void JobExport::finish(JobResult& result, const JobPlan& plan, bool hasMemoryNodes)
 {
-    const World& world = result.diagnostics.world;
-    std::vector<int> ranks(static_cast<std::size_t>(resized));
-    std::iota(ranks.begin(), ranks.end(), 0);
-    for (std::size_t at = 0; resized == 0 && at < world.ranks.size(); ++at)
-        ranks.push_back(world.ranks[at].rank);
-    checkPaths(ranks);
-    for (const auto& [rank, written] : m_written)
-        result.costs.add(written.costs);
-
-    const bool forAstraSim = m_options.target == Target::AstraSim;
-    AstraPlan plan = forAstraSim ? planForAstraSim(world) : resized > 0 ? planUnchanged(world) : AstraPlan();
-    if (resized > 0)
-        resize(world, resized, plan);
-    if (forAstraSim) {
-        result.simulator.emplace().hardware = fitHardware(world, result.diagnostics.multiRank, result.costs);
-        result.simulator->hardware.ranks = resized > 0 ? resized : world.size;
-    }
-    const bool hasMemoryNodes = adaptRanks(result, plan, ranks, resized);
-    if (forAstraSim)
-        addSimulatorFiles(result, plan, hasMemoryNodes);
-
+    if (result.simulator)
+        addSimulatorFiles(result, plan.communication, hasMemoryNodes);
     m_progress.check();
-    for (const auto& file : m_finished) {
-        file->commit();
-        result.written.push_back(file->target());
-    }
-    noteStaleRanks(m_options, ranks, result.notes);
-}
-
-bool JobExport::adaptRanks(JobResult& result, const AstraPlan& plan, const std::vector<int>& ranks, int resized)
-{
-    const World& world = result.diagnostics.world;
-    const int modelRank = m_written.begin()->first;
-    // Most copies differ from the one before only in their rank, so that their bytes can be copied.
-    struct Copy {
-        Path file;
-        const std::vector<SimulatedComm>* comms = nullptr;
-        AdaptedEt outcome;
+    const auto commit = [&result](OutputFile& file) {
+        file.commit();
+        result.written.push_back(file.target());
     };
-    std::optional<Copy> lastCopy;
-    bool hasMemoryNodes = false;
-    for (const int rank : ranks) {
-        const bool isCopy = !m_written.contains(rank);
-        Written& source = m_written.at(isCopy ? modelRank : rank);
-        const auto planned = plan.byRank.find(world.find(rank) ? rank : modelRank);
-        const AdaptOptions options{.rank = rank,
-                                   .copyOf = isCopy ? std::optional(modelRank) : std::nullopt,
-                                   .worldSize = resized,
-                                   .dropHost = m_options.dropHost,
-                                   .forAstraSim = result.simulator.has_value(),
-                                   .comms = planned == plan.byRank.end() ? nullptr : &planned->second,
-                                   .shortened = source.shortened,
-                                   .memoryBytesPerSecond =
-                                       result.simulator ? result.simulator->hardware.memoryBytesPerSecond : 0};
-        if (!isCopy && !options.dropHost && !options.comms) {
-            m_finished.push_back(std::move(source.file));
-            continue;
-        }
-        OutputFile& file = addFile(etPathOf(m_options, rank));
-        const bool repeats = isCopy && lastCopy && (!options.comms || *options.comms == *lastCopy->comms);
-        if (repeats)
-            copyEt(lastCopy->file, file, rank, m_progress);
-        const AdaptedEt outcome = repeats ? lastCopy->outcome : adaptEt(source.path, file, options, m_progress);
-        file.close();
-        if (isCopy && !repeats && !file.temporary().empty())
-            lastCopy = Copy{file.temporary(), options.comms, outcome};
-        if (!isCopy && rank != modelRank)
-            source.file.reset();
-
-        for (const auto& [what, count] : outcome.adaptations)
-            result.adaptations[what] += count;
-        hasMemoryNodes |= outcome.hasMemoryNodes;
-        if (result.simulator)
-            result.simulator->replayOnly.push_back(outcome.replayOnly);
-    }
-    return hasMemoryNodes;
+    for (const auto& [rank, file] : m_ets)
+        commit(*file);
+    for (const auto& file : m_others)
+        commit(*file);
+    noteStaleRanks(m_options, plan.ranks, result.notes);
 }
 
 void JobExport::addSimulatorFiles(JobResult& result, const AstraPlan& plan, bool hasMemoryNodes)

@@ -1,7 +1,8 @@
 #include "core/job/MultiRankReport.h"
 
+#include "core/base/Format.h"
 #include "core/base/Json.h"
-#include "core/job/Report.h"
+#include "core/job/FigureTexts.h"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>

@@ -6,18 +6,11 @@ namespace tracemend {
 
 /// The report of `check --json` and `--report`. Its fields are a contract; docs/formats.md lists them.
 Json reportJson(const JobResult& result);
-/// The same for a terminal.
-std::string reportText(const JobResult& result);
 
-/// "262 of 326 exported; 64 unlinked"
-std::string countsText(const ExportCounts::Counts& counts);
-std::string countsText(const CommCounts& counts);
-/// "measured 19.9 ms, replayed 19.9 ms (+0.0%)"
-std::string timingText(const Timing& timing);
+/// The same for a terminal. It fits a screen unless it is `verbose`, which lists each rank, problem and repair apart.
+std::string reportText(const JobResult& result, bool verbose = false);
 
-/// "of that path: 91% measured work, 9% untraced host time, 0% unexplained waiting"
-std::string knownText(const CriticalPath& path);
-/// "waits: 3 recorded, 8 from tensors, 0 from calls, 2 from timing alone"
-std::string waitsText(const WaitEvidence& waits);
+/// "No problems.", or what keeps that from being said.
+std::string closingText(const JobResult& result);
 
 } // namespace tracemend

@@ -1,5 +1,6 @@
 #include "core/job/SimulatorReport.h"
 
+#include "core/base/Format.h"
 #include "core/base/Json.h"
 
 #include <fmt/format.h>
@@ -33,10 +34,10 @@ Json simulatorJson(const SimulatorSetup& setup)
     return json;
 }
 
-std::string simulatorText(const JobResult& result)
+std::string simulatorText(const JobResult& result, bool verbose)
 {
     std::string text;
-    if (const CostTotals& costs = result.costs; costs.time > 0)
+    if (const CostTotals& costs = result.costs; verbose && costs.time > 0)
         text = fmt::format(
             "Work is known for {:.0f}% of the device's compute time, {:.0f}% with a count of operations.{}\n",
             100 * costs.coveredShare(), 100 * costs.countedTime / costs.time,

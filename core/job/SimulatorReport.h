@@ -10,6 +10,6 @@ Json costsJson(const CostTotals& costs);
 Json simulatorJson(const SimulatorSetup& setup);
 
 /// The same as lines of text. Empty if nothing was exported.
-std::string simulatorText(const JobResult& result);
+std::string simulatorText(const JobResult& result, bool verbose);
 
 } // namespace tracemend

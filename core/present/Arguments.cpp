@@ -1,7 +1,8 @@
 #include "core/present/Arguments.h"
 
+#include "core/base/Format.h"
 #include "core/base/Json.h"
-#include "core/import/read/HostFields.h"
+#include "core/import/read/HostRecord.h"
 
 #include <set>
 

@@ -1,6 +1,8 @@
 #include "core/present/Description.h"
 
+#include "core/base/Format.h"
 #include "core/base/Json.h"
+#include "core/base/Numbers.h"
 #include "core/present/Arguments.h"
 #include "core/present/OpTable.h"
 #include "core/present/RelatedOps.h"

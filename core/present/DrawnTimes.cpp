@@ -1,6 +1,6 @@
 #include "core/present/DrawnTimes.h"
 
-#include "core/replay/RunGraph.h"
+#include "core/replay/Scheduler.h"
 
 namespace tracemend {
 namespace {
@@ -14,7 +14,7 @@ bool anyTimed(const Repaired& state)
     return false;
 }
 
-void placeByReplay(const Graph& graph, const NodeTimes& times, OpRows& ops)
+void placeByReplay(const Graph& graph, const Schedule& times, OpRows& ops)
 {
     graph.forEachNode([&](NodeIndex index, const Node& node, std::span<const Edge>) {
         if (node.role == NodeRole::Op && !ops[node.op].isRoot())
@@ -61,8 +61,7 @@ DrawnTimes findDrawnTimes(const Model& model, const Progress& progress)
     auto drawn = std::make_shared<Repaired>(model.state);
     TimeSource source = TimeSource::Recorded;
     if (!hasTimes) {
-        const NodeTimes times =
-            model.graph.cyclic() ? NodeTimes() : runGraph(model.graph, durationsOf(model.graph), progress);
+        const Schedule times = model.graph.cyclic() ? Schedule() : schedule(model.graph, progress);
         source = times.length() > 0 ? TimeSource::Replay : TimeSource::CallOrder;
         if (source == TimeSource::Replay)
             placeByReplay(model.graph, times, drawn->ops);

@@ -1,6 +1,8 @@
 #include "core/present/OpTable.h"
 
 #include "core/base/Assert.h"
+#include "core/base/Format.h"
+#include "core/base/Numbers.h"
 
 #include <fmt/format.h>
 

@@ -1,5 +1,6 @@
 #include "core/present/ProblemReport.h"
 
+#include "core/base/Format.h"
 #include "core/base/Json.h"
 #include "core/diagnose/Dump.h"
 

@@ -1,5 +1,6 @@
 #include "core/present/RankScene.h"
 
+#include "core/base/Format.h"
 #include "core/base/Parallel.h"
 
 #include <fmt/format.h>

@@ -1,7 +1,9 @@
 #include "core/present/RecordComparison.h"
 
+#include "core/base/Format.h"
 #include "core/base/Json.h"
-#include "core/import/read/HostFields.h"
+#include "core/base/Numbers.h"
+#include "core/import/read/HostRecord.h"
 
 #include <fmt/format.h>
 

@@ -1,6 +1,7 @@
 #include "core/present/Review.h"
 
 #include "core/base/Assert.h"
+#include "core/base/Format.h"
 #include "core/base/Text.h"
 
 #include <fmt/format.h>

@@ -166,10 +166,10 @@ std::vector<Fold> splitAtPhases(const RankScene& scene, const StepTree& tree, st
 
 constexpr Index foldsInALevel = 8;
 
-void addWithLargeItems(const StepTree& tree, const RankScene& scene, Fold stretch, Index smallest,
+void addWithLargeItems(const StepTree& tree, const RankScene& scene, Fold part, Index smallest,
                        std::vector<Fold>& folds)
 {
-    const std::span<const Index> items = stretch.items;
+    const std::span<const Index> items = part.items;
     const auto isAnnotation = [&](Index item) { return scene.op(tree.items[item].op).annotation; };
     const bool fewAnnotations = std::ranges::count_if(items, isAnnotation) <= foldsInALevel;
     auto plain = items.begin();
@@ -207,13 +207,12 @@ std::vector<Fold> foldItems(const RankScene& scene, const StepTree& tree, std::s
     });
     const bool goesByPhases = phases.size() > 1 && !hasWholeRepeat;
     std::vector<Fold> folds;
-    for (const Fold& stretch : goesByPhases ? phases : repeats) {
-        const bool isBackwardPass =
-            goesByPhases && scene.model().state.traits(tree.items[stretch.items[0]].op).backward;
-        if (stretch.repeats > 1 || isBackwardPass)
-            folds.push_back(stretch);
+    for (const Fold& part : goesByPhases ? phases : repeats) {
+        const bool isBackwardPass = goesByPhases && scene.model().state.traits(tree.items[part.items[0]].op).backward;
+        if (part.repeats > 1 || isBackwardPass)
+            folds.push_back(part);
         else
-            addWithLargeItems(tree, scene, stretch, smallest, folds);
+            addWithLargeItems(tree, scene, part, smallest, folds);
     }
     if (folds.size() > 1 || items.size() <= 1)
         return folds;

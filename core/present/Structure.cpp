@@ -1,5 +1,6 @@
 #include "core/present/Structure.h"
 
+#include "core/base/Format.h"
 #include "core/base/Text.h"
 #include "core/present/Description.h"
 #include "core/present/RelatedOps.h"

@@ -1,5 +1,6 @@
 #include "core/present/Subgraph.h"
 
+#include "core/base/Format.h"
 #include "core/present/Arguments.h"
 #include "core/present/Loops.h"
 #include "core/present/RelatedOps.h"

@@ -1,5 +1,6 @@
 #include "core/repair/CommEdits.h"
 
+#include "core/base/Numbers.h"
 #include "core/base/SortedRows.h"
 #include "core/import/comm/CommEvidence.h"
 #include "core/import/comm/GroupChoice.h"

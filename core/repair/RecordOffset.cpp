@@ -1,5 +1,7 @@
 #include "core/repair/RecordOffset.h"
 
+#include "core/base/Numbers.h"
+
 #include <fmt/format.h>
 
 #include <array>

@@ -1,5 +1,6 @@
 #include "core/repair/RepairsFile.h"
 
+#include "core/base/Format.h"
 #include "core/base/JsonText.h"
 #include "core/base/Limits.h"
 #include "core/repair/JsonValues.h"

@@ -1,6 +1,7 @@
 #include "core/repair/Selector.h"
 
 #include "core/base/Limits.h"
+#include "core/base/Numbers.h"
 #include "core/base/Text.h"
 
 #include <fmt/format.h>

@@ -1,12 +1,22 @@
 #include "core/replay/MultiRankReplay.h"
 
-#include "core/diagnose/Deadlock.h"
-#include "core/replay/RunTogether.h"
+#include "core/base/Assert.h"
+#include "core/replay/Scheduler.h"
 
 #include <utility>
 
 namespace tracemend {
 namespace {
+
+/// How one participant takes part in a run of all ranks.
+struct Role {
+    bool waits = false; ///< It begins only once all the participants have arrived.
+    Nanos duration = 0; ///< From then on.
+    Nanos lead = 0;     ///< How long before the last participant's event it was done, since that event began late.
+};
+
+/// By the world's rank, and then by comm.
+using Roles = std::vector<std::vector<Role>>;
 
 /// Each transfer by itself, with the time that it has in its own graph.
 Roles loneRoles(const World& world)
@@ -27,13 +37,13 @@ bool mustWait(const Comm& comm)
 }
 
 /// Splits the times of a collective, and gives its participants their roles.
-MeasuredCollective measure(const World& world, const MatchedCollective& collective, Index number,
-                           MultiRankReplay& multiRank, Roles& roles)
+MeasuredCollective measure(const World& world, const MatchedCollective& collective, MultiRankReplay& multiRank,
+                           Roles& roles)
 {
     MeasuredCollective measured{collective, std::vector<Nanos>(collective.participants.size())};
     std::vector<Nanos> starts;
     for (const MatchedCollective::Participant participant : collective.participants) {
-        roles[participant.rank][participant.comm].collective = number;
+
         roles[participant.rank][participant.comm].waits = mustWait(commOf(world, participant));
         if (const Nanos start = transferOf(world, participant).start; start != noTime)
             starts.push_back(multiRank.ranks[participant.rank].clock.toCommon(start));
@@ -106,16 +116,63 @@ std::vector<Nanos> findStarts(const World& world, MultiRankReplay& multiRank)
     return starts;
 }
 
-void readFigures(const JointRun& run, const std::vector<Nanos>& starts, MultiRankReplay& multiRank)
+/// The reduced graphs of all ranks as one graph, in which each point is a task.
+struct JobTasks {
+    TaskGraph graph;
+    std::vector<Index> firstOfRank;
+};
+
+JobTasks joinRanks(const World& world, const std::vector<MatchedCollective>& collectives, const Roles& roles,
+                   const std::vector<Nanos>& starts)
+{
+    JobTasks tasks;
+    for (Index rank = 0; rank < world.ranks.size(); ++rank) {
+        const ReducedGraph& reduced = world.ranks[rank].source->reduced;
+        const Index first = tasks.graph.add({.duration = starts[rank], .rank = rank});
+        tasks.firstOfRank.push_back(first);
+        for (Index point = 1; point < reduced.points.size(); ++point) {
+            for (const ReducedGraph::Input& input : reduced.inputsOf(point))
+                tasks.graph.addInput(first + input.from, input.delay);
+            const Index comm = reduced.points[point].comm;
+            tasks.graph.add({.duration = comm == none ? 0 : roles[rank][comm].duration, .rank = rank});
+        }
+    }
+    for (const MatchedCollective& collective : collectives) {
+        std::vector<TaskGraph::Participant> participants;
+        for (const MatchedCollective::Participant each : collective.participants) {
+            const Role& role = roles[each.rank][each.comm];
+            participants.push_back({tasks.firstOfRank[each.rank] + transferOf(world, each).point,
+                                    role.waits ? TaskGraph::Awaits::AllArrived : TaskGraph::Awaits::Nothing,
+                                    role.lead});
+        }
+        tasks.graph.match(std::move(participants));
+    }
+    return tasks;
+}
+
+/// The rank of a task, and its comm or `none`.
+MatchedCollective::Participant commAt(const World& world, const JobTasks& tasks, Index task)
+{
+    const Index rank = tasks.graph.task(task).rank;
+    return {rank, world.ranks[rank].source->reduced.points[task - tasks.firstOfRank[rank]].comm};
+}
+
+void readFigures(const World& world, const JobTasks& tasks, const Schedule& run, MultiRankReplay& multiRank)
 {
     multiRank.ran = true;
-    const auto [ofRank, transfers] = run.criticalPath();
-    multiRank.criticalTransfers = transfers;
-    for (Index at = 0; at < multiRank.ranks.size(); ++at) {
-        multiRank.ranks[at].replayed = run.endOf(at) - starts[at];
-        multiRank.ranks[at].critical = ofRank[at];
-        multiRank.timing.replayed = std::max(multiRank.timing.replayed, run.endOf(at));
+    multiRank.timing.replayed = run.length();
+    for (Index rank = 0; rank < multiRank.ranks.size(); ++rank) {
+        const Index first = tasks.firstOfRank[rank];
+        const std::size_t last = first + world.ranks[rank].source->reduced.points.size() - 1;
+        multiRank.ranks[rank].replayed = run.ends[last] - run.ends[first];
     }
+    walkCriticalPath(tasks.graph, run, [&](const CriticalStep& step) {
+        // A late start is that rank's time too.
+        Nanos& own = multiRank.ranks[tasks.graph.task(step.heldBy).rank].critical;
+        Nanos& share = commAt(world, tasks, step.task).comm == none ? own : multiRank.criticalTransfers;
+        share = addTime(share, tasks.graph.task(step.task).duration);
+        own = addTime(own, step.delay);
+    });
 }
 
 } // namespace
@@ -132,7 +189,7 @@ std::vector<const RankReplay*> MultiRankReplay::stragglers() const
     return found;
 }
 
-MultiRankReplay replayRanks(const World& world, Target target, Problems& problems)
+MultiRankReplay replayRanks(const World& world)
 {
     MultiRankReplay multiRank;
     const auto isReduced = [](const World::Rank& rank) { return !rank.source->reduced.points.empty(); };
@@ -143,31 +200,32 @@ MultiRankReplay replayRanks(const World& world, Target target, Problems& problem
     for (const Clock& clock : alignClocks(world, collectives))
         multiRank.ranks.push_back({world.ranks[multiRank.ranks.size()].rank, clock});
     Roles roles = loneRoles(world);
-    for (Index at = 0; at < collectives.size(); ++at)
-        multiRank.collectives.push_back(measure(world, collectives[at], at, multiRank, roles));
+    for (const MatchedCollective& collective : collectives)
+        multiRank.collectives.push_back(measure(world, collective, multiRank, roles));
     std::ranges::stable_sort(multiRank.collectives, {}, &MeasuredCollective::start);
     std::vector<Nanos> blamedUntil(world.ranks.size(), noTime);
     for (const MeasuredCollective& measured : multiRank.collectives)
         blameLast(measured, multiRank, blamedUntil);
 
     const std::vector<Nanos> starts = findStarts(world, multiRank);
-    if (const JointRun run(world, collectives, roles, starts); run.finished()) {
-        readFigures(run, starts, multiRank);
-    } else {
+    JobTasks tasks = joinRanks(world, collectives, roles, starts);
+    Schedule run = schedule(tasks.graph, {}, Progress());
+    if (!run.deadlock.empty()) {
         // A send or a root that waited in this run need not do so in a changed one.
         for (const MatchedCollective& collective : collectives) {
             for (const MatchedCollective::Participant participant : collective.participants)
                 roles[participant.rank][participant.comm].waits = mustWait(commOf(world, participant));
         }
-        const JointRun eager(world, collectives, roles, starts);
-        if (!eager.finished()) {
-            problems.push_back(describeDeadlock(world, eager.findLoop(), target, false));
-            return multiRank;
-        }
-        readFigures(eager, starts, multiRank);
+        tasks = joinRanks(world, collectives, roles, starts);
+        run = schedule(tasks.graph, {}, Progress());
     }
-    if (target == Target::AstraSim)
-        checkProgressInAstraSim(world, collectives, std::move(roles), problems);
+    if (run.deadlock.empty())
+        readFigures(world, tasks, run, multiRank);
+    for (const Index task : run.deadlock) {
+        if (const MatchedCollective::Participant stuck = commAt(world, tasks, task); stuck.comm != none)
+            multiRank.deadlock.push_back(stuck);
+    }
+    TRACEMEND_ASSERT(multiRank.ran || !multiRank.deadlock.empty());
     return multiRank;
 }
 

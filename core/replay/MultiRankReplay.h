@@ -1,6 +1,5 @@
 #pragma once
 
-#include "core/diagnose/RankChecks.h"
 #include "core/replay/Clocks.h"
 
 namespace tracemend {
@@ -32,12 +31,13 @@ struct MultiRankReplay {
     bool ran = false;                            ///< False after a deadlock, and while some rank has no replay.
     Timing timing; ///< Only what was measured and replayed, from the first start to the last end.
     Nanos criticalTransfers = 0;
+    std::vector<MatchedCollective::Participant> deadlock; ///< Transfers that each wait for the next.
 
     /// The ranks that held the others up for much of the run, the worst first.
     std::vector<const RankReplay*> stragglers() const;
 };
 
-/// Adds a problem if the ranks deadlock, as they are or as the target will run them.
-MultiRankReplay replayRanks(const World& world, Target target, Problems& problems);
+/// Matches the ranks' communication, aligns their clocks, and runs them with unlimited resources.
+MultiRankReplay replayRanks(const World& world);
 
 } // namespace tracemend

@@ -1,10 +1,18 @@
 #include "core/replay/ReduceGraph.h"
 
-#include "core/graph/builder/BuildLog.h"
 namespace tracemend {
 namespace {
 
-/// When a node ends: the latest of a few points' ends, each with a delay.
+// Between two transfers, a rank's graph only adds durations and takes maxima. So the end of any node is the latest of
+// "the end of some earlier transfer, plus a fixed time". We call that list the node's frontier:
+//
+//   [all-reduce A]--[3 ms]--+
+//                           +--[1 ms]      frontier: A + 4 ms, B + 6 ms
+//   [all-reduce B]--[5 ms]--+
+//
+// One pass in the order of the export merges the frontiers of each node's inputs, and adds its duration. A transfer
+// becomes a point of the reduced graph, with its frontier as the inputs. So does any frontier that grows long, which
+// keeps the pass linear. A frontier is kept only until its last reader has been seen.
 using Frontier = std::vector<ReducedGraph::Input>;
 
 class Reducer {
@@ -122,8 +130,7 @@ private:
         transfer.start = op.start;
         transfer.posted = isItsCall ? std::min(call->start, op.start) : op.start;
         transfer.end = op.end();
-        transfer.busyUntil =
-            op.onDevice() || !m_model.buildLog ? op.end() : op.start + m_model.buildLog->graph.node(index).duration;
+        transfer.busyUntil = op.onDevice() ? op.end() : op.start + m_model.recordedDuration(index);
         return transfer;
     }
 

@@ -28,7 +28,7 @@ struct ReducedGraph {
         Nanos end = noTime;
         Nanos busyUntil = noTime; ///< Before `end` if its event went on after the transfer was over.
         Nanos duration = 0;       ///< Of its node.
-        double factor = 1;        ///< By which a repair has overridden it.
+        double factor = 1;        ///< By which a repair has scaled it.
     };
 
     std::vector<Point> points; ///< The first is the start, and the last is the end. Empty if the graph has a cycle.

@@ -1,8 +1,7 @@
 #include "core/replay/Replay.h"
 
-#include "core/graph/builder/BuildLog.h"
 #include "core/graph/rules/Thresholds.h"
-#include "core/replay/RunGraph.h"
+#include "core/replay/Scheduler.h"
 
 namespace tracemend {
 namespace {
@@ -37,7 +36,7 @@ void flatten(std::vector<Interval>& intervals)
 /// Reads the figures off a graph whose times are known.
 class Figures {
 public:
-    Figures(const Model& model, const NodeTimes& times, Replay& result)
+    Figures(const Model& model, const Schedule& times, Replay& result)
         : m_model(model), m_graph(model.graph), m_ops(model.recorded().ops), m_times(times), m_result(result),
           m_communicates(model.state.communicatingOps()),
           m_hasDevice(ExportCounts::exported(model.scope.counts.device) > 0), m_measured(result.iterations.size()),
@@ -47,10 +46,10 @@ public:
 
     void measure(const Progress& progress)
     {
-        m_graph.forEachNodeInOrder([&](NodeIndex index, const Node& node, std::span<const Edge> edges) {
+        m_graph.forEachNodeInOrder([&](NodeIndex index, const Node& node, std::span<const Edge>) {
             progress.check();
             if (node.role == NodeRole::Op)
-                addOp(index, node, m_times.causeAmong(edges));
+                addOp(index, node, lastInputOf(m_graph, m_times, index));
             else if (node.role == NodeRole::Gap && node.op != none)
                 addGap(index, node);
         });
@@ -67,8 +66,9 @@ public:
 
     void followCriticalPath(const Progress& progress)
     {
-        for (NodeIndex index = m_times.last; index != none; index = m_times.causeAmong(m_graph.edgesTo(index))) {
+        walkCriticalPath(m_graph, m_times, [&](const CriticalStep& step) {
             progress.check();
+            const NodeIndex index(step.task);
             const Node& node = m_graph.node(index);
             const bool isOp = node.role == NodeRole::Op && m_ops[node.op].kind != OpKind::Synthetic;
             const OpIndex op = isOp ? node.op : operatorAround(m_model, node);
@@ -79,7 +79,7 @@ public:
                 m_result.critical[op] = true;
             else if (&share == &m_result.path.gaps)
                 explainGap(index, node);
-        }
+        });
     }
 
 private:
@@ -107,9 +107,7 @@ private:
 
     void explainGap(NodeIndex index, const Node& node)
     {
-        const bool isGap =
-            node.role == NodeRole::Gap || (node.role == NodeRole::Op && m_model.state.name(node.op) == "[gap]");
-        if (!isGap || node.track == none)
+        if (!isGap(m_model, node) || node.track == none)
             return;
         if (!m_model.trace->tracks[node.track].isStream) {
             m_result.path.untraced += node.duration;
@@ -136,7 +134,7 @@ private:
             m_compute.push_back(replayed);
         if (iteration == none || node.start >= m_model.iterations->list[iteration].end)
             return;
-        const Nanos end = node.start == noTime ? noTime : node.start + measuredLength(index);
+        const Nanos end = node.start == noTime ? noTime : node.start + m_model.recordedDuration(index);
         const Nanos beyond = end == noTime ? 0 : std::max<Nanos>(end - m_model.iterations->list[iteration].end, 0);
         if (!m_replayed[iteration].empty())
             m_replayed[iteration].cover(replayed.begin, replayed.end - beyond);
@@ -147,7 +145,7 @@ private:
     void addOp(NodeIndex index, const Node& node, NodeIndex cause)
     {
         const Index iteration = m_model.iterationOf(node.op);
-        const Interval replayed{m_times.startAfter(cause), m_times.ends[index], iteration};
+        const Interval replayed{m_times.ends[index] - node.duration, m_times.ends[index], iteration};
         if (iteration != none)
             m_replayed[iteration].cover(replayed.begin, replayed.end);
         if (m_communicates[node.op])
@@ -157,8 +155,8 @@ private:
         if (node.start == noTime)
             return;
 
-        const Nanos ownEnd = node.start + measuredLength(index);
-        const Nanos end = m_model.trace->traits.durationsIncludeChildren ? endOf(node.op) : ownEnd;
+        const Nanos ownEnd = node.start + m_model.recordedDuration(index);
+        const Nanos end = m_model.trace->traits.durationsIncludeChildren ? m_model.recordedEnd(node.op) : ownEnd;
         m_span.cover(node.start, end);
         if (iteration != none)
             m_measured[iteration].cover(node.start, std::max(ownEnd, end));
@@ -169,21 +167,6 @@ private:
             m_result.divergence = 2 * std::clamp(half, -maxTime, maxTime);
             m_result.diverges = node.op;
         }
-    }
-
-    /// The event of a Gloo operator may go on after the operator is over.
-    Nanos endOf(OpIndex op) const
-    {
-        return m_model.buildLog && m_model.state.traits(op).gloo ? m_model.buildLog->input.endOf(op) : m_ops[op].end();
-    }
-
-    /// A node's duration before any repair overridden it.
-    Nanos measuredLength(NodeIndex index) const
-    {
-        if (m_model.buildLog)
-            return m_model.buildLog->graph.node(index).duration;
-        const Node& node = m_graph.node(index);
-        return m_model.state.overridden.contains(node.op) ? m_ops[node.op].duration : node.duration;
     }
 
     /// How much later than measured a node starts. It may be `none`.
@@ -221,7 +204,7 @@ private:
     const Model& m_model;
     const Graph& m_graph;
     const OpRows& m_ops;
-    const NodeTimes& m_times;
+    const Schedule& m_times;
     Replay& m_result;
     ByOp<bool> m_communicates;
     bool m_hasDevice;
@@ -272,7 +255,7 @@ Replay replayModel(const Model& model, const Progress& progress)
     if (model.graph.cyclic())
         return replay;
 
-    const NodeTimes times = runGraph(model.graph, durationsOf(model.graph), progress);
+    const Schedule times = schedule(model.graph, progress);
     Figures figures(model, times, replay);
     figures.measure(progress);
     figures.followCriticalPath(progress);

@@ -115,7 +115,7 @@ std::map<World::Channel, World::ChannelEnds> World::channels() const
     for (const Rank& rank : ranks) {
         for (Index at = 0; at < rank.source->comms.size(); ++at) {
             const Comm& comm = rank.source->comms[at];
-            if (!comm.isPointToPoint() || comm.peer < 0 || std::ranges::binary_search(absent, comm.peer))
+            if (!comm.isPointToPoint() || comm.peer < 0)
                 continue;
             const std::string group = byGroup ? comm.group : "";
             if (comm.type == CommType::Send)

@@ -40,7 +40,7 @@ struct World {
     const Rank* find(int rank) const;
     /// For each member that is there, the indices of its comms that are collectives of the group.
     std::map<int, std::vector<Index>> collectivesOf(Index group) const;
-    /// Without those that lead to an absent rank.
+    /// Also those that lead to an absent rank.
     std::map<Channel, ChannelEnds> channels() const;
 };
 

@@ -1,6 +1,8 @@
 #include "core/target/AstraPlan.h"
 
 #include "core/base/Json.h"
+#include "core/base/Numbers.h"
+#include "core/replay/World.h"
 
 #include <fmt/format.h>
 #include <utility>
@@ -68,7 +70,8 @@ SimulatedComm replayed(const Comm& comm, const std::string& group)
             describe(comm.type)};
 }
 
-void adaptCollective(SimulatedComm& simulated, std::int64_t commonBytes, const std::string& number)
+/// A size stays as it is while some ranks are absent, since a later export will need it for their mean.
+void adaptCollective(SimulatedComm& simulated, std::int64_t commonBytes, const std::string& number, bool hasAllRanks)
 {
     Comm& comm = *simulated.comm;
     if (standIn(comm.type) != comm.type)
@@ -78,7 +81,8 @@ void adaptCollective(SimulatedComm& simulated, std::int64_t commonBytes, const s
         simulated.changes.push_back(fmt::format("an uneven {} has the {} size", describe(comm.type),
                                                 takesMean(comm.type) ? "ranks' mean" : "largest rank's"));
     comm.type = standIn(comm.type);
-    comm.bytes = std::max(commonBytes, comm.type == CommType::AllGather ? leastGathered : leastBytes);
+    const std::int64_t least = comm.type == CommType::AllGather ? leastGathered : leastBytes;
+    comm.bytes = hasAllRanks ? std::max(commonBytes, least) : commonBytes;
     if (comm.bytes != commonBytes && simulated.changes.empty())
         simulated.changes.push_back(fmt::format("a tiny {} was raised to {} bytes", describe(comm.type), comm.bytes));
     if (comm.group != number)
@@ -146,7 +150,8 @@ void adaptGroup(const World& world, Index group, const std::string& number, Astr
             SimulatedComm& simulated = plan.byRank[rank][own[at]];
             simulated = sizes[at].complete ? SimulatedComm{comm} : replayed(comm, number);
             if (sizes[at].complete)
-                adaptCollective(simulated, takesMean(comm.type) ? mean : sizes[at].largest, number);
+                adaptCollective(simulated, takesMean(comm.type) ? mean : sizes[at].largest, number,
+                                byRank.size() == world.groups[group].members.size());
         }
     }
 }

@@ -1,8 +1,12 @@
 #pragma once
 
-#include "core/replay/World.h"
+#include "core/trace/Comm.h"
+
+#include <optional>
 
 namespace tracemend {
+
+struct World;
 
 /// What was changed for the target, in words, and in how many nodes.
 using Adaptations = std::map<std::string, std::size_t>;

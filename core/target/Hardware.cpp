@@ -1,6 +1,6 @@
 #include "core/target/Hardware.h"
 
-#include "core/base/Text.h"
+#include "core/base/Format.h"
 
 #include <fmt/format.h>
 

@@ -4,6 +4,12 @@
 #include "core/base/Json.h"
 #include "core/import/read/RecordBatch.h"
 
+#include "chakra_et.pb.h"
+#include "core/base/Parallel.h"
+#include "core/base/SortedRows.h"
+#include "core/import/files/EtStream.h"
+#include "core/import/read/EtMessages.h"
+
 namespace tracemend {
 namespace {
 
@@ -25,10 +31,38 @@ std::int64_t partUpTo(std::int64_t whole, float share)
     return share >= 1 ? whole : std::llround(static_cast<double>(whole) * share);
 }
 
-std::optional<Cost> statedCost(const Json& node)
+std::optional<Cost> statedCost(std::string_view record)
 {
-    const auto bytes = integerOf(member(node, "tensor_size"));
-    return bytes ? std::optional(Cost{integerOf(member(node, "num_ops")).value_or(0), *bytes}) : std::nullopt;
+    EtNode node;
+    parseMessage(messageBody(record), node);
+    return tracemend::statedCost(node);
+}
+
+/// One thread's share of the nodes on the device.
+struct CostBatch {
+    std::span<const NodeIndex> nodes;
+    RecordBatch records;
+    KernelCosts::Cache cache;
+    std::vector<std::optional<Cost>> costs;
+};
+
+void findCosts(const Model& model, const KernelCosts& kernels, CostBatch& batch)
+{
+    const bool isStored = model.trace->graph.has_value();
+    std::vector<OpIndex> holders;
+    for (const NodeIndex node : batch.nodes) {
+        const OpIndex op = model.graph.node(node).op;
+        holders.push_back(isStored || !kernels.mayHaveCost(op) ? op : model.state.ops[op].parent);
+    }
+    batch.records.load(*model.trace, model.state.ops, holders);
+    batch.costs.assign(holders.size(), std::nullopt);
+    for (std::size_t slot = 0; slot < holders.size(); ++slot) {
+        const OpIndex op = model.graph.node(batch.nodes[slot]).op;
+        if (isStored)
+            batch.costs[slot] = statedCost(batch.records.text(slot));
+        else if (kernels.mayHaveCost(op))
+            batch.costs[slot] = kernels.costOf(op, batch.records.fields(slot), batch.cache);
+    }
 }
 
 } // namespace
@@ -126,11 +160,59 @@ std::optional<Cost> KernelCosts::costOf(OpIndex op, const RecordFields& record, 
     return Cost{partOf(known->second->operations), partOf(known->second->bytes)};
 }
 
+std::optional<Cost> NodeCosts::of(NodeIndex node) const
+{
+    const auto found = rowsWith(list, node, &std::pair<NodeIndex, Cost>::first);
+    return found.empty() ? std::nullopt : std::optional(found.front().second);
+}
+
+NodeCosts findNodeCosts(const Model& model, Progress& progress)
+{
+    const ByOp<bool> communicates = model.state.communicatingOps();
+    std::vector<NodeIndex> nodes;
+    model.graph.forEachNode([&](NodeIndex index, const Node& node, std::span<const Edge>) {
+        if (node.role == NodeRole::Op && model.state.ops[node.op].onDevice() && !communicates[node.op])
+            nodes.push_back(index);
+    });
+
+    progress.beginStage("Counting the kernels' work", nodes.size());
+    const KernelCosts kernels(model, progress);
+    std::span<const NodeIndex> left = nodes;
+    NodeCosts found;
+    runInOrder<CostBatch>(
+        [&](CostBatch& batch) {
+            constexpr std::size_t batchSize = 256;
+            batch.nodes = left.first(std::min(left.size(), batchSize));
+            left = left.subspan(batch.nodes.size());
+            progress.advance(batch.nodes.size());
+            return !batch.nodes.empty();
+        },
+        [&](CostBatch& batch) { findCosts(model, kernels, batch); },
+        [&](CostBatch& batch) {
+            for (std::size_t at = 0; at < batch.nodes.size(); ++at) {
+                found.totals.add(model.state.ops[model.graph.node(batch.nodes[at]).op].duration, batch.costs[at]);
+                if (batch.costs[at])
+                    found.list.emplace_back(batch.nodes[at], *batch.costs[at]);
+            }
+        });
+    return found;
+}
+
+std::optional<Cost> statedCost(const EtNode& node)
+{
+    const auto bytes = numberOf(node, "tensor_size");
+    if (!bytes || findAttribute(node, "cost_from_time"))
+        return std::nullopt;
+    // An export for ASTRA-sim gives one operation to a kernel that only moves data.
+    const std::int64_t operations = numberOf(node, "num_ops").value_or(0);
+    return Cost{operations > 1 ? operations : 0, *bytes};
+}
+
 std::optional<Cost> findCost(const Model& model, OpIndex op)
 {
     const Op& subject = model.state.ops[op];
     if (model.trace->graph)
-        return statedCost(model.trace->recordJson(subject));
+        return statedCost(model.trace->recordText(subject.record));
     if (!subject.onDevice() && !hasOperationCount(model.state.name(op)))
         return std::nullopt;
     const KernelCosts costs(model, Progress());

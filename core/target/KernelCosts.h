@@ -3,6 +3,10 @@
 #include "core/graph/Model.h"
 #include "core/target/OperatorCost.h"
 
+namespace ChakraProtoMsg {
+class Node;
+}
+
 namespace tracemend {
 
 struct RecordFields;
@@ -48,6 +52,20 @@ private:
     std::vector<Share> m_shares; ///< By device op.
     IndexedVector<NameId, bool> m_countedNames;
 };
+
+/// The known costs of the exported nodes that run on a device.
+struct NodeCosts {
+    std::vector<std::pair<NodeIndex, Cost>> list; ///< Sorted.
+    CostTotals totals;
+
+    std::optional<Cost> of(NodeIndex node) const;
+};
+
+/// Reads the record of each launcher. O(n).
+NodeCosts findNodeCosts(const Model& model, Progress& progress);
+
+/// What a node of an ET states, unless that was made from its time.
+std::optional<Cost> statedCost(const ChakraProtoMsg::Node& node);
 
 /// The cost of one op, as it is exported. O(n).
 std::optional<Cost> findCost(const Model& model, OpIndex op);

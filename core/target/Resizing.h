@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/replay/World.h"
 #include "core/target/AstraPlan.h"
 
 namespace tracemend {

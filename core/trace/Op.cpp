@@ -56,33 +56,6 @@ const char* describe(UnlinkCause cause)
     TRACEMEND_UNREACHABLE();
 }
 
-const char* describe(EdgeKind kind)
-{
-    switch (kind) {
-    case EdgeKind::Call:
-        return "call";
-    case EdgeKind::ProgramOrder:
-        return "program order";
-    case EdgeKind::Launch:
-        return "launch";
-    case EdgeKind::StreamOrder:
-        return "stream order";
-    case EdgeKind::StreamWait:
-        return "stream wait";
-    case EdgeKind::HostWait:
-        return "host wait";
-    case EdgeKind::HandOff:
-        return "thread hand-off";
-    case EdgeKind::Tensor:
-        return "tensor";
-    case EdgeKind::GroupOrder:
-        return "group order";
-    case EdgeKind::Data:
-        return "dependency";
-    }
-    TRACEMEND_UNREACHABLE();
-}
-
 const char* describe(EdgeOrigin origin)
 {
     switch (origin) {

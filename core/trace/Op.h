@@ -144,9 +144,38 @@ enum class EdgeKind : std::uint8_t {
     HandOff,
     GroupOrder,
     Tensor,
-    Data, ///< Stated by the input or by the user. It stays the last kind.
+    Data, ///< Stated by the input or by the user.
 };
-inline constexpr std::size_t edgeKindCount = static_cast<std::size_t>(EdgeKind::Data) + 1;
+
+/// A switch must have a case for every kind, so this knows them all.
+constexpr const char* describe(EdgeKind kind)
+{
+    switch (kind) {
+    case EdgeKind::Call:
+        return "call";
+    case EdgeKind::ProgramOrder:
+        return "program order";
+    case EdgeKind::Launch:
+        return "launch";
+    case EdgeKind::StreamOrder:
+        return "stream order";
+    case EdgeKind::StreamWait:
+        return "stream wait";
+    case EdgeKind::HostWait:
+        return "host wait";
+    case EdgeKind::HandOff:
+        return "thread hand-off";
+    case EdgeKind::Tensor:
+        return "tensor";
+    case EdgeKind::GroupOrder:
+        return "group order";
+    case EdgeKind::Data:
+        return "dependency";
+    }
+    return nullptr;
+}
+
+inline constexpr std::size_t edgeKindCount = countValues<EdgeKind>([](EdgeKind kind) { return describe(kind); });
 
 enum class EdgeOrigin : std::uint8_t {
     Recorded,
@@ -175,7 +204,7 @@ struct Dependency {
 
 const char* describe(Evidence evidence);
 const char* describe(UnlinkCause cause);
-const char* describe(EdgeKind kind);
+
 const char* describe(EdgeOrigin origin);
 
 } // namespace tracemend

@@ -8,6 +8,7 @@
 #include "core/trace/InputTraits.h"
 #include "core/trace/Names.h"
 #include "core/trace/Op.h"
+#include "core/trace/StoredNode.h"
 
 #include <optional>
 
@@ -28,7 +29,8 @@ struct DanglingDependency {
 
 /// The nodes and edges of an ET, numbered and paged as its graph is, so that the two share their memory.
 struct StoredGraph {
-    ByNode<OpIndex> ops; ///< in the order of their ids, and then of the file.
+    ByNode<OpIndex> ops; ///< In the order of their ids, and then of the file.
+    ByOp<StoredNode> nodes;
     std::vector<std::shared_ptr<EdgePage>> pages;
     bool anyBackwards = false; ///< Some node depends on itself or on a later one.
 

@@ -53,6 +53,7 @@ class Report(_AfterExport):
     ranks: list[Rank]
     together: dict[str, Any] | None
     notes: list[str]
+    caveats: list[str]
     repairs: list[dict[str, Any]]
     adaptations: list[dict[str, Any]]
     written: list[str]

@@ -34,6 +34,11 @@ class Usage(NamedTuple):
     peak_bytes: float
 
 
+def build_benchmarks() -> None:
+    """They are no part of the usual build."""
+    subprocess.run(["cmake", "--build", BIN.parent, "--target", "core-bench", "window-bench"], check=True)
+
+
 def files_of(source: Path) -> list[Path]:
     return sorted(source.iterdir()) if source.is_dir() else [source]
 
@@ -163,6 +168,7 @@ def main() -> None:
     parser.add_argument("--large", action="store_true", help="take 600 copies, which are 13 GB, in place of 50")
     parser.add_argument("--work", type=Path, help="keep the inputs in this folder, and use those that are there")
     options = parser.parse_args()
+    build_benchmarks()
     print(inputs.describe_source(), end="\n\n", flush=True)
     with tempfile.TemporaryDirectory() as scratch:
         benchmark = Benchmark(options.work or Path(scratch), Path(scratch))

@@ -9,18 +9,11 @@ target_compile_definitions(tracemend_core_test_support PUBLIC
 target_compile_options(tracemend_core_test_support PUBLIC -O0)
 compile_by_folder(tracemend_core_test_support)
 
-add_custom_target(core-tests)
-foreach(name LinkTest DiagnoseTest GraphTest RepairTest ResumeTest CancelTest RanksTest ExportTest
-        CommTest CallTreeTest WaitsTest MultiRankTest PredictionTest FilesTest TrimTest SimulatorTest RecordingsTest CorpusTest)
-    add_executable(${name} ${name}.cpp)
-    set_target_properties(${name} PROPERTIES AUTOMOC ON)
-    target_link_libraries(${name} PRIVATE tracemend_core_test_support)
-    add_test(NAME core/${name} COMMAND ${name})
-    set_tests_properties(core/${name} PROPERTIES SKIP_REGULAR_EXPRESSION "SKIP +: ${name}::initTestCase")
-    add_dependencies(core-tests ${name})
-endforeach()
-
-foreach(name LinkTest DiagnoseTest GraphTest CancelTest)
-    set_tests_properties(core/${name} PROPERTIES LABELS quick)
-    add_dependencies(quick-tests ${name})
-endforeach()
+# CI runs those with the label `quick` again under AddressSanitizer, and `threads` under ThreadSanitizer.
+add_test_program(quick-tests core LABEL quick SOURCES ../Main.cpp LIBRARIES tracemend_core_test_support
+    SUITES CancelTest DiagnoseTest GraphTest LinkTest SchedulerTest)
+add_test_program(thread-tests core LABEL threads SOURCES ../Main.cpp LIBRARIES tracemend_core_test_support
+    SUITES ThreadsTest)
+add_test_program(core-tests core SOURCES ../Main.cpp LIBRARIES tracemend_core_test_support
+    SUITES CallTreeTest CommTest CorpusTest ExportTest FilesTest MultiRankTest PredictionTest RanksTest RecordingsTest
+        RepairTest ReportTest ResumeTest SimulatorTest TrimTest WaitsTest)

@@ -1,3 +1,4 @@
+#include "tests/Suites.h"
 #include "tests/core/support/Checks.h"
 #include "tests/core/support/Corpus.h"
 #include "tests/core/support/Document.h"
@@ -99,5 +100,5 @@ private slots:
     }
 };
 
-QTEST_GUILESS_MAIN(CallTreeTest)
+TRACEMEND_SUITE(CallTreeTest)
 #include "CallTreeTest.moc"

@@ -5,6 +5,7 @@
 #include "core/import/read/DeviceReader.h"
 #include "core/import/read/LoadTrace.h"
 #include "core/present/TimelineRows.h"
+#include "tests/Suites.h"
 #include "tests/core/support/Document.h"
 #include "tests/core/support/Runs.h"
 
@@ -106,5 +107,5 @@ private slots:
     }
 };
 
-QTEST_APPLESS_MAIN(CancelTest)
+TRACEMEND_SUITE(CancelTest)
 #include "CancelTest.moc"

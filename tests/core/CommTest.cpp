@@ -1,4 +1,5 @@
 #include "core/import/comm/Libraries.h"
+#include "tests/Suites.h"
 #include "tests/core/support/Checks.h"
 #include "tests/core/support/Corpus.h"
 #include "tests/core/support/Document.h"
@@ -300,5 +301,5 @@ private slots:
     }
 };
 
-QTEST_GUILESS_MAIN(CommTest)
+TRACEMEND_SUITE(CommTest)
 #include "CommTest.moc"

@@ -1,5 +1,6 @@
 #include "tests/core/support/Corpus.h"
 #include "core/import/files/Pairing.h"
+#include "tests/Suites.h"
 #include "tests/core/support/Checks.h"
 #include "tests/core/support/Exports.h"
 #include "tests/core/support/RandomRepairs.h"
@@ -378,5 +379,5 @@ private slots:
     }
 };
 
-QTEST_GUILESS_MAIN(CorpusTest)
+TRACEMEND_SUITE(CorpusTest)
 #include "CorpusTest.moc"

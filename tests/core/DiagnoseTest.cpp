@@ -1,3 +1,4 @@
+#include "tests/Suites.h"
 #include "tests/core/support/Checks.h"
 #include "tests/core/support/Document.h"
 #include "tests/core/support/Runs.h"
@@ -246,5 +247,5 @@ private:
     Json m_linked;
 };
 
-QTEST_APPLESS_MAIN(DiagnoseTest)
+TRACEMEND_SUITE(DiagnoseTest)
 #include "DiagnoseTest.moc"

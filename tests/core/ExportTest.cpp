@@ -1,4 +1,5 @@
 #include "core/sample/Samples.h"
+#include "tests/Suites.h"
 #include "tests/core/support/Checks.h"
 #include "tests/core/support/Document.h"
 #include "tests/core/support/Runs.h"
@@ -272,5 +273,5 @@ private slots:
     }
 };
 
-QTEST_APPLESS_MAIN(ExportTest)
+TRACEMEND_SUITE(ExportTest)
 #include "ExportTest.moc"

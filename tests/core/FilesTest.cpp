@@ -1,4 +1,5 @@
 #include "core/base/OutputFile.h"
+#include "tests/Suites.h"
 #include "tests/core/support/Checks.h"
 #include "tests/core/support/Corpus.h"
 #include "tests/core/support/Document.h"
@@ -340,5 +341,5 @@ private slots:
     }
 };
 
-QTEST_GUILESS_MAIN(FilesTest)
+TRACEMEND_SUITE(FilesTest)
 #include "FilesTest.moc"

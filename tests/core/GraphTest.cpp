@@ -1,4 +1,5 @@
 #include "core/graph/Neighbours.h"
+#include "tests/Suites.h"
 #include "tests/core/support/Checks.h"
 #include "tests/core/support/Document.h"
 #include "tests/core/support/Runs.h"
@@ -196,13 +197,13 @@ private slots:
         for (Index iteration = 0; iteration < 3; ++iteration) {
             document.apply(makeTrim({.iterations = {{iteration, iteration}}}));
             const Et et = document.exported();
-            const ExportCounts& counts = document.summary().counts;
+            const RankCounts& counts = document.summary().counts;
             COMPARE(document.problems(), Strings{});
             COMPARE(et.faults(), Strings{});
-            COMPARE(ExportCounts::read(counts.host), whole.measuredNames(false).size());
-            COMPARE(ExportCounts::read(counts.device), whole.measuredNames(true).size());
-            COMPARE(ExportCounts::exported(counts.host), et.measuredNames(false).size());
-            COMPARE(ExportCounts::exported(counts.device), et.measuredNames(true).size());
+            COMPARE(counts.operators.read, whole.measuredNames(false).size());
+            COMPARE(counts.deviceOps.read, whole.measuredNames(true).size());
+            COMPARE(counts.operators.exported, et.measuredNames(false).size());
+            COMPARE(counts.deviceOps.exported, et.measuredNames(true).size());
             std::ranges::copy(et.measuredNames(false), std::back_inserter(operators));
             std::ranges::copy(et.measuredNames(true), std::back_inserter(kernels));
         }
@@ -211,5 +212,5 @@ private slots:
     }
 };
 
-QTEST_APPLESS_MAIN(GraphTest)
+TRACEMEND_SUITE(GraphTest)
 #include "GraphTest.moc"

@@ -1,3 +1,4 @@
+#include "tests/Suites.h"
 #include "tests/core/support/Checks.h"
 #include "tests/core/support/Document.h"
 #include "tests/core/support/Runs.h"
@@ -220,5 +221,5 @@ private slots:
     }
 };
 
-QTEST_APPLESS_MAIN(LinkTest)
+TRACEMEND_SUITE(LinkTest)
 #include "LinkTest.moc"

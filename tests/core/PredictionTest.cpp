@@ -1,3 +1,4 @@
+#include "tests/Suites.h"
 #include "tests/core/support/Checks.h"
 #include "tests/core/support/Cli.h"
 #include "tests/core/support/Runs.h"
@@ -205,5 +206,5 @@ private slots:
     }
 };
 
-QTEST_GUILESS_MAIN(PredictionTest)
+TRACEMEND_SUITE(PredictionTest)
 #include "PredictionTest.moc"

@@ -1,3 +1,4 @@
+#include "tests/Suites.h"
 #include "tests/core/support/Checks.h"
 #include "tests/core/support/Cli.h"
 #include "tests/core/support/Runs.h"
@@ -254,5 +255,6 @@ private slots:
     }
 };
 
-QTEST_APPLESS_MAIN(RanksTest)
+TRACEMEND_SUITE(RanksTest)
 #include "RanksTest.moc"
+#include "core/base/Numbers.h"

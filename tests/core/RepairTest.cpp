@@ -1,3 +1,4 @@
+#include "tests/Suites.h"
 #include "tests/core/support/Checks.h"
 #include "tests/core/support/RandomRepairs.h"
 
@@ -159,7 +160,7 @@ private slots:
         COMPARE(et.measuredNames(true), Strings{"gemm", "sum"});
         QVERIFY(et.dependsOn(et.named("sum"), et.named("gemm")));
         QVERIFY(et.dependsOn(et.named("aten::sum"), et.named("aten::addmm")));
-        COMPARE(document.summary().counts.host.at(static_cast<std::size_t>(ExportStatus::Dropped)), 1);
+        COMPARE(document.summary().counts.operators.leftOutAs("dropped"), 1);
     }
 
     void editedCommunicationIsExported()
@@ -311,5 +312,5 @@ private slots:
     }
 };
 
-QTEST_APPLESS_MAIN(RepairTest)
+TRACEMEND_SUITE(RepairTest)
 #include "RepairTest.moc"

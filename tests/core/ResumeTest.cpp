@@ -1,3 +1,4 @@
+#include "tests/Suites.h"
 #include "tests/core/support/Checks.h"
 #include "tests/core/support/RandomRepairs.h"
 
@@ -137,5 +138,5 @@ private slots:
     }
 };
 
-QTEST_APPLESS_MAIN(ResumeTest)
+TRACEMEND_SUITE(ResumeTest)
 #include "ResumeTest.moc"

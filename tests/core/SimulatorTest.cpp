@@ -1,4 +1,5 @@
 #include "core/target/OperatorCost.h"
+#include "tests/Suites.h"
 #include "tests/core/support/Checks.h"
 #include "tests/core/support/Cli.h"
 #include "tests/core/support/Corpus.h"
@@ -151,5 +152,5 @@ private slots:
     }
 };
 
-QTEST_GUILESS_MAIN(SimulatorTest)
+TRACEMEND_SUITE(SimulatorTest)
 #include "SimulatorTest.moc"

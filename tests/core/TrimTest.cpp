@@ -1,4 +1,5 @@
 #include "core/base/OutputFile.h"
+#include "tests/Suites.h"
 #include "tests/core/support/Checks.h"
 #include "tests/core/support/Cli.h"
 #include "tests/core/support/Corpus.h"
@@ -122,5 +123,5 @@ private slots:
     }
 };
 
-QTEST_GUILESS_MAIN(TrimTest)
+TRACEMEND_SUITE(TrimTest)
 #include "TrimTest.moc"

@@ -1,3 +1,4 @@
+#include "tests/Suites.h"
 #include "tests/core/support/Checks.h"
 #include "tests/core/support/Corpus.h"
 #include "tests/core/support/Document.h"
@@ -209,5 +210,5 @@ private slots:
     }
 };
 
-QTEST_GUILESS_MAIN(WaitsTest)
+TRACEMEND_SUITE(WaitsTest)
 #include "WaitsTest.moc"

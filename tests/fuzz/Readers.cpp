@@ -146,7 +146,7 @@ void analyseAndExport(const std::shared_ptr<const Trace>& trace, Repairs repairs
     if (anyError(analysis->summary->problems))
         return;
     OutputFile file(bench().path("output"));
-    writeEt(*analysis->model, file, progress);
+    writeEt(plainExport(*analysis->model, Progress()), file, progress);
     if (trace->traits.isPair && some % 4 == 0)
         writeLinkedJson(*analysis->model, file, progress);
 }
@@ -239,7 +239,7 @@ void writeSeeds(const Path& folder)
 
     const AnalysisPtr analysis = analyse(bench().pair, {}, nullptr, bench().progress);
     OutputFile et(folder / "et/own");
-    writeEt(*analysis->model, et, bench().progress);
+    writeEt(plainExport(*analysis->model, Progress()), et, bench().progress);
     et.commit();
     OutputFile linked(folder / "linked/own");
     writeLinkedJson(*analysis->model, linked, bench().progress);

@@ -1,3 +1,4 @@
+#include "tests/Suites.h"
 #include "tests/golden/Describe.h"
 #include "tests/golden/ScenarioTraces.h"
 
@@ -97,5 +98,5 @@ void GoldenTest::everyExpectedTextHasItsCase()
         QVERIFY2(names.contains(text.baseName()), qPrintable(text.fileName()));
 }
 
-QTEST_GUILESS_MAIN(GoldenTest)
+TRACEMEND_SUITE(GoldenTest)
 #include "GoldenTest.moc"

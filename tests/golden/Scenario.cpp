@@ -1,5 +1,7 @@
 #include "tests/golden/Scenario.h"
 
+#include "core/base/Numbers.h"
+
 #include <charconv>
 #include <fstream>
 #include <iomanip>

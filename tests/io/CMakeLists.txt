@@ -1,11 +1,3 @@
-add_library(tracemend_test_files STATIC Files.cpp)
-target_link_libraries(tracemend_test_files PUBLIC tracemend_commands Qt6::Test PRIVATE PkgConfig::isal)
-
-add_custom_target(io-tests)
-foreach(name DamageTest LimitsTest RecoveryTest SpellingTest)
-    add_executable(${name} ${name}.cpp)
-    set_target_properties(${name} PROPERTIES AUTOMOC ON)
-    target_link_libraries(${name} PRIVATE tracemend_test_files simdjson::simdjson)
-    add_test(NAME io/${name} COMMAND ${name})
-    add_dependencies(io-tests ${name})
-endforeach()
+add_test_program(io-tests io LABEL quick SOURCES ../Main.cpp Files.cpp
+    LIBRARIES tracemend_commands Qt6::Test PkgConfig::isal simdjson::simdjson
+    SUITES DamageTest LimitsTest RecoveryTest SpellingTest)

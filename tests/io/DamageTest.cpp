@@ -1,3 +1,4 @@
+#include "tests/Suites.h"
 #include "tests/io/Files.h"
 
 #include "core/base/Parallel.h"
@@ -316,5 +317,5 @@ private slots:
     }
 };
 
-QTEST_GUILESS_MAIN(DamageTest)
+TRACEMEND_SUITE(DamageTest)
 #include "DamageTest.moc"

@@ -1,3 +1,4 @@
+#include "tests/Suites.h"
 #include "tests/io/Files.h"
 
 #include "core/base/Limits.h"
@@ -142,10 +143,10 @@ private slots:
         const AnalysisPtr analysis = openTrace({folder.put("host", host), folder.put("device", device)});
         QCOMPARE(problemKinds(*analysis), QStringList());
         QCOMPARE(analysis->summary->linkedHostOps, depth);
-        QVERIFY(analysis->summary->nodes > depth);
+        QVERIFY(analysis->summary->counts.nodes > depth);
         OutputFile file(folder.path() / "deep.et");
         Progress progress;
-        writeEt(*analysis->model, file, progress);
+        writeEt(plainExport(*analysis->model, progress), file, progress);
         QVERIFY(fs::file_size(file.temporary()) > depth);
     }
 
@@ -261,7 +262,7 @@ private slots:
         QVERIFY(fs::remove(folder.path() / "host.0.json") && fs::remove(folder.path() / "device.0.json"));
         OutputFile file(folder.path() / "out.et");
         Progress progress;
-        writeEt(*analysis->model, file, progress);
+        writeEt(plainExport(*analysis->model, progress), file, progress);
         file.commit();
         QVERIFY(contentOf(file.target()) == contentOf(expected));
     }
@@ -296,5 +297,5 @@ private slots:
     }
 };
 
-QTEST_GUILESS_MAIN(LimitsTest)
+TRACEMEND_SUITE(LimitsTest)
 #include "LimitsTest.moc"

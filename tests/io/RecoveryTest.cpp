@@ -1,3 +1,4 @@
+#include "tests/Suites.h"
 #include "tests/io/Files.h"
 
 #include "core/base/Parallel.h"
@@ -294,5 +295,5 @@ private slots:
     }
 };
 
-QTEST_GUILESS_MAIN(RecoveryTest)
+TRACEMEND_SUITE(RecoveryTest)
 #include "RecoveryTest.moc"

@@ -1,3 +1,4 @@
+#include "tests/Suites.h"
 #include "tests/io/Files.h"
 
 #include "core/import/files/Pairing.h"
@@ -349,5 +350,6 @@ private slots:
     }
 };
 
-QTEST_GUILESS_MAIN(SpellingTest)
+TRACEMEND_SUITE(SpellingTest)
 #include "SpellingTest.moc"
+#include "core/base/Numbers.h"

@@ -68,7 +68,7 @@ class PackageTest(unittest.TestCase):
     def test_the_keywords_are_the_options(self):
         for function in (tracemend.check, tracemend.export, tracemend.collectives):
             listed = re.findall(r"^ +(?:-\w, ?)? *--([a-z-]+)", run(function.__name__, "--help"), re.MULTILINE)
-            options = {each.replace("-", "_") for each in listed} - {"help", "json", "report"}
+            options = {each.replace("-", "_") for each in listed} - {"help", "json", "report", "verbose"}
             self.assertEqual(set(inspect.signature(function).parameters) - {"inputs"}, options)
 
     @unittest.skipIf(sys.version_info < (3, 10), "this Python cannot evaluate the annotations")

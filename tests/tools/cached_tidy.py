@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Run clang-tidy on those sources that have not passed before exactly as they are now.
+"""Run clang-tidy on the units that include the given files, unless they have passed before exactly as they are now.
 
 A pass is an empty file in the user's cache folder. Its name is a hash of clang-tidy's version and options, the
 .clang-tidy files, the compile command, and the contents of the source and of all that it includes. Paths count from
@@ -35,12 +35,13 @@ def find_program(name: str) -> str | None:
     return shutil.which(f"{name}-14") or shutil.which(name)
 
 
-def read_commands(build: Path, sources: list[Path]) -> dict[Path, list[Command]]:
-    commands: dict[Path, list[Command]] = {source: [] for source in sources}
+def read_commands(build: Path) -> dict[Path, list[Command]]:
+    """Each unit of the build, but for what protoc, moc and rcc have generated."""
+    commands: dict[Path, list[Command]] = {}
     for command in json.loads((build / "compile_commands.json").read_text()):
-        source = Path(command["file"]).resolve()
-        if source in commands:
-            commands[source].append(command)
+        unit = Path(command["file"]).resolve()
+        if unit.is_file() and (unit.parent.name == "Unity" or not unit.is_relative_to(build.resolve())):
+            commands.setdefault(unit, []).append(command)
     return commands
 
 
@@ -99,12 +100,13 @@ def forget_unused_passes() -> None:
                 file.unlink()
 
 
-def check_all(tidy: str, build: Path, sources: list[Path], jobs: int) -> bool:
+def check_all(tidy: str, build: Path, files: list[Path], jobs: int) -> bool:
     began = time.time()
     about = subprocess.run([tidy, "--version"], capture_output=True, text=True, check=True).stdout
     version = " ".join(line for line in about.splitlines() if "version" in line)  # other lines name the processor
-    commands = read_commands(build, sources)
+    commands = read_commands(build)
     inputs = find_inputs([command for each in commands.values() for command in each], jobs)
+    sources = [unit for unit in commands if unit not in inputs or not inputs[unit].isdisjoint(files)]
     passes = {source: pass_file(version, commands[source], inputs[source]) for source in sources if source in inputs}
 
     def check(source: Path) -> bool:
@@ -124,7 +126,7 @@ def check_all(tidy: str, build: Path, sources: list[Path], jobs: int) -> bool:
         else:
             due.append(source)
     forget_unused_passes()
-    print(f"running clang-tidy on {len(due)} of {len(sources)} files; the others have passed as they are", flush=True)
+    print(f"running clang-tidy on {len(due)} of {len(sources)} units; the others have passed as they are", flush=True)
     with ThreadPoolExecutor(jobs) as pool:
         results = list(pool.map(check, due))
     return all(results)

@@ -1,10 +1,6 @@
-add_custom_target(window-tests)
-foreach(name WindowTest EditingTest InspectionTest TimelineTest WorkerTest)
-    add_executable(${name} ${name}.cpp WindowSuite.h)
-    set_target_properties(${name} PROPERTIES AUTOMOC ON)
-    target_link_libraries(${name} PRIVATE tracemend_window tracemend_core_test_support)
-    add_dependencies(${name} tracemend-layout)
-    add_test(NAME window/${name} COMMAND ${name})
-    set_tests_properties(window/${name} PROPERTIES ENVIRONMENT QT_QPA_PLATFORM=offscreen)
-    add_dependencies(window-tests ${name})
-endforeach()
+add_test_program(window-tests window SOURCES Main.cpp WindowSuite.h
+    LIBRARIES tracemend_window tracemend_core_test_support
+    SUITES EditingTest InspectionTest TimelineTest WindowTest WorkerTest)
+add_dependencies(window-tests tracemend-layout)
+get_directory_property(window_tests TESTS)
+set_tests_properties(${window_tests} PROPERTIES ENVIRONMENT QT_QPA_PLATFORM=offscreen)

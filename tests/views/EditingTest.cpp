@@ -1,5 +1,6 @@
 #include "core/sample/SyntheticRun.h"
 #include "tests/Spawn.h"
+#include "tests/Suites.h"
 #include "tests/views/Driver.h"
 #include "tests/views/WindowSuite.h"
 
@@ -240,8 +241,22 @@ private Q_SLOTS:
 
     void repairSurvivesSigkill()
     {
+        // The test runs itself again in a process of its own, which shares its folders, repairs and dies.
+        constexpr const char* sharedFolder = "TRACEMEND_DIE_IN";
+        if (qEnvironmentVariableIsSet(sharedFolder)) {
+            for (const char* variable : {"XDG_DATA_HOME", "XDG_CACHE_HOME"})
+                qputenv(variable, qgetenv(sharedFolder));
+            Driver victim;
+            victim.click("sampleButton");
+            victim.clickRow("problems", victim.problemRow("before recording"));
+            QTest::mouseClick(victim.find<QAbstractButton>("applySuggestion"), Qt::LeftButton);
+            std::raise(SIGKILL); // while the views are still catching up
+        }
+        qputenv(sharedFolder, qgetenv("XDG_DATA_HOME"));
         const std::string self = QCoreApplication::applicationFilePath().toStdString();
-        QCOMPARE(test::spawnAndWait({self, "--repair-and-die"}, "/dev/null", "/dev/null"), -SIGKILL);
+        const int status = test::spawnAndWait({self, "EditingTest", "repairSurvivesSigkill"}, "/dev/null", "/dev/null");
+        qunsetenv(sharedFolder);
+        QCOMPARE(status, -SIGKILL);
         Driver user;
         user.click("sampleButton");
         QCOMPARE(user.workspace().repairs().size(), 1U);
@@ -250,18 +265,6 @@ private Q_SLOTS:
     }
 };
 
-int main(int argc, char** argv)
-{
-    const TestApplication application(argc, argv);
-    if (QCoreApplication::arguments().contains("--repair-and-die")) {
-        Driver user;
-        user.click("sampleButton");
-        user.clickRow("problems", user.problemRow("before recording"));
-        QTest::mouseClick(user.find<QAbstractButton>("applySuggestion"), Qt::LeftButton);
-        std::raise(SIGKILL); // while the views are still catching up
-    }
-    EditingTest test;
-    return QTest::qExec(&test, argc, argv);
-}
+TRACEMEND_SUITE(EditingTest)
 
 #include "EditingTest.moc"

@@ -1,3 +1,4 @@
+#include "tests/Suites.h"
 #include "tests/core/support/Corpus.h"
 #include "tests/core/support/Runs.h"
 #include "tests/views/Driver.h"
@@ -430,6 +431,7 @@ private Q_SLOTS:
         run.op("aten::mm", "left", 10 * millisecond, 7).op("aten::mm", "right", 10 * millisecond, 8).syncDevice();
         Driver user;
         open(user, run);
+        user.workspace().apply({makeFillRanks(2)});
         user.click("exportButton");
         user.find<QComboBox>("target")->setCurrentIndex(1);
         Driver::settle();
@@ -476,11 +478,6 @@ private Q_SLOTS:
     }
 };
 
-int main(int argc, char** argv)
-{
-    const TestApplication application(argc, argv);
-    InspectionTest test;
-    return QTest::qExec(&test, argc, argv);
-}
+TRACEMEND_SUITE(InspectionTest)
 
 #include "InspectionTest.moc"

@@ -1,4 +1,5 @@
 #include "core/sample/SyntheticRun.h"
+#include "tests/Suites.h"
 #include "tests/views/Driver.h"
 #include "tests/views/WindowSuite.h"
 #include "views/dag/DagView.h"
@@ -96,11 +97,6 @@ private Q_SLOTS:
     }
 };
 
-int main(int argc, char** argv)
-{
-    const TestApplication application(argc, argv);
-    TimelineTest test;
-    return QTest::qExec(&test, argc, argv);
-}
+TRACEMEND_SUITE(TimelineTest)
 
 #include "TimelineTest.moc"

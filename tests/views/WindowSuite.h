@@ -10,21 +10,6 @@
 
 namespace tracemend {
 
-/// An application whose settings are apart from the user's.
-class TestApplication {
-public:
-    TestApplication(int& argc, char** argv)
-    {
-        qputenv("XDG_CONFIG_HOME", m_settings.path().toUtf8());
-        m_application.emplace(argc, argv);
-        QCoreApplication::setOrganizationName("tracemend");
-    }
-
-private:
-    QTemporaryDir m_settings;
-    std::optional<QApplication> m_application;
-};
-
 /// Gives each test an empty folder and the default settings.
 class WindowSuite : public QObject {
     Q_OBJECT

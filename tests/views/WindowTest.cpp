@@ -1,8 +1,9 @@
 #include "app/cli/Commands.h"
 #include "core/import/files/EtStream.h"
 #include "core/import/read/EtMessages.h"
-#include "core/job/Report.h"
+#include "core/job/FigureTexts.h"
 #include "core/sample/SyntheticRun.h"
+#include "tests/Suites.h"
 #include "tests/views/Driver.h"
 #include "tests/views/WindowSuite.h"
 #include "views/dag/DagView.h"
@@ -212,11 +213,6 @@ private Q_SLOTS:
     }
 };
 
-int main(int argc, char** argv)
-{
-    const TestApplication application(argc, argv);
-    WindowTest test;
-    return QTest::qExec(&test, argc, argv);
-}
+TRACEMEND_SUITE(WindowTest)
 
 #include "WindowTest.moc"

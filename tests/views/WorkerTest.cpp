@@ -1,3 +1,4 @@
+#include "tests/Suites.h"
 #include "tests/views/Driver.h"
 #include "tests/views/WindowSuite.h"
 
@@ -60,11 +61,6 @@ private Q_SLOTS:
     }
 };
 
-int main(int argc, char** argv)
-{
-    const TestApplication application(argc, argv);
-    WorkerTest test;
-    return QTest::qExec(&test, argc, argv);
-}
+TRACEMEND_SUITE(WorkerTest)
 
 #include "WorkerTest.moc"

@@ -1,6 +1,7 @@
 #include "views/common/Look.h"
 
 #include "core/base/Assert.h"
+#include "core/base/Format.h"
 #include "core/import/comm/Libraries.h"
 
 #include <QApplication>

@@ -94,7 +94,7 @@ QTreeView* makeTable(QAbstractItemModel* model, const char* objectName, int wide
     view->header()->setDefaultSectionSize(view->fontMetrics().horizontalAdvance("00000000000"));
     view->header()->setResizeContentsPrecision(30);
     view->header()->setSectionResizeMode(fits ? QHeaderView::ResizeToContents : QHeaderView::Interactive);
-    view->header()->setSectionResizeMode(wideColumn, QHeaderView::DurationOverride);
+    view->header()->setSectionResizeMode(wideColumn, QHeaderView::Stretch);
     return view;
 }
 

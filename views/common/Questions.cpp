@@ -1,5 +1,6 @@
 #include "views/common/Questions.h"
 
+#include "core/base/Format.h"
 #include "views/common/Look.h"
 
 #include <QMessageBox>

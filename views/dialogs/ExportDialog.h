@@ -5,14 +5,12 @@
 
 #include <QDialog>
 
-class QCheckBox;
-class QComboBox;
-class QFormLayout;
 class QLabel;
 class QLineEdit;
-class QSpinBox;
 
 namespace tracemend {
+
+class ExportForm;
 
 /// What to export and for whom, with what is exported and left out, the replay, whatever blocks it and the equivalent
 /// command.
@@ -24,29 +22,15 @@ public:
     void reject() override;
 
 private:
-    QFormLayout* makeForm();
-    JobOptions options() const;
-    /// Whether the repairs say more than the command line's options can.
-    bool needsRepairsFile() const;
-    QString repairsFileName() const;
-    QString commandLine() const;
     void refresh();
     void showDiagnostics(const JobDiagnostics& diagnostics);
-    /// Adds what the simulator will make of the ranks that are in memory. The export does so for all.
-    void predict(const JobDiagnostics& diagnostics);
-    void confirm();
+    /// Runs the job without writing, where its export differs from the graph that the window shows.
+    void preview();
     void start();
     void showResult(const JobResult& result, const Path& repairsPath);
 
     Workspace& m_workspace;
-    QLineEdit* m_prefix;
-    QComboBox* m_ranks;
-    QCheckBox* m_trims;
-    QSpinBox* m_first;
-    QSpinBox* m_last;
-    QSpinBox* m_worldSize;
-    QComboBox* m_target;
-    QCheckBox* m_dropHost;
+    ExportForm* m_form;
     PagedModel* m_countsModel;
     PagedModel* m_problemModel;
     QTreeView* m_problemView;
@@ -54,7 +38,7 @@ private:
     QLabel* m_status;
     QLineEdit* m_command;
     QPushButton* m_export;
-    Worker m_predictor;
+    Worker m_previewer;
     Worker m_worker;
 };
 

@@ -1,6 +1,8 @@
 #include "views/dialogs/RepairDialogs.h"
 
+#include "core/base/Format.h"
 #include "core/base/Limits.h"
+#include "core/base/Numbers.h"
 #include "views/common/Look.h"
 
 #include <QCheckBox>

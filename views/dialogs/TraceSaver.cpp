@@ -1,5 +1,6 @@
 #include "views/dialogs/TraceSaver.h"
 
+#include "core/base/Format.h"
 #include "core/job/JobTrim.h"
 #include "views/common/Look.h"
 #include "views/common/Questions.h"

@@ -1,5 +1,6 @@
 #include "views/inspector/Inspector.h"
 
+#include "core/base/Format.h"
 #include "core/base/Json.h"
 #include "core/diagnose/Dump.h"
 #include "views/actions/RepairActions.h"

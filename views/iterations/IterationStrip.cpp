@@ -1,6 +1,7 @@
 #include "views/iterations/IterationStrip.h"
 
-#include "core/job/Report.h"
+#include "core/base/Format.h"
+#include "core/job/FigureTexts.h"
 #include "views/common/Look.h"
 
 #include <QKeyEvent>

@@ -1,5 +1,6 @@
 #include "views/iterations/TrimBar.h"
 
+#include "core/base/Format.h"
 #include "views/common/Look.h"
 
 #include <QBoxLayout>

@@ -21,7 +21,7 @@ LinksView::LinksView(Workspace& workspace)
     m_records->setObjectName("records");
     m_records->setRootIsDecorated(false);
     m_records->setColumnCount(4);
-    m_records->header()->setSectionResizeMode(QHeaderView::DurationOverride);
+    m_records->header()->setSectionResizeMode(QHeaderView::Stretch);
     m_records->setMinimumHeight(60);
     m_records->hide();
 

@@ -12,7 +12,7 @@ DeadlockTable::DeadlockTable(Workspace& workspace)
     setEditTriggers(NoEditTriggers);
     setSelectionMode(SingleSelection);
     setToolTip(tr("Each transfer waits for the one in the next row, and the last for the first"));
-    horizontalHeader()->setSectionResizeMode(QHeaderView::DurationOverride);
+    horizontalHeader()->setSectionResizeMode(QHeaderView::Stretch);
     verticalHeader()->setDefaultSectionSize(fontMetrics().height() + 4);
     hide();
 

@@ -1,5 +1,6 @@
 #include "views/review/ReviewPanel.h"
 
+#include "core/base/Format.h"
 #include "views/common/Look.h"
 
 #include <QBoxLayout>
@@ -17,7 +18,7 @@ ReviewPanel::ReviewPanel(Workspace& workspace)
 {
     m_apply->setObjectName("applyReviewed");
     m_remark->setObjectName("reviewRemark");
-    m_view->header()->setSectionResizeMode(QHeaderView::DurationOverride);
+    m_view->header()->setSectionResizeMode(QHeaderView::Stretch);
     m_view->setTextElideMode(Qt::ElideMiddle);
     for (QLabel* label : {m_title, m_remark})
         label->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);

@@ -1,5 +1,6 @@
 #include "views/tables/CollectivesPanel.h"
 
+#include "core/base/Format.h"
 #include "core/job/MultiRankReport.h"
 #include "core/present/Description.h"
 #include "core/present/RelatedOps.h"

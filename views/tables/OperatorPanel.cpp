@@ -1,5 +1,6 @@
 #include "views/tables/OperatorPanel.h"
 
+#include "core/base/Format.h"
 #include "views/actions/RepairActions.h"
 #include "views/common/Look.h"
 

@@ -1,6 +1,7 @@
 #include "views/tables/Summaries.h"
 
-#include "core/job/Report.h"
+#include "core/base/Format.h"
+#include "core/job/FigureTexts.h"
 #include "views/common/Look.h"
 #include "views/common/PagedModel.h"
 
@@ -19,10 +20,11 @@ QString time(Nanos duration)
 QString summaryText(const Workspace& workspace)
 {
     const RankSummary& rank = *workspace.scene()->analysis->summary;
-    QStringList lines{QObject::tr("Operators: %1. Device ops: %2.")
-                          .arg(look::text(countsText(rank.counts.host)), look::text(countsText(rank.counts.device)))};
-    if (rank.commCounts.read() > 0)
-        lines << QObject::tr("Communication: %1.").arg(look::text(countsText(rank.commCounts)));
+    QStringList lines{
+        QObject::tr("Operators: %1. Device ops: %2.")
+            .arg(look::text(countsText(rank.counts.operators)), look::text(countsText(rank.counts.deviceOps)))};
+    if (rank.counts.communication.read > 0)
+        lines << QObject::tr("Communication: %1.").arg(look::text(countsText(rank.counts.communication)));
     if (rank.replayed)
         lines << QObject::tr("Critical path (C): host %1, compute %2, communication %3, gaps %4.")
                          .arg(time(rank.path.host), time(rank.path.compute), time(rank.path.communication),

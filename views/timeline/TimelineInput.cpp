@@ -1,5 +1,6 @@
 // What the keys and the mouse do in the timeline.
 
+#include "core/base/Format.h"
 #include "core/present/OpTable.h"
 #include "views/actions/RepairActions.h"
 #include "views/timeline/TimelineView.h"

@@ -23,17 +23,17 @@ void TimelineLayout::addRank(const ScenePtr& scene, Nanos offset, bool named)
     // Threads that run operators come first, then streams, then threads that only make calls.
     for (const int pass : {0, 1, 2}) {
         for (TrackIndex track{0}; track < trace.tracks.size(); ++track) {
-            const TrackRows& track = *scene->timeline.byTrack[track];
+            const TrackRows& drawn = *scene->timeline.byTrack[track];
             Band band{scene,  track,
                       offset, prefix + look::text(printable(scene->roles[track].title)),
                       {},     &scene->markers[track]};
-            band.hasFrames = !track.frames.empty();
+            band.hasFrames = !drawn.frames.empty();
             band.communicates = scene->roles[track].communicates;
-            for (const std::vector<Row>* rows : {&track.frames, &track.ops, &track.calls}) {
-                for (std::size_t row = 0; row < rows->size() && (showsFrames || rows != &track.frames); ++row)
+            for (const std::vector<Row>* rows : {&drawn.frames, &drawn.ops, &drawn.calls}) {
+                for (std::size_t row = 0; row < rows->size() && (showsFrames || rows != &drawn.frames); ++row)
                     band.rows.push_back(&(*rows)[row]);
             }
-            const int turn = trace.tracks[track].isStream ? 1 : track.ops.empty() ? 2 : 0;
+            const int turn = trace.tracks[track].isStream ? 1 : drawn.ops.empty() ? 2 : 0;
             if (turn == pass && (!band.rows.empty() || !band.markers->empty()))
                 m_bands.push_back(std::move(band));
         }

@@ -1,5 +1,7 @@
 #include "views/timeline/TimelinePainter.h"
 
+#include "core/base/Format.h"
+
 #include <QPainter>
 #include <QPainterPath>
 

@@ -59,7 +59,7 @@ void TimelinePanel::listTracks(QMenu& menu)
     menu.clear();
     const RankScene& scene = *m_workspace.scene();
     for (TrackIndex track{0}; track < scene.roles.size() && menu.actions().size() < longestMenu; ++track) {
-        if (const TrackRows& track = *scene.timeline.byTrack[track]; track.ops.empty() && track.calls.empty())
+        if (const TrackRows& rows = *scene.timeline.byTrack[track]; rows.ops.empty() && rows.calls.empty())
             continue;
         QAction* action = menu.addAction(look::plainCaption(look::text(printable(scene.roles[track].title))));
         action->setCheckable(true);

@@ -1,5 +1,7 @@
 #include "views/timeline/TimelineView.h"
 
+#include "core/base/Numbers.h"
+
 #include <QPainter>
 #include <QScrollBar>
 

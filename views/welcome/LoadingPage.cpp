@@ -1,5 +1,6 @@
 #include "views/welcome/LoadingPage.h"
 
+#include "core/base/Format.h"
 #include "core/present/Description.h"
 #include "views/common/Look.h"
 

@@ -1,5 +1,6 @@
 #include "views/workspace/Workspace.h"
 
+#include "core/base/Format.h"
 #include "core/present/RelatedOps.h"
 #include "views/common/Look.h"
 

@@ -101,12 +101,6 @@ OpIndex BuildInput::keptParent(OpIndex op) const
     return parent;
 }
 
-Nanos BuildInput::endOf(OpIndex op) const
-{
-    const auto earlier = std::ranges::lower_bound(waits->earlierEnds, std::pair(op, noTime));
-    return earlier != waits->earlierEnds.end() && earlier->first == op ? earlier->second : ops[op].end();
-}
-
 std::size_t BuildInput::length() const
 {
     std::size_t sum = schedule->byLaunch.size();

@@ -39,7 +39,7 @@ struct BuildInput {
     /// A device op itself if it is exported, else the last exported op ahead of it in its stream, or `none`.
     OpIndex standIn(OpIndex op) const { return standIns[op - schedule->deviceBegin]; }
     /// When a timed op on the host ends in the graph.
-    Nanos endOf(OpIndex op) const;
+    Nanos endOf(OpIndex op) const { return waits->endOf(op, ops); }
     /// The length of all sequences together.
     std::size_t length() const;
 };

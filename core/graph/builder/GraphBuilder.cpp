@@ -5,10 +5,10 @@
 #include "core/graph/FitGaps.h"
 #include "core/graph/builder/Resumption.h"
 #include "core/graph/builder/StreamChains.h"
+#include "core/graph/rules/GlooWaits.h"
 #include "core/graph/rules/ThreadHandOffs.h"
 #include "core/graph/rules/Thresholds.h"
 
-#include <deque>
 #include <numeric>
 
 namespace tracemend {
@@ -17,11 +17,24 @@ namespace {
 using Slot = DeviceSchedule::Slot;
 using Step = ThreadChain::Step;
 
+// The builder merges several sequences by time: each thread's operators and waits, and the launches of all streams.
+// It always takes the earliest step that is left, so whatever a node depends on has its node already, and the graph
+// comes out in the order of the export.
+//
+//   thread    [op a      [op b]      launch      ]   wait . . . . [op c]
+//   nodes     a -> b -> (a, continued) ------------------------> c
+//   stream                            \-> (gap) -> kernel ------/
+//
+// ThreadChain and StreamChains make the nodes of a thread and a stream. The rules have found most waits beforehand.
+// Those between threads depend on what is exported, so their rules are asked at each step.
+//
+// After each page the builder saves its state. The next build of the same trace begins at the last page before its
+// input differs, and stops once it is in a saved state again with the same input ahead; see Resumption.
 class Builder {
 public:
     Builder(const Trace& trace, BuildLog& log, Index pageFill)
         : m_input(log.input), m_ops(m_input.ops), m_trace(trace), m_build{trace, log},
-          m_launches(m_input.schedule->byLaunch), m_chainOf(trace.tracks.size()), m_pageFill(pageFill)
+          m_launches(m_input.schedule->byLaunch), m_threads(m_build), m_pageFill(pageFill)
     {
     }
 
@@ -34,10 +47,10 @@ public:
         graph.nodeOf[m_trace.process] = graph.add({noTime, 0, m_trace.process});
         m_build.state.threads.resize(m_input.frame.threads.size());
         for (Index number = 0; number < m_input.frame.threads.size(); ++number) {
-            ThreadChain& chain = m_chains.emplace_back(m_build, number);
-            m_chainOf[chain.track()] = &chain;
+            ThreadChain& chain = m_threads.chains.emplace_back(m_build, number);
+            m_threads.ofTrack[chain.track()] = &chain;
         }
-        m_main = m_chains.empty() ? nullptr : &m_chains[m_input.frame.main];
+        m_threads.main = m_threads.chains.empty() ? nullptr : &m_threads.chains[m_input.frame.main];
         m_streams.emplace(m_build);
         skipUnkeptLaunches();
         if (earlier && earlier->input.frame == m_input.frame) {
@@ -51,7 +64,7 @@ private:
     std::vector<Index> cursors() const
     {
         std::vector<Index> all;
-        for (const ThreadChain& chain : m_chains)
+        for (const ThreadChain& chain : m_threads.chains)
             all.insert(all.end(), {chain.cursors().first, chain.cursors().second});
         all.push_back(m_launch);
         return all;
@@ -61,7 +74,7 @@ private:
     {
         m_build.state = checkpoint.state; // of the same sizes, so that the chains' references hold
         auto cursor = checkpoint.cursors.begin();
-        for (ThreadChain& chain : m_chains) {
+        for (ThreadChain& chain : m_threads.chains) {
             chain.moveTo(cursor[0], cursor[1]);
             cursor += 2;
         }
@@ -130,9 +143,9 @@ private:
     bool build(const Progress& progress)
     {
         const auto order = [this](const ThreadChain* a, const ThreadChain* b) { return later(a, b); };
-        ThreadChain* current = m_build.state.current == none ? nullptr : &m_chains[m_build.state.current];
+        ThreadChain* current = m_build.state.current == none ? nullptr : &m_threads.chains[m_build.state.current];
         std::vector<ThreadChain*> waiting;
-        for (ThreadChain& chain : m_chains) {
+        for (ThreadChain& chain : m_threads.chains) {
             if (chain.nextStep() != Step::Done && &chain != current)
                 waiting.push_back(&chain);
         }
@@ -191,9 +204,9 @@ private:
 
     void addLaunch(const Slot& slot)
     {
-        ThreadChain* thread = slot.thread == none ? nullptr : m_chainOf[slot.thread];
+        ThreadChain* thread = slot.thread == none ? nullptr : m_threads.ofTrack[slot.thread];
         if (thread && slot.start != maxTime) {
-            findHandOff(*thread, slot.launched, nullptr);
+            findHandOff(m_threads, *thread, slot.launched, nullptr);
             noteActive(*thread);
         }
         m_streams->add(slot, thread && slot.start != maxTime ? thread->nodeAt(slot.launched) : none);
@@ -202,12 +215,12 @@ private:
     void takeStep(ThreadChain& chain)
     {
         if (chain.nextStep() == Step::BeginOp) {
-            beginOp(chain);
+            beginOperator(m_threads, *m_streams, chain);
             return;
         }
-        findHandOff(chain, chain.nextTime(), nullptr);
+        findHandOff(m_threads, chain, chain.nextTime(), nullptr);
         if (chain.nextStep() == Step::EndOp) {
-            endOp(chain);
+            endOperator(m_threads, chain);
         } else if (chain.nextStep() == Step::BeginWait) {
             Nanos blockedUntil = noTime;
             for (const OpIndex op : chain.nextWait().awaited)
@@ -223,166 +236,15 @@ private:
         }
     }
 
-    /// The thread that called a Gloo operator, which runs on a worker.
-    ThreadChain* callerOf(const Op& op) const
-    {
-        const TrackIndex track = op.parent == none ? none : m_ops[op.parent].track;
-        return track == none || track == op.track ? m_main : m_chainOf[track];
-    }
-
-    void beginOp(ThreadChain& chain)
-    {
-        const OpIndex index = chain.nextOp();
-        const Op& op = m_ops[index];
-        const bool transfers = m_trace.names.traits(op.name).gloo;
-        ThreadChain* caller = transfers && op.timed() ? callerOf(op) : nullptr;
-        const std::span<const Dependency> writers = rowsWith(m_input.waits->ofOperators, index, &Dependency::to);
-        const Nanos idleSince = chain.activity().mayBeWaiting ? chain.activity().idleSince : maxTime;
-        awaitWriters(chain, writers, idleSince, true);
-        if (const NodeIndex call = caller && caller != &chain ? caller->lastNodeOfCall(op.parent) : none; call != none)
-            followCall(chain, op.parent, call);
-        else
-            findHandOff(chain, chain.nextTime(), caller);
-        awaitWriters(chain, writers, idleSince, false);
-        if (!chain.unawaited().empty() && op.timed())
-            awaitTransfers(chain, index);
-        if (transfers) {
-            chain.nodeAt(chain.nextTime());
-            m_streams->followGroup(index, [&](const Edge& edge, Nanos) { chain.await(edge); });
-        }
-        chain.beginOp();
-        if (transfers)
-            m_streams->joinGroup(index);
-        if (!caller || caller == &chain)
-            return;
-        const bool blocksCaller = std::ranges::any_of(commsOf(m_input.comms, index), &Comm::blocksCaller);
-        if (!m_trace.names.traits(op.name).glooTransfer)
-            caller->unawaited().push_back({m_build.graph.nodeOf[index], m_input.endOf(index), blocksCaller});
-    }
-
-    void endOp(ThreadChain& chain)
-    {
-        const OpIndex index = chain.innermostOp();
-        chain.endOp();
-        const Op& op = m_ops[index];
-        if (m_usesGloo && m_trace.names.traits(op.name).commCall && op.timed())
-            chain.noteQueuedCall(index);
-        ThreadChain* caller = m_trace.names.traits(op.name).gloo && op.timed() ? callerOf(op) : nullptr;
-        if (!caller || caller == &chain)
-            return;
-        // What waits for a collective also waits for the operators inside it.
-        for (ThreadState::Transfer& transfer : caller->unawaited()) {
-            if (transfer.node == m_build.graph.nodeOf[index])
-                transfer.node = chain.nodeAt(chain.nextTime());
-        }
-    }
-
-    /// A Gloo operator follows its call, and nothing that the caller did while it was queued.
-    void followCall(ThreadChain& worker, OpIndex call, NodeIndex lastNode)
-    {
-        worker.block(std::min(m_ops[call].end(), worker.nextTime()));
-        worker.await({lastNode, EdgeKind::HandOff, EdgeOrigin::Program});
-        worker.wake(worker.nextTime());
-    }
-
-    /// Adds the edges from those Gloo operators that ended in the thread's idle interval, or else from the others.
-    void awaitWriters(ThreadChain& chain, std::span<const Dependency> writers, Nanos idleSince, bool blocking)
-    {
-        const auto counts = [&](const Dependency& wait) {
-            return m_build.graph.nodeOf[wait.from] != none && (m_input.endOf(wait.from) > idleSince) == blocking;
-        };
-        Nanos until = noTime;
-        for (const Dependency& wait : writers) {
-            if (counts(wait))
-                until = std::max(until, m_input.endOf(wait.from));
-        }
-        if (until == noTime)
-            return;
-        if (blocking)
-            chain.block(until);
-        else
-            chain.nodeAt(chain.nextTime());
-        for (const Dependency& wait : writers) {
-            if (counts(wait))
-                chain.await({m_build.graph.nodeOf[wait.from], wait.kind, wait.origin});
-        }
-    }
-
-    void awaitTransfers(ThreadChain& chain, OpIndex next)
-    {
-        const bool needsAll = needsFinishedTransfers(chain.activity(), m_trace.names, m_ops[next].name);
-        std::erase_if(chain.unawaited(), [&](const ThreadState::Transfer& transfer) {
-            if (transfer.end > chain.nextTime())
-                return false;
-            if (!transfer.blocksCaller && m_trace.traits.knowsTensors)
-                return true;
-            if (!transfer.blocksCaller && !needsAll)
-                return false;
-            chain.nodeAt(chain.nextTime());
-            chain.await(
-                {transfer.node, EdgeKind::HandOff, transfer.blocksCaller ? EdgeOrigin::Program : EdgeOrigin::Inferred});
-            return true;
-        });
-    }
-
-    /// The thread that ran last among those that can wake another.
-    ThreadChain* wakerOf(const ThreadChain& chain)
-    {
-        for (const Index number : m_build.state.active) {
-            if (number != chain.number() && canWake(m_chains[number].activity()))
-                return &m_chains[number];
-        }
-        return m_main;
-    }
-
-    /// Where a thread, idle until `time`, was waiting for others, this makes the wait an edge.
-    void findHandOff(ThreadChain& chain, Nanos time, ThreadChain* caller)
-    {
-        const ThreadActivity activity = chain.activity();
-        const bool woken = isWoken(activity, time, caller != nullptr);
-        if (!m_trace.traits.timesAreOwn || !mayHaveWaited(activity, time, woken))
-            return;
-
-        std::vector<std::pair<NodeIndex, Nanos>> sources;
-        if (woken) {
-            ThreadChain* waker = caller ? caller : wakerOf(chain);
-            if (waker != &chain && waker->activity().started)
-                sources.push_back(waker->handOver(time, true));
-            chain.wake(time);
-        }
-        for (const Index number : m_build.state.active) {
-            ThreadChain& other = m_chains[number];
-            if (!caller && &other != &chain && waitedFor(activity, other.activity(), time, m_trace.traits.knowsTensors))
-                sources.push_back(other.handOver(time, false));
-        }
-        // A worker may be busy with its next collective by now.
-        for (const ThreadState::Transfer& transfer : chain.unawaited()) {
-            const bool isDue = transfer.blocksCaller && transfer.end > activity.idleSince;
-            if (isDue || waitedForCollective(activity, transfer.end, time, m_trace.traits.knowsTensors))
-                sources.emplace_back(transfer.node, transfer.end);
-        }
-        std::erase_if(sources, [&](const auto& source) { return source.first == none || source.second > time; });
-        if (sources.empty())
-            return;
-
-        chain.block(std::ranges::max(sources, {}, &std::pair<NodeIndex, Nanos>::second).second);
-        for (const auto& source : sources)
-            chain.await({source.first, EdgeKind::HandOff, EdgeOrigin::Inferred});
-    }
-
     const BuildInput& m_input;
     const OpRows& m_ops;
     const Trace& m_trace;
     BuildContext m_build;
     std::span<const Slot* const> m_launches;
     Index m_launch = 0;
-    std::deque<ThreadChain> m_chains;
-    ByTrack<ThreadChain*> m_chainOf;
-    ThreadChain* m_main = nullptr;
+    Threads m_threads;
     std::optional<StreamChains> m_streams;
     std::optional<Resumption> m_resumption;
-    bool m_usesGloo = std::ranges::any_of(
-        m_trace.comms, [this](const Comm& comm) { return m_trace.names.traits(m_ops[comm.op].name).gloo; });
     Index m_pageFill;
     Index m_plannedPages = 0;
     std::optional<std::size_t> m_pageEnd; ///< How much input will be left then.

@@ -4,7 +4,7 @@
 
 namespace tracemend {
 
-/// The stretch of a sequence in which a build would see anything new.
+/// The part of a sequence in which a build would see anything new.
 struct Change {
     Index first = none;
     Index oldEnd = 0;

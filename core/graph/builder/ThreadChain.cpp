@@ -14,6 +14,12 @@ void BuildContext::addControlEdge(OpIndex parent, OpIndex op, EdgeKind kind, Edg
         graph.addEdge({graph.nodeOf[parent], kind, origin, true, !implied});
 }
 
+Threads::Threads(BuildContext& context) : build(context), ofTrack(context.trace.tracks.size())
+{
+    const auto isGloo = [this](const Comm& comm) { return build.trace.names.traits(build.ops[comm.op].name).gloo; };
+    usesGloo = std::ranges::any_of(build.trace.comms, isGloo);
+}
+
 ThreadChain::ThreadChain(BuildContext& build, Index number)
     : m_build(build), m_state(build.state.threads[number]), m_number(number),
       m_track(build.input.frame.threads[number]), m_lastTime(build.input.frame.lastTimes[number]),

@@ -3,6 +3,8 @@
 #include "core/graph/builder/BuildLog.h"
 #include "core/graph/rules/ThreadHandOffs.h"
 
+#include <deque>
+
 namespace tracemend {
 
 /// What the chains of one build share.
@@ -93,6 +95,17 @@ private:
     std::span<const HostWait> m_waits;
     Index m_entry = 0;
     Index m_wait = 0;
+};
+
+/// The chains of all threads.
+struct Threads {
+    explicit Threads(BuildContext& context);
+
+    BuildContext& build;
+    std::deque<ThreadChain> chains;
+    ByTrack<ThreadChain*> ofTrack;
+    ThreadChain* main = nullptr;
+    bool usesGloo = false;
 };
 
 } // namespace tracemend

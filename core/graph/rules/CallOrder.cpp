@@ -15,7 +15,7 @@ public:
 
     CallOrder run()
     {
-        std::vector<OpIndex> tops;
+        std::vector<OpIndex> outermost;
         std::vector<Index> sizes(m_trace.tracks.size());
         for (auto at = m_trace.byId.rbegin(); at != m_trace.byId.rend(); ++at) {
             m_progress.check();
@@ -24,7 +24,7 @@ public:
                 continue;
             ++sizes[op.track];
             if (op.parent == none || m_ops[op.parent].track != op.track || m_ops[op.parent].isRoot())
-                tops.push_back(*at);
+                outermost.push_back(*at);
             else
                 m_nextSibling[*at] = std::exchange(m_firstChild[op.parent], *at);
         }
@@ -32,9 +32,9 @@ public:
         for (TrackIndex track{0}; track < sizes.size(); ++track)
             m_order.byTrack[track].reserve(sizes[track]);
         for (const bool roots : {true, false}) {
-            for (auto top = tops.rbegin(); top != tops.rend(); ++top) {
-                if (m_ops[*top].isRoot() == roots)
-                    walk(*top);
+            for (auto first = outermost.rbegin(); first != outermost.rend(); ++first) {
+                if (m_ops[*first].isRoot() == roots)
+                    walk(*first);
             }
         }
         for (const OpIndex op : m_trace.byId) {
@@ -45,12 +45,12 @@ public:
     }
 
 private:
-    void walk(OpIndex top)
+    void walk(OpIndex first)
     {
-        std::vector<CallOrder::Entry>& entries = m_order.byTrack[m_ops[top].track];
-        m_seen[top] = true;
-        entries.push_back({top, 0});
-        m_pending.assign(1, m_firstChild[top]);
+        std::vector<CallOrder::Entry>& entries = m_order.byTrack[m_ops[first].track];
+        m_seen[first] = true;
+        entries.push_back({first, 0});
+        m_pending.assign(1, m_firstChild[first]);
         while (!m_pending.empty()) {
             m_progress.check();
             const OpIndex op = m_pending.back();
@@ -67,7 +67,9 @@ private:
         }
     }
 
-    /// An op that no top reaches hangs from a loop of parents. Floyd's method finds a member of it.
+    /// Damaged input can make operators each other's ancestors. Neither they nor what they call lie under an outermost
+    /// operator, so the walks have missed them. This follows the parents of such an op at two speeds until both meet,
+    /// which is inside the loop, and walks from the member with the lowest id.
     void enterLoop(OpIndex op)
     {
         OpIndex fast = m_ops[op].parent;

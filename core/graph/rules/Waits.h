@@ -24,6 +24,9 @@ struct Waits {
     ByTrack<std::vector<HostWait>> ofThreads; ///< In order of time; none overlap.
     /// Gloo operators that were over before their events ended, and by when. Sorted.
     std::vector<std::pair<OpIndex, Nanos>> earlierEnds;
+
+    /// When a timed op ends in the graph.
+    Nanos endOf(OpIndex op, const OpRows& ops) const;
 };
 
 /// Runs every rule. O(n log n).

@@ -1,7 +1,7 @@
 #include "core/import/comm/CommEvidence.h"
 
 #include "core/base/Limits.h"
-#include "core/import/read/HostFields.h"
+#include "core/import/read/HostRecord.h"
 #include "core/import/read/ProcessGroups.h"
 #include "core/trace/ElementSize.h"
 

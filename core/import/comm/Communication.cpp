@@ -5,7 +5,7 @@
 #include "core/import/comm/DeviceWork.h"
 #include "core/import/comm/GlooWork.h"
 #include "core/import/comm/GroupChoice.h"
-#include "core/import/read/HostFields.h"
+#include "core/import/read/HostRecord.h"
 #include "core/import/read/ProcessGroups.h"
 
 #include <set>

@@ -1,6 +1,6 @@
 #include "core/import/comm/GlooWork.h"
 
-#include "core/import/read/HostFields.h"
+#include "core/import/read/HostRecord.h"
 
 #include <deque>
 #include <set>

@@ -1,5 +1,6 @@
 #include "core/import/files/Collecting.h"
 
+#include "core/base/Format.h"
 #include "core/base/Text.h"
 
 #include <fmt/format.h>

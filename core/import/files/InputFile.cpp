@@ -8,6 +8,7 @@
 #include "core/import/files/RecordSearch.h"
 
 #include "chakra_et.pb.h"
+#include "core/base/Numbers.h"
 
 namespace tracemend {
 namespace {

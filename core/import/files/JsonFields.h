@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/base/JsonText.h"
+#include "core/base/Numbers.h"
 #include "core/base/Text.h"
 
 #include <simdjson.h>

@@ -1,6 +1,7 @@
 #include "core/import/files/Pairing.h"
 
 #include "core/base/Limits.h"
+#include "core/base/Numbers.h"
 #include "core/base/Text.h"
 #include "core/import/files/Collecting.h"
 

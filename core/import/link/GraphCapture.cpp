@@ -1,5 +1,7 @@
 #include "core/import/link/GraphCapture.h"
 
+#include "core/base/Format.h"
+
 #include <fmt/format.h>
 
 namespace tracemend {

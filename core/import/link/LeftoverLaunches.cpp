@@ -1,5 +1,6 @@
 #include "core/import/link/LeftoverLaunches.h"
 
+#include "core/base/Format.h"
 #include "core/import/comm/Libraries.h"
 
 #include <fmt/format.h>

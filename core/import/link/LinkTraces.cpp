@@ -10,7 +10,7 @@
 #include "core/import/link/NestByTime.h"
 #include "core/import/link/TensorFlows.h"
 #include "core/import/link/UnrecordedOperators.h"
-#include "core/import/read/HostFields.h"
+#include "core/import/read/HostRecord.h"
 
 #include <fmt/format.h>
 #include <utility>

@@ -260,52 +260,51 @@ private:
                 m_links.link(op, events[anchor.right],
                              m_keys[op].sequence < 0 ? Evidence::Structure : Evidence::SequenceNumber);
         }
-        DurationOverride stretch;
+        Segment segment;
         Pairing from{0, 0};
         for (const Pairing& anchor : anchors) {
             const bool first = &anchor == anchors.data();
-            alignStretch(ops.subspan(from.left, anchor.left - from.left),
-                         events.subspan(from.right, anchor.right - from.right), first, stretch);
+            alignSegment(ops.subspan(from.left, anchor.left - from.left),
+                         events.subspan(from.right, anchor.right - from.right), first, segment);
             from = {anchor.left + 1, anchor.right + 1};
         }
-        alignStretch(ops.subspan(from.left), events.subspan(from.right), false, stretch);
+        alignSegment(ops.subspan(from.left), events.subspan(from.right), false, segment);
     }
 
-    struct DurationOverride {
+    struct Segment {
         Records ops;
         Rows events, opTokens, eventTokens;
     };
 
     /// What lies before the first anchor is aligned backwards from it, since the traces need not start together.
-    void alignStretch(std::span<const OpIndex> ops, std::span<const Index> events, bool backwards,
-                      DurationOverride& stretch)
+    void alignSegment(std::span<const OpIndex> ops, std::span<const Index> events, bool backwards, Segment& segment)
     {
         m_input.progress.check();
         if (ops.empty() || events.empty())
             return;
-        stretch.ops.clear();
-        stretch.events.clear();
-        std::ranges::copy_if(ops, std::back_inserter(stretch.ops),
+        segment.ops.clear();
+        segment.events.clear();
+        std::ranges::copy_if(ops, std::back_inserter(segment.ops),
                              [&](OpIndex op) { return m_links.eventOf[op] == none; });
         // A trusted id that found no record says that the host trace does not have this event.
-        std::ranges::copy_if(events, std::back_inserter(stretch.events), [&](Index event) {
+        std::ranges::copy_if(events, std::back_inserter(segment.events), [&](Index event) {
             return m_links.opOf[event] == none && (!m_findings.idsTrusted || m_events[event].key == noId);
         });
         if (backwards) {
-            std::ranges::reverse(stretch.ops);
-            std::ranges::reverse(stretch.events);
+            std::ranges::reverse(segment.ops);
+            std::ranges::reverse(segment.events);
         }
-        stretch.opTokens.clear();
-        stretch.eventTokens.clear();
-        for (const OpIndex op : stretch.ops)
-            stretch.opTokens.push_back(m_input.match.token(m_ops[op].name));
-        for (const Index event : stretch.events)
-            stretch.eventTokens.push_back(
+        segment.opTokens.clear();
+        segment.eventTokens.clear();
+        for (const OpIndex op : segment.ops)
+            segment.opTokens.push_back(m_input.match.token(m_ops[op].name));
+        for (const Index event : segment.events)
+            segment.eventTokens.push_back(
                 m_events[event].name == m_unknown ? none : m_input.match.token(m_events[event].name));
-        alignSequences(stretch.opTokens, stretch.eventTokens, [&](Index left, Index right) {
+        alignSequences(segment.opTokens, segment.eventTokens, [&](Index left, Index right) {
             m_input.progress.check();
-            const OpIndex op = stretch.ops[left];
-            const Index event = stretch.events[right];
+            const OpIndex op = segment.ops[left];
+            const Index event = segment.events[right];
             if (contradicted(op, event))
                 return false;
             m_links.link(op, event, Evidence::Structure);

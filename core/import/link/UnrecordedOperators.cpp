@@ -1,5 +1,7 @@
 #include "core/import/link/UnrecordedOperators.h"
 
+#include "core/base/Format.h"
+
 #include <fmt/format.h>
 
 #include <map>

@@ -1,7 +1,9 @@
 #include "core/import/read/DeviceReader.h"
 
+#include "core/base/Format.h"
 #include "core/base/Json.h"
 #include "core/base/Limits.h"
+#include "core/base/Numbers.h"
 #include "core/import/files/RecordStream.h"
 
 #include <map>

@@ -9,6 +9,7 @@
 #include "core/import/read/ProcessGroups.h"
 
 #include "chakra_et.pb.h"
+#include "core/base/Format.h"
 
 #include <fmt/format.h>
 #include <utility>
@@ -18,6 +19,7 @@ namespace {
 
 struct Row {
     Op op; ///< `track` is the number of the stream or the thread, until tracks are made.
+    StoredNode stored;
     std::uint64_t correlation = noId;
     Index controlCount = 0;
     Index dataCount = 0;
@@ -37,17 +39,18 @@ struct Batch {
 
 struct Attributes {
     std::optional<std::int64_t> onHost, thread, stream, start, duration, correlation, scope;
-    std::optional<std::int64_t> commType, bytes, source, destination, tag, uneven, groupId;
+    std::optional<std::int64_t> commType, bytes, source, destination, tag, uneven, groupId, part, tensorSize;
     std::string_view origin, group, incomplete, inputSplits, outputSplits;
 
     explicit Attributes(const EtNode& node)
     {
         const std::pair<std::string_view, std::optional<std::int64_t>*> numbers[] = {
-            {"is_cpu_op", &onHost},   {"tid", &thread},           {"stream", &stream},
-            {"start_ns", &start},     {"duration_ns", &duration}, {"correlation", &correlation},
-            {"scope", &scope},        {"comm_type", &commType},   {"comm_size", &bytes},
-            {"comm_src", &source},    {"comm_dst", &destination}, {"comm_tag", &tag},
-            {"comm_uneven", &uneven}, {"pg_id", &groupId}};
+            {"is_cpu_op", &onHost},      {"tid", &thread},           {"stream", &stream},
+            {"start_ns", &start},        {"duration_ns", &duration}, {"correlation", &correlation},
+            {"scope", &scope},           {"comm_type", &commType},   {"comm_size", &bytes},
+            {"comm_src", &source},       {"comm_dst", &destination}, {"comm_tag", &tag},
+            {"comm_uneven", &uneven},    {"pg_id", &groupId},        {"comm_part", &part},
+            {"tensor_size", &tensorSize}};
         const std::pair<std::string_view, std::string_view*> texts[] = {{"origin", &origin},
                                                                         {"pg_name", &group},
                                                                         {"comm_incomplete", &incomplete},
@@ -103,6 +106,32 @@ std::optional<Comm> commOf(const EtNode& node, const Attributes& attributes)
     return comm;
 }
 
+/// The older feeder reads one type of each attribute, and takes any other for 0.
+bool hasOtherType(const EtAttribute& attribute)
+{
+    static constexpr std::pair<std::string_view, EtAttribute::ValueCase> types[] = {
+        {"is_cpu_op", EtAttribute::kBoolVal},     {"num_ops", EtAttribute::kInt64Val},
+        {"tensor_size", EtAttribute::kUint64Val}, {"comm_type", EtAttribute::kInt64Val},
+        {"comm_size", EtAttribute::kInt64Val},    {"comm_src", EtAttribute::kInt32Val},
+        {"comm_dst", EtAttribute::kInt32Val},     {"comm_tag", EtAttribute::kInt32Val},
+        {"pg_name", EtAttribute::kStringVal}};
+    return std::ranges::any_of(types, [&](const auto& known) {
+        return known.first == attribute.name() && known.second != attribute.value_case();
+    });
+}
+
+StoredNode storedNodeOf(const EtNode& node, const Attributes& attributes, Nanos duration)
+{
+    const Nanos micros = fromMicros(node.duration_micros(), maxDuration) / microsecond;
+    return {.type = ChakraProtoMsg::NodeType_IsValid(node.type()) ? static_cast<EtNodeType>(node.type())
+                                                                  : EtNodeType::Invalid,
+            .rounding = static_cast<std::int8_t>(micros - nearestMicros(duration)),
+            .onHost = attributes.onHost.value_or(0) != 0,
+            .inStream = !attributes.part && (attributes.stream || attributes.thread),
+            .hasSize = attributes.tensorSize.has_value(),
+            .hasOtherTypes = std::ranges::any_of(node.attr(), hasOtherType)};
+}
+
 Row rowOf(const EtNode& node, const Attributes& attributes)
 {
     Row row;
@@ -130,6 +159,7 @@ Row rowOf(const EtNode& node, const Attributes& attributes)
     const bool inStream = !onHost && !op.isRoot();
     const std::int64_t track = inStream && attributes.stream ? *attributes.stream : attributes.thread.value_or(0);
     op.track = TrackIndex(static_cast<Index>(track) << 1 | (inStream ? 1 : 0));
+    row.stored = storedNodeOf(node, attributes, op.duration);
     row.correlation = static_cast<std::uint64_t>(attributes.correlation.value_or(-1));
     row.controlCount = static_cast<Index>(node.ctrl_deps_size());
     row.dataCount = static_cast<Index>(node.data_deps_size());
@@ -176,7 +206,8 @@ public:
         for (const Row& row : batch.rows) {
             end += row.controlCount + row.dataCount;
             const bool onDevice = row.op.onDevice();
-            m_rows.append({(onDevice ? m_deviceOps : m_trace.ops).append(row.op), row.controlCount, end, onDevice});
+            m_rows.append(
+                {(onDevice ? m_deviceOps : m_trace.ops).append(row.op), row.controlCount, end, row.stored, onDevice});
             if (onDevice)
                 m_trace.launches.push_back({row.correlation});
             m_tracks.try_emplace({row.op.track & 1, row.op.track >> 1}, none);
@@ -199,6 +230,9 @@ public:
             Op& op = m_trace.ops.edit(index);
             op.track = m_tracks.at({op.track & 1, op.track >> 1});
         }
+        m_trace.graph->nodes.resize(m_rows.size());
+        for (Index row = 0; row < m_rows.size(); ++row)
+            m_trace.graph->nodes[opOf(row)] = m_rows[row].stored;
         for (Comm& comm : m_trace.comms)
             comm.op = opOf(comm.op);
         std::ranges::stable_sort(m_trace.comms, {}, &Comm::op);
@@ -215,6 +249,7 @@ private:
         Index nth = 0;
         Index controlCount = 0;
         Index dependenciesEnd = 0; ///< In `m_dependencies`.
+        StoredNode stored;
         bool onDevice = false;
     };
 

@@ -1,7 +1,9 @@
 #include "core/import/read/RecordBatch.h"
 
 #include "core/base/JsonMender.h"
+#include "core/base/Numbers.h"
 #include "core/import/files/JsonFields.h"
+#include "core/import/read/HostRecordDecoder.h"
 
 #include <fmt/format.h>
 
@@ -37,37 +39,30 @@ struct RecordBatch::Parser {
         return true;
     }
 
-    void readAttributes(Value& list) const
+    static std::string_view token(Value& value, std::size_t /*depth*/) { return fields::raw(value); }
+
+    void part(bool isOutput, HostPart part, Value& value, std::size_t /*depth*/) const
     {
-        for (Value item : list.get_array()) {
-            std::string_view name;
-            std::string_view type = "\"string\"";
-            std::string_view text = "null";
-            fields::forEach(item.get_object(), [&](Key key, Value& value) {
-                if (is(key, "name"))
-                    name = fields::raw(value);
-                else if (is(key, "value"))
-                    text = fields::raw(value);
-                else if (withOthers && is(key, "type"))
-                    type = fields::raw(value);
-            });
-            if (!setAttribute(unquoted(name), text) && withOthers && !name.empty())
-                out->otherAttributes.insert(out->otherAttributes.end(), {name, type, text});
-        }
+        if (part == HostPart::Strides)
+            out->strides[isOutput ? 1 : 0] = fields::raw(value);
+        else
+            (isOutput ? out->outputs : out->inputs)[static_cast<std::size_t>(part)] = fields::raw(value);
     }
 
-    static void readSide(Value& side, std::array<std::string_view, 3>& parts, std::string_view& strides)
+    void attribute(std::string_view name, std::string_view type, std::string_view content) const
     {
-        if (!fields::isObject(side)) {
-            parts[0] = fields::raw(side);
-            return;
-        }
-        fields::forEach(side.get_object(), [&](Key key, Value& value) {
-            if (is(key, "values") || is(key, "shapes") || is(key, "types"))
-                parts[is(key, "values") ? 0 : is(key, "shapes") ? 1 : 2] = fields::raw(value);
-            else if (is(key, "strides"))
-                strides = fields::raw(value);
-        });
+        content = content.empty() ? "null" : content;
+        if (!setAttribute(unquoted(name), content) && withOthers && !name.empty())
+            out->otherAttributes.insert(out->otherAttributes.end(),
+                                        {name, type.empty() ? "\"string\"" : type, content});
+    }
+
+    void field(Key key, Value& value) const
+    {
+        if (is(key, "cat"))
+            out->category = unquoted(fields::raw(value));
+        else
+            setAttribute(fields::keyText(key), fields::raw(value));
     }
 
     void readArgument(Key key, Value& value) const
@@ -81,26 +76,14 @@ struct RecordBatch::Parser {
                          fields::raw(value));
     }
 
-    void readField(Key key, Value& value, bool isEvent) const
+    void readEvent(fields::Object event) const
     {
-        if (is(key, "cat")) {
-            out->category = unquoted(fields::raw(value));
-        } else if (isEvent) {
-            if (is(key, "args") && fields::isObject(value))
+        fields::forEach(event, [this](Key key, Value& value) {
+            if (is(key, "cat"))
+                field(key, value);
+            else if (is(key, "args") && fields::isObject(value))
                 fields::forEach(value.get_object(), [this](Key name, Value& content) { readArgument(name, content); });
-        } else if (is(key, "inputs")) {
-            readSide(value, out->inputs, out->strides[0]);
-        } else if (is(key, "outputs")) {
-            readSide(value, out->outputs, out->strides[1]);
-        } else if (is(key, "attrs") && fields::isArray(value)) {
-            readAttributes(value);
-        } else if (is(key, "input_shapes") || is(key, "input_types")) {
-            out->inputs[is(key, "input_shapes") ? 1 : 2] = fields::raw(value);
-        } else if (is(key, "output_shapes") || is(key, "output_types")) {
-            out->outputs[is(key, "output_shapes") ? 1 : 2] = fields::raw(value);
-        } else {
-            setAttribute(fields::keyText(key), fields::raw(value));
-        }
+        });
     }
 };
 
@@ -170,8 +153,10 @@ const RecordFields& RecordBatch::fields(std::size_t slot, bool withOtherAttribut
     try {
         simdjson::ondemand::document document =
             m_parser->json.iterate(json.data(), json.size(), json.size() + simdjson::SIMDJSON_PADDING);
-        fields::forEach(document.get_object(),
-                        [&](Key key, Value& value) { m_parser->readField(key, value, !op.record); });
+        if (op.record)
+            decodeHostRecord(document.get_object(), *m_parser);
+        else
+            m_parser->readEvent(document.get_object());
     } catch (const simdjson::simdjson_error&) {
         throw Failure(fmt::format("the record of {} is no longer what was read; has its file changed?",
                                   shortened(m_trace->names[op.name])));

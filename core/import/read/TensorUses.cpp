@@ -1,6 +1,7 @@
 #include "core/import/read/TensorUses.h"
 
 #include "core/base/Limits.h"
+#include "core/base/Numbers.h"
 
 #include <algorithm>
 #include <array>
@@ -61,31 +62,19 @@ void readArgument(fields::Value& value, const TensorUse& use, std::size_t depth,
         addTensor(cells, use, uses);
 }
 
-void readArguments(fields::Value& list, bool isOutput, std::size_t depth, std::vector<TensorUse>& uses)
+} // namespace
+
+void readTensorUses(fields::Value& values, bool isOutput, std::size_t depth, std::vector<TensorUse>& uses)
 {
-    if (!fields::isArray(list)) {
-        fields::scalar(list, depth);
+    if (!fields::isArray(values)) {
+        fields::scalar(values, depth);
         return;
     }
     TensorUse use{.isInput = !isOutput, .isOutput = isOutput, .inFirstArgument = !isOutput};
-    for (fields::Value argument : list.get_array()) {
+    for (fields::Value argument : values.get_array()) {
         readArgument(argument, use, depth + 1, uses);
         use.inFirstArgument = false;
     }
-}
-
-} // namespace
-
-void readTensorUses(fields::Value& side, bool isOutput, std::vector<TensorUse>& uses)
-{
-    if (!fields::isObject(side))
-        return readArguments(side, isOutput, 1, uses);
-    fields::forEach(side.get_object(), [&](fields::Key key, fields::Value& value) {
-        if (fields::is(key, "values"))
-            readArguments(value, isOutput, 2, uses);
-        else
-            fields::scalar(value, 2);
-    });
 }
 
 bool touchesNoData(std::string_view name)

@@ -68,7 +68,7 @@ std::string Document::exportedBytes() const
     const Scratch scratch;
     OutputFile file(scratch / "out.et");
     Progress progress;
-    writeEt(model(), file, progress);
+    writeEt(plainExport(model(), progress), file, progress);
     file.commit();
     return readFile(file.target());
 }

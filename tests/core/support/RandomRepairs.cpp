@@ -28,7 +28,7 @@ Repair randomRepair(const Document& document, Dice& dice)
     const Nanos near = trace.ops[any].timed() ? trace.ops[any].start : SyntheticRun::startTime;
     const Nanos shift = dice.below(2) == 0 ? dice.between(-20 * us, 20 * us) : dice.between(-1000 * us, 2000 * us);
     const auto first = static_cast<Index>(dice.below(2));
-    const Repairs choices{
+    const Repair choices[] = {
         makeRepair<action::Link>(trace, {device}, host),
         makeRepair<action::LinkByNeighbours>(trace, {device}),
         makeRepair<action::Unlink>(trace, {device}),
@@ -49,7 +49,15 @@ Repair randomRepair(const Document& document, Dice& dice)
         makeAccept(trace.rank, "replay-mismatch"),
         makeTrim({.iterations = {{first, first + static_cast<Index>(dice.below(2))}}}),
         makeTrim({.iterations = {{first, first}}}),
+        makeMarkComm({{Selector::patternOf(trace.names[trace.ops[device].name])}, CommType::AllReduce, 4096, "0"}),
+        makeScale({{Selector::patternOf(trace.names[trace.ops[any].name])}, dice.below(8) / 2.0}),
+        // These two would make a job of several ranks, so they are switched off.
+        {action::FillRanks{2}, "fill", 0, false},
+        {action::SetWorldSize{4}, "resize", 0, false},
+        {action::Unusable{"drop", Reach::OneRank, "{}", "it lacks \"targets\""}, "unusable", trace.rank},
     };
+    static_assert(std::variant_size_v<Action> == std::size(choices) - 2,
+                  "each kind is here, and times and trims twice");
     return choices[static_cast<std::size_t>(dice.below(std::ssize(choices)))];
 }
 

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "core/diagnose/Counts.h"
+#include "core/replay/Timing.h"
+
+namespace tracemend {
+
+/// "262 of 326 exported; 64 unlinked"
+std::string countsText(const Counts& counts);
+
+/// "measured 19.9 ms", and then ", replayed 21 ms (+5.5%)" if that differs.
+std::string timingText(const Timing& timing);
+
+/// "of that path: 91% measured work, 9% untraced host time, 0% unexplained waiting"
+std::string knownText(const CriticalPath& path);
+
+/// "waits: 3 recorded, 8 from tensors, 0 from calls, 2 from timing alone"
+std::string waitsText(const WaitEvidence& waits);
+
+} // namespace tracemend

@@ -1,0 +1,126 @@
+#include "core/job/RankExporter.h"
+
+#include "core/base/Format.h"
+#include "core/base/Text.h"
+#include "core/diagnose/Deadlock.h"
+
+#include <fmt/format.h>
+
+namespace tracemend {
+namespace {
+
+Failure nothingToExport(int rank, const RankCounts& counts)
+{
+    if (counts.operators.leftOutAs("host_dropped") > 0)
+        return Failure(fmt::format(
+            "rank {} has nothing to export without the host: it has no device op and no communication; keep the host",
+            rank));
+    return Failure(fmt::format("rank {} has nothing to export: all of its {} and {} are unlinked, trimmed or dropped",
+                               rank, counted(counts.operators.read, "operator"),
+                               counted(counts.deviceOps.read, "device op")));
+}
+
+} // namespace
+
+RankExporter::RankExporter(const JobOptions& options, std::vector<Path> inputs, const std::vector<int>& ranks,
+                           Progress& progress)
+    : m_options(options), m_progress(progress), m_plan{options.target, options.dropHost}
+{
+    if (options.prefix)
+        m_files.emplace(options, std::move(inputs), ranks, progress);
+}
+
+void RankExporter::prepare(const Analysis& analysis)
+{
+    const bool needsCosts = m_options.target == Target::AstraSim;
+    m_costs[analysis.summary->rank] = needsCosts ? findNodeCosts(*analysis.model, m_progress) : NodeCosts();
+}
+
+void RankExporter::plan(const JobDiagnostics& diagnostics, int resizedTo)
+{
+    CostTotals costs;
+    for (const auto& [rank, ofRank] : m_costs)
+        costs.add(ofRank.totals);
+    m_plan.resizedTo = resizedTo;
+    m_plan = planJob(m_plan, diagnostics.world, diagnostics.multiRank, costs);
+    if (m_files)
+        m_files->checkPaths(m_plan.ranks);
+    if (m_options.target == Target::AstraSim)
+        m_simulation.emplace(diagnostics.world);
+}
+
+void RankExporter::exportRank(const Analysis& analysis)
+{
+    const int source = analysis.summary->rank;
+    if (m_plan.resizedTo == 0 || source < m_plan.resizedTo)
+        exportAs(analysis, source);
+    if (source != m_costs.begin()->first)
+        return;
+
+    // Most copies differ from the one before only in their rank, so that their bytes can be copied.
+    std::optional<int> lastMade;
+    for (const int rank : m_plan.ranks) {
+        if (m_costs.contains(rank))
+            continue;
+        const std::vector<SimulatedComm>* comms = m_plan.commsOf(rank, source);
+        const std::vector<SimulatedComm>* lastComms = lastMade ? m_plan.commsOf(*lastMade, source) : nullptr;
+        const bool repeats = lastMade && (comms == lastComms || *comms == *lastComms);
+        if (repeats && (!m_files || m_files->copy(*lastMade, rank))) {
+            m_outcomes[rank] = m_outcomes[*lastMade];
+        } else {
+            exportAs(analysis, rank);
+            lastMade = rank;
+        }
+    }
+}
+
+void RankExporter::exportAs(const Analysis& analysis, int rank)
+{
+    m_progress.beginStage("Adapting");
+    const ExportGraph graph =
+        exportGraphOf(*analysis.model, rank, m_plan, m_costs.at(analysis.summary->rank), m_progress);
+    Outcome& outcome = m_outcomes[rank];
+    outcome = {.counts = countExport(graph, analysis.summary->counts),
+               .adaptations = graph.adaptations,
+               .hasMemoryNodes = std::ranges::any_of(graph.nodes, &ExportNode::accessesMemory),
+               .isCopy = graph.isCopy()};
+    if (m_files && outcome.counts.isEmpty())
+        throw nothingToExport(rank, outcome.counts);
+    if (m_simulation)
+        outcome.simulated = m_simulation->add(graph, m_progress);
+    if (m_files)
+        outcome.costs = m_files->write(graph);
+}
+
+void RankExporter::finish(JobResult& result)
+{
+    JobDiagnostics& diagnostics = result.diagnostics;
+    for (std::size_t at = 0; at < diagnostics.ranks.size(); ++at) {
+        const auto outcome = m_outcomes.find(diagnostics.ranks[at]->rank);
+        if (outcome == m_outcomes.end())
+            continue;
+        diagnostics.counts[at] = outcome->second.counts;
+        std::ranges::copy(outcome->second.simulated.problems, std::back_inserter(diagnostics.ofRank[at]));
+        result.costs.add(outcome->second.costs);
+    }
+    if (m_simulation) {
+        if (const auto loop = m_simulation->findDeadlock(m_plan.communication, m_progress); !loop.empty())
+            return diagnostics.betweenRanks.push_back(
+                describeDeadlock(diagnostics.world, loop, Target::AstraSim, true));
+        result.simulator.emplace().hardware = m_plan.hardware;
+    }
+
+    bool hasMemoryNodes = false;
+    for (const auto& [rank, outcome] : m_outcomes) {
+        for (const auto& [what, count] : outcome.adaptations)
+            result.adaptations[what] += count;
+        if (result.simulator)
+            result.simulator->replayOnly.push_back(outcome.simulated.replayOnly);
+        result.copiedRanks += outcome.isCopy ? 1 : 0;
+        hasMemoryNodes = hasMemoryNodes || outcome.hasMemoryNodes;
+    }
+    if (m_files)
+        m_files->finish(result, m_plan, hasMemoryNodes);
+}
+
+} // namespace tracemend
