@@ -16,13 +16,24 @@ std::vector<IterationSummary> summariseIterations(const Model& model)
         const bool kept = trim.times
                               ? iteration.begin < trim.times->second && iteration.end > trim.times->first
                               : !trim.iterations || (at >= trim.iterations->first && at <= trim.iterations->second);
-        result.push_back({iteration, 0, 0, kept});
+        result.push_back({iteration, 0, 0, kept, {.measured = model.steps[at].length()}, model.steps[at]});
     }
     for (const Index at : model.scope.deviceIterations) {
         if (at != none)
             ++result[at].deviceOps;
     }
     return result;
+}
+
+void compareIterations(const Model& model, RankSummary& summary)
+{
+    std::vector<Nanos> lengths;
+    for (const Step& step : model.steps)
+        lengths.push_back(step.length());
+    const StepComparison comparison = compareSteps(model.iterations->list, lengths);
+    summary.typical = comparison.typical;
+    for (std::size_t at = 0; at < lengths.size(); ++at)
+        summary.iterations[at].unusual = comparison.unusual[at];
 }
 
 /// Takes over the problems that the user has not accepted.
@@ -74,7 +85,12 @@ void listCommunication(const Model& model, RankSummary& summary)
     for (const Comm& comm : summary.comms) {
         summary.commOffsets.push_back(offsetOf(*model.trace, comm.op));
         summary.commPurposes.push_back(purposeOf(model, comm));
+        if (const auto change = model.state.overridden.find(comm.op);
+            change != model.state.overridden.end() && change->second.factor)
+            summary.scaledComms.push_back(comm.op);
     }
+    std::ranges::sort(summary.scaledComms);
+    summary.transfers = model.transfers;
 }
 
 } // namespace
@@ -104,6 +120,7 @@ RankSummary diagnose(const Model& model)
     summary.caveats = findCaveats(model);
     summary.annotation = model.iterations->annotation;
     summary.iterations = summariseIterations(model);
+    compareIterations(model, summary);
     addProblems(summary, model, std::move(diagnosis.problems));
     summary.worldSize = trace.worldSize;
     summary.groups = trace.groups;
@@ -115,6 +132,7 @@ RankSummary addReplay(RankSummary summary, const Model& model, const Replay& rep
 {
     summary.replayed = true;
     summary.timing = replay.whole;
+    summary.stepReplay = replay.steps;
     summary.path = replay.path;
     summary.waits = replay.waits;
     summary.overridden = !model.state.overridden.empty();

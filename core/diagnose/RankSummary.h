@@ -16,6 +16,8 @@ struct IterationSummary {
     Index problemOps = 0;
     bool kept = true;
     Timing timing;
+    Step step;
+    bool unusual = false;
 };
 
 /// What the scopes around a collective say that it is for.
@@ -35,15 +37,19 @@ struct RankSummary {
     Problems problems;
     RankCounts counts;
     Caveats caveats;
-    std::vector<std::string> unmatchedRepairs; ///< The labels of those that go by name, and match nothing here.
+    Repairs unmatchedRepairs; ///< Those that go by name, and match nothing here.
 
     std::string annotation;
     std::vector<IterationSummary> iterations;
+    Index typical = none;  ///< By this rank alone.
     bool replayed = false; ///< Until then, all timings are zero.
     Timing timing;
+    StepReplay stepReplay;
     CriticalPath path;
     WaitEvidence waits;
-    bool overridden = false; ///< A repair changes durations, so the replay is not meant to match.
+    bool overridden = false;          ///< A repair changes durations, so the replay is not meant to match.
+    std::vector<OpIndex> scaledComms; ///< The communicating ops that a scale applies to.
+    TransferTimes transfers;          ///< What was known of them.
     ReducedGraph reduced;
 
     int worldSize = 0;

@@ -14,7 +14,7 @@ Problems checkSelectors(const World& world, const Repairs& repairs, bool alone)
             continue;
         const auto isCovered = [&](const World::Rank& rank) { return repair.selector()->covers(rank.rank); };
         const auto missesIt = [&](const World::Rank& rank) {
-            return std::ranges::count(rank.source->unmatchedRepairs, repair.label) > 0;
+            return std::ranges::count(rank.source->unmatchedRepairs, repair) > 0;
         };
         if (!std::ranges::all_of(world.ranks, missesIt) || (alone && std::ranges::none_of(world.ranks, isCovered)))
             continue;

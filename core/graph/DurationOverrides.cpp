@@ -11,7 +11,10 @@ double factorOf(const Op& op, const DurationOverride& change)
 /// Goes through the nodes of one thread in order, with the overridden operators that are open.
 class ThreadOverrides {
 public:
-    ThreadOverrides(Graph& graph, std::vector<OpIndex>& unfit) : m_graph(graph), m_unfit(unfit) {}
+    ThreadOverrides(Graph& graph, double hostFactor, std::vector<OpIndex>& unfit)
+        : m_graph(graph), m_hostFactor(hostFactor), m_unfit(unfit)
+    {
+    }
 
     void beginOp(NodeIndex index, const Op& op, const DurationOverride& change)
     {
@@ -33,12 +36,12 @@ public:
         const Node node = m_graph.node(index);
         closeUntil(node.start);
         if (m_open.empty())
-            return;
+            return m_graph.setDuration(index, scaled(node.duration, m_hostFactor));
         Open& open = m_open.back();
         const Nanos inside = std::min(node.duration, open.end - node.start);
         const Nanos paid = std::min(inside, open.owed);
         open.owed -= paid;
-        m_graph.setDuration(index, node.duration - inside + scaled(inside - paid, open.factor));
+        m_graph.setDuration(index, scaled(node.duration - inside, m_hostFactor) + scaled(inside - paid, open.factor));
     }
 
     void closeUntil(Nanos time)
@@ -58,6 +61,7 @@ private:
     };
 
     Graph& m_graph;
+    double m_hostFactor;
     std::vector<OpIndex>& m_unfit;
     std::vector<Open> m_open;
 };
@@ -81,7 +85,7 @@ std::vector<OpIndex> applyDurationOverrides(Graph& graph, const Repaired& state)
     }
 
     std::vector<OpIndex> unfit;
-    std::vector<ThreadOverrides> threads(state.trace.tracks.size(), ThreadOverrides(graph, unfit));
+    std::vector<ThreadOverrides> threads(state.trace.tracks.size(), ThreadOverrides(graph, state.hostFactor, unfit));
     for (NodeIndex index = firstOnHost; index < graph.indexLimit(); ++index) {
         if (!graph.has(index))
             continue;

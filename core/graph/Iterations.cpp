@@ -1,5 +1,7 @@
 #include "core/graph/Iterations.h"
 
+#include "core/base/Median.h"
+
 #include <fmt/format.h>
 
 namespace tracemend {
@@ -18,13 +20,6 @@ bool counts(const Op& op)
     return op.kind == OpKind::Operator && !op.foreign && !op.shadowed;
 }
 
-template <typename Value>
-Value median(std::vector<Value> values)
-{
-    std::ranges::sort(values);
-    return values.empty() ? Value() : values[(values.size() - 1) / 2];
-}
-
 class Splitter {
 public:
     Splitter(const Repaired& state, const Progress& progress)
@@ -37,7 +32,7 @@ public:
         chooseMarks();
         assign();
         dropUntouched();
-        classify();
+        markPartial();
         for (Index at = 0; at < m_result.list.size(); ++at) {
             if (m_result.list[at].begin != noTime &&
                 (m_result.openings.empty() || m_result.openings.back().first <= m_result.list[at].begin))
@@ -201,7 +196,7 @@ private:
             m_result.list[at].partial = true;
     }
 
-    void classify()
+    void markPartial()
     {
         markThoseWithoutKernels();
         std::vector<Iteration>& list = m_result.list;
@@ -218,22 +213,6 @@ private:
             list.back().partial =
                 list.back().partial || list.back().hostOps < usualSize / 2 || (m_trace.truncated() && markLost);
             list.front().partial = list.front().partial || (m_closes && list.front().hostOps < usualSize / 2);
-        }
-        std::vector<Nanos> lengths;
-        for (const Iteration& iteration : list) {
-            if (!iteration.partial)
-                lengths.push_back(iteration.end - iteration.begin);
-        }
-        const Nanos usualLength = median(lengths);
-        const auto oddness = [&](const Iteration& iteration) {
-            return std::pair(iteration.hostOps != usualSize, std::abs(iteration.end - iteration.begin - usualLength));
-        };
-        for (Index at = 0; at < list.size(); ++at) {
-            const Index difference = std::max(list[at].hostOps, usualSize) - std::min(list[at].hostOps, usualSize);
-            list[at].unusual = !list[at].partial && lengths.size() > 2 &&
-                               (oddness(list[at]).second > usualLength / 2 || difference > usualSize / 10);
-            if (!list[at].partial && (m_result.typical == none || oddness(list[at]) < oddness(list[m_result.typical])))
-                m_result.typical = at;
         }
     }
 

@@ -12,14 +12,12 @@ struct Iteration {
     Nanos end = noTime;
     Index hostOps = 0;
     bool partial = false;
-    bool unusual = false; ///< Its length or its number of operators is far from the median.
 };
 
 struct Iterations {
     std::string annotation; ///< The prefix in use; empty if the whole capture is one iteration.
     std::vector<Iteration> list;
     ByOp<Index> ofHostOp; ///< `none` before the first opening.
-    Index typical = none; ///< The whole iteration nearest to the median length.
 
     /// The iteration that the host was in at a time.
     Index at(Nanos time) const;

@@ -54,10 +54,12 @@ void findScopeAndWaits(Model& model, const Progress& progress)
 {
     const bool needsWaits = !model.waits && !model.trace->graph;
     parallelFor(2, [&](std::size_t stage) {
-        if (stage == 0)
+        if (stage == 0) {
             model.scope = findScope(model.recorded(), model.state.trim, *model.iterations, *model.schedule);
-        else if (needsWaits)
+            model.steps = findSteps(model.recorded(), *model.iterations, *model.schedule, model.scope);
+        } else if (needsWaits) {
             model.waits = std::make_shared<Waits>(findWaits(model.recorded(), *model.calls, *model.schedule, progress));
+        }
     });
 }
 
@@ -85,11 +87,11 @@ bool isStoredAs(const Model& model, const Node& node, std::string_view name)
 } // namespace
 
 Model buildModel(std::shared_ptr<const Trace> trace, Repairs repairs, const std::vector<const Model*>& earlier,
-                 Progress& progress)
+                 Progress& progress, TransferTimes transfers)
 {
     progress.beginStage("Building the graph");
-    Repaired repaired = applyRepairs(*trace, repairs);
-    Model model{std::move(trace), std::move(repairs), std::move(repaired)};
+    Repaired repaired = applyRepairs(*trace, repairs, transfers);
+    Model model{std::move(trace), std::move(repairs), std::move(transfers), std::move(repaired)};
     if (!model.state.overridden.empty())
         model.withoutOverrides.emplace(withRecordedDurations(model.state));
     for (const Model* other : earlier)

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/graph/Cycles.h"
+#include "core/graph/Steps.h"
 #include "core/graph/builder/GraphBuilder.h"
 
 namespace tracemend {
@@ -10,6 +11,7 @@ namespace tracemend {
 struct Model {
     std::shared_ptr<const Trace> trace;
     Repairs repairs;
+    TransferTimes transfers;
     Repaired state;
     std::optional<Repaired> withoutOverrides; ///< See recorded().
     std::vector<OpIndex> unfitOverrides;
@@ -18,7 +20,8 @@ struct Model {
     std::shared_ptr<const DeviceSchedule> schedule;
     std::shared_ptr<const Waits> waits;
     Scope scope;
-    Graph graph; ///< What is exported.
+    std::vector<Step> steps; ///< By iteration.
+    Graph graph;             ///< What is exported.
     std::optional<Graph> graphWithoutOverrides;
     std::shared_ptr<const BuildLog> buildLog; ///< Only for the next build.
     std::vector<Cycle> cycles;
@@ -41,7 +44,7 @@ using ModelPtr = std::shared_ptr<const Model>;
 /// `repairs` are those of this rank. `earlier` are any models of the same trace, which only make it quicker. Throws
 /// Failure if the trim does not fit the trace.
 Model buildModel(std::shared_ptr<const Trace> trace, Repairs repairs, const std::vector<const Model*>& earlier,
-                 Progress& progress);
+                 Progress& progress, TransferTimes transfers = {});
 
 /// The operator whose self time a gap node on a thread is, so that the node continues it. `none` for any other node.
 OpIndex operatorAround(const Model& model, const Node& node);

@@ -97,8 +97,14 @@ private:
         const Op& op = m_ops[index];
         const bool goesByIds = m_trace.traits.idsInLaunchOrder;
         const OpIndex launcher = op.parent == none && goesByIds ? hostOpBefore(op) : op.parent;
-        if (launcher == none || op.shadowed)
+        if (op.shadowed)
             return {op.outside ? none : m_iterations.at(op.start), op.start};
+        if (launcher == none) {
+            const Launch& launch = m_trace.launch(index);
+            const Nanos time = launch.call == none ? op.start : m_trace.calls[launch.call].start;
+            const bool isEarlier = launch.cause == UnlinkCause::BeforeRecording && m_trace.traits.expectsLaunchers;
+            return {op.outside || isEarlier ? none : m_iterations.at(time), op.start};
+        }
 
         // A thread or an annotation can span several iterations, so only the time of the launch tells which it was.
         const Op& by = m_ops[launcher];

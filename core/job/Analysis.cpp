@@ -5,14 +5,15 @@
 namespace tracemend {
 
 AnalysisPtr analyse(std::shared_ptr<const Trace> trace, const Repairs& repairs, const AnalysisPtr& earlier,
-                    Progress& progress, const Model* untrimmed)
+                    Progress& progress, const Model* untrimmed, const TransferTimes& transfers)
 {
     Repairs own = repairsOfRank(repairs, trace->rank);
-    if (earlier && earlier->model->repairs == own)
+    if (earlier && earlier->model->repairs == own && earlier->model->transfers == transfers)
         return earlier;
     std::vector<const Model*> models{earlier ? earlier->model.get() : nullptr, untrimmed};
     std::erase(models, nullptr);
-    auto model = std::make_shared<const Model>(buildModel(std::move(trace), std::move(own), models, progress));
+    auto model =
+        std::make_shared<const Model>(buildModel(std::move(trace), std::move(own), models, progress, transfers));
     progress.check();
     auto summary = std::make_shared<const RankSummary>(diagnose(*model));
     return std::make_shared<const Analysis>(Analysis{std::move(model), nullptr, std::move(summary)});
@@ -47,8 +48,9 @@ AnalysisPtr fixAutomatically(AnalysisPtr analysis, Repairs& repairs, Progress& p
     constexpr int mostRounds = 16;
     for (int round = 0; round < mostRounds && takeSuggestions(analysis->summary->problems, repairs); ++round) {
         std::shared_ptr<const Trace> trace = analysis->model->trace;
+        const TransferTimes transfers = analysis->model->transfers;
         analysis.reset(); // two graphs at once would double the peak
-        analysis = analyse(std::move(trace), repairs, nullptr, progress);
+        analysis = analyse(std::move(trace), repairs, nullptr, progress, nullptr, transfers);
     }
     return analysis;
 }
@@ -59,7 +61,8 @@ AnalysisPtr openRank(const RankInput& input, RepairsFile& repairs, const RankOpt
     repairs.checkMadeFor(input.rank, identitiesOf(*trace));
     repairs.inputs[input.rank] = identitiesOf(*trace);
 
-    AnalysisPtr analysis = analyse(std::move(trace), repairs.repairs, options.earlier, progress, options.untrimmed);
+    AnalysisPtr analysis =
+        analyse(std::move(trace), repairs.repairs, options.earlier, progress, options.untrimmed, options.transfers);
     if (options.autoFix)
         analysis = fixAutomatically(std::move(analysis), repairs.repairs, progress);
     return options.replay ? withReplay(analysis, progress) : analysis;

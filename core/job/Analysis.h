@@ -18,7 +18,7 @@ using AnalysisPtr = std::shared_ptr<const Analysis>;
 /// same trace, or null; it is what comes back if this rank's repairs are the same. It and `untrimmed`, which is any
 /// other model of the trace, only make it quicker.
 AnalysisPtr analyse(std::shared_ptr<const Trace> trace, const Repairs& repairs, const AnalysisPtr& earlier,
-                    Progress& progress, const Model* untrimmed = nullptr);
+                    Progress& progress, const Model* untrimmed = nullptr, const TransferTimes& transfers = {});
 
 /// The same analysis with its replay, which the window lets follow the picture.
 AnalysisPtr withReplay(const AnalysisPtr& analysis, const Progress& progress);
@@ -33,6 +33,7 @@ AnalysisPtr fixAutomatically(AnalysisPtr analysis, Repairs& repairs, Progress& p
 struct RankOptions {
     AnalysisPtr earlier; ///< If the rank is in memory already.
     const Model* untrimmed = nullptr;
+    TransferTimes transfers; ///< What a run of all ranks has shown.
     bool autoFix = false;
     bool replay = true;
 };

@@ -28,6 +28,18 @@ std::string timingText(const Timing& timing)
                        durationText(timing.replayed), 100 * timing.error());
 }
 
+std::string stepText(const JobSteps& steps)
+{
+    if (steps.measured == 0)
+        return "";
+    std::string text =
+        fmt::format("A step takes {}{}", durationText(steps.measured), steps.kept.size() > 1 ? " on average" : "");
+    constexpr Nanos noticeableShare = 200;
+    if (steps.predicted && std::abs(*steps.predicted - steps.measured) > steps.measured / noticeableShare)
+        text += fmt::format(", and is predicted to take {}", durationText(*steps.predicted));
+    return text + '.';
+}
+
 std::string knownText(const CriticalPath& path)
 {
     return fmt::format("of that path: {:.0f}% measured work, {:.0f}% untraced host time, {:.0f}% unexplained waiting",

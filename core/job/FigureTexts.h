@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/diagnose/Counts.h"
-#include "core/replay/Timing.h"
+#include "core/replay/JobSteps.h"
 
 namespace tracemend {
 
@@ -10,6 +10,9 @@ std::string countsText(const Counts& counts);
 
 /// "measured 19.9 ms", and then ", replayed 21 ms (+5.5%)" if that differs.
 std::string timingText(const Timing& timing);
+
+/// "A step takes 42.7 ms, and will take 30.1 ms with the repairs." Empty if there are no times.
+std::string stepText(const JobSteps& steps);
 
 /// "of that path: 91% measured work, 9% untraced host time, 0% unexplained waiting"
 std::string knownText(const CriticalPath& path);

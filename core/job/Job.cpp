@@ -1,4 +1,5 @@
 #include "core/job/Job.h"
+#include "core/base/Format.h"
 #include "core/diagnose/Deadlock.h"
 #include "core/diagnose/SelectorChecks.h"
 #include "core/diagnose/TargetProblems.h"
@@ -95,11 +96,18 @@ private:
     {
         Repairs& repairs = m_result.repairs.repairs;
         JobDiagnostics& diagnostics = m_result.diagnostics;
-        for (std::size_t at = 0; at < m_inputs.size(); ++at) {
-            if (!m_summaries[at] || m_applied[at] != repairsOfRank(repairs, m_inputs[at]->rank))
-                checkRank(at);
+        // The transfers come from the recorded times, so a second pass does not change them again.
+        for (int pass = 0; pass < 2; ++pass) {
+            bool anyChanged = false;
+            for (std::size_t at = 0; at < m_inputs.size(); ++at) {
+                if (isStale(at)) {
+                    checkRank(at);
+                    anyChanged = true;
+                }
+            }
+            if (anyChanged || pass == 0)
+                diagnostics = checkJob(m_summaries, repairs, m_options.target, m_options.rank.has_value());
         }
-        diagnostics = checkJob(m_summaries, repairs, m_options.target, m_options.rank.has_value());
         if (m_options.fillRanks && !lastEnabled<action::FillRanks>(repairs)) {
             repairs.push_back(makeFillRanks(std::max(diagnostics.world.size, 2)));
             return true;
@@ -112,11 +120,20 @@ private:
         return added;
     }
 
+    bool isStale(std::size_t at) const
+    {
+        const int rank = m_inputs[at]->rank;
+        return !m_summaries[at] || m_applied[at] != repairsOfRank(m_result.repairs.repairs, rank) ||
+               m_summaries[at]->transfers != m_result.diagnostics.transfersOf(rank);
+    }
+
     /// Ranks stay in memory while they are small, and the last one always does, so that most jobs are read once.
     AnalysisPtr open(std::size_t at, bool autoFix)
     {
         constexpr std::uint64_t mostHeldBytes = std::uint64_t{1} << 30; // of input
-        RankOptions options{.earlier = std::exchange(m_held[at], nullptr), .autoFix = autoFix};
+        RankOptions options{.earlier = std::exchange(m_held[at], nullptr),
+                            .transfers = m_result.diagnostics.transfersOf(m_inputs[at]->rank),
+                            .autoFix = autoFix};
         if (!options.earlier && m_options.loaded)
             options.earlier = m_options.loaded(m_inputs[at]->rank);
         if (!options.earlier && m_readBytes > mostHeldBytes)
@@ -179,6 +196,12 @@ bool JobDiagnostics::anyError() const
     return tracemend::anyError(betweenRanks) || std::ranges::any_of(ofRank, tracemend::anyError);
 }
 
+TransferTimes JobDiagnostics::transfersOf(int rank) const
+{
+    const auto found = std::ranges::lower_bound(multiRank.ranks, rank, {}, &RankReplay::rank);
+    return found != multiRank.ranks.end() && found->rank == rank ? found->scaledTransfers : TransferTimes();
+}
+
 Problems JobDiagnostics::allProblems() const
 {
     Problems all = betweenRanks;
@@ -190,8 +213,15 @@ Problems JobDiagnostics::allProblems() const
 std::vector<std::string> JobResult::allNotes() const
 {
     std::vector<std::string> all = notes;
-    for (const auto& rank : diagnostics.ranks)
+    for (const auto& rank : diagnostics.ranks) {
         all.insert(all.end(), rank->notes.begin(), rank->notes.end());
+        const auto isUnmatched = [&](OpIndex op) { return !rank->transfers.contains(op); };
+        if (const auto count = static_cast<std::size_t>(std::ranges::count_if(rank->scaledComms, isUnmatched));
+            count > 0)
+            all.push_back(
+                fmt::format("Rank {}: no other rank shows how long {} waited, so the scale covers that waiting too.",
+                            rank->rank, counted(count, "communication op")));
+    }
     return all;
 }
 
@@ -220,6 +250,7 @@ JobDiagnostics checkJob(std::vector<std::shared_ptr<const RankSummary>> ranks, c
     if (!alone)
         diagnostics.betweenRanks = checkRanks(diagnostics.world, target);
     diagnostics.multiRank = replayRanks(diagnostics.world);
+    diagnostics.steps = findJobSteps(diagnostics.world, diagnostics.multiRank);
     if (!diagnostics.multiRank.deadlock.empty())
         diagnostics.betweenRanks.push_back(
             describeDeadlock(diagnostics.world, diagnostics.multiRank.deadlock, target, false));

@@ -3,6 +3,7 @@
 #include "core/diagnose/RankChecks.h"
 #include "core/import/files/Pairing.h"
 #include "core/job/Analysis.h"
+#include "core/replay/JobSteps.h"
 #include "core/replay/MultiRankReplay.h"
 #include "core/target/Hardware.h"
 
@@ -30,8 +31,11 @@ struct JobDiagnostics {
     Problems betweenRanks;
     World world;
     MultiRankReplay multiRank;
+    JobSteps steps;
 
     bool anyError() const;
+    /// What the scales of a rank must be applied to. A rank that was analysed with other times is to be analysed again.
+    TransferTimes transfersOf(int rank) const;
     /// Those between the ranks, and then each rank's.
     Problems allProblems() const;
 };

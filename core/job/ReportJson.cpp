@@ -44,6 +44,20 @@ Json countsJson(const Counts& counts)
     return json;
 }
 
+Json stepJson(const JobSteps& steps)
+{
+    if (steps.measured == 0)
+        return nullptr;
+    Json each = Json::array();
+    for (const Index at : steps.kept)
+        each.push_back(inMicros(steps.each[at].length()));
+    return {{"each_us", std::move(each)},
+            {"measured_us", inMicros(steps.measured)},
+            {"predicted_us", steps.predicted ? Json(inMicros(*steps.predicted)) : Json()},
+            {"host_us", inMicros(steps.hostTime)},
+            {"typical", steps.typical == none ? Json() : Json(steps.typical)}};
+}
+
 Json rankJson(const RankSummary& rank, const RankCounts& counts, const Problems& problems)
 {
     Json iterations = Json::array();
@@ -51,7 +65,7 @@ Json rankJson(const RankSummary& rank, const RankCounts& counts, const Problems&
         const Iteration& iteration = entry.iteration;
         iterations.push_back({{"name", iteration.name},
                               {"partial", iteration.partial},
-                              {"unusual", iteration.unusual},
+                              {"unusual", entry.unusual},
                               {"kept", entry.kept},
                               {"host_ops", iteration.hostOps},
                               {"device_ops", entry.deviceOps},
@@ -98,6 +112,7 @@ Json reportJson(const JobResult& result)
     Json json = {{"format", 1},
                  {"problems", problemsJson(diagnostics.betweenRanks)},
                  {"ranks", Json::array()},
+                 {"step", stepJson(diagnostics.steps)},
                  {"together", multiRankJson(diagnostics.multiRank)},
                  {"notes", result.allNotes()},
                  {"caveats", result.caveats().texts()},

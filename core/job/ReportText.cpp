@@ -62,6 +62,17 @@ std::string tallyText(const JobDiagnostics& diagnostics)
     return fmt::format("{}", fmt::join(parts, " and "));
 }
 
+std::string meanStepText(const RankSummary& rank)
+{
+    Timing mean{.blocked = rank.timing.blocked};
+    const auto kept = std::ranges::count(rank.iterations, true, &IterationSummary::kept);
+    for (const IterationSummary& entry : rank.iterations) {
+        mean.measured += entry.kept ? entry.timing.measured / kept : 0;
+        mean.replayed += entry.kept ? entry.timing.replayed / kept : 0;
+    }
+    return timingText(mean);
+}
+
 class TextReport {
 public:
     TextReport(const JobResult& result, bool verbose)
@@ -105,6 +116,8 @@ private:
         else
             line("{} {}{}.", ranks, m_result.written.empty() ? "can be exported" : "written",
                  tally.empty() ? "" : ", with " + tally);
+        if (const std::string step = stepText(m_diagnostics.steps); !step.empty())
+            line("{}", step);
     }
 
     void addTable()
@@ -115,14 +128,14 @@ private:
             return counts.exported == counts.read ? grouped(counts.read)
                                                   : grouped(counts.exported) + " of " + grouped(counts.read);
         };
-        line(row, "rank", "operators", "device ops", "communication", "nodes", "time");
+        line(row, "rank", "operators", "device ops", "communication", "nodes", "step");
         std::map<std::string, std::size_t> leftOut;
         for (std::size_t at = 0; at < m_diagnostics.ranks.size(); ++at) {
             const RankSummary& rank = *m_diagnostics.ranks[at];
             const RankCounts& counts = m_diagnostics.counts[at];
             if (at < mostRows)
                 line(row, rank.rank, share(counts.operators), share(counts.deviceOps), share(counts.communication),
-                     grouped(counts.nodes), timingText(rank.timing));
+                     grouped(counts.nodes), meanStepText(rank));
             for (const Counts* each : {&counts.operators, &counts.deviceOps, &counts.communication}) {
                 for (const auto& [reason, count] : each->leftOut)
                     leftOut[std::string(reason.text)] += count;
@@ -170,17 +183,32 @@ private:
         for (std::size_t at = 0; at < rank.iterations.size(); ++at) {
             const IterationSummary& entry = rank.iterations[at];
             const bool isFirstKept = entry.kept && (at == 0 || !rank.iterations[at - 1].kept);
-            if (at >= shownAtEachEnd && at + shownAtEachEnd < rank.iterations.size() && !isFirstKept) {
+            if (at >= shownAtEachEnd && at + shownAtEachEnd < rank.iterations.size() && !isFirstKept &&
+                !isTypical(at)) {
                 if (!std::exchange(skipped, true))
                     line("   ...");
                 continue;
             }
             skipped = false;
-            line("{:>6}  {}: {}, {}{}{}{}", at, shortened(entry.iteration.name, 40),
-                 counted(entry.iteration.hostOps, "operator"), counted(entry.deviceOps, "device op"),
-                 entry.timing.measured > 0 ? "; " + timingText(entry.timing) : "",
-                 entry.iteration.partial ? "; partial" : "", entry.kept ? "" : "; not kept");
+            line("{:>6}  {}: {}, {}{}{}{}{}", at, shortened(entry.iteration.name, 40),
+                 counted(entry.iteration.hostOps, "operator"), counted(entry.deviceOps, "device op"), timeOf(entry, at),
+                 entry.iteration.partial ? "; partial" : "", isTypical(at) ? "; typical" : "",
+                 entry.kept ? "" : "; not kept");
         }
+    }
+
+    bool isTypical(std::size_t at) const
+    {
+        return at == m_diagnostics.steps.typical && m_diagnostics.steps.each.size() > 2;
+    }
+
+    /// The rank's own where each rank is listed, and else the job's.
+    std::string timeOf(const IterationSummary& entry, std::size_t at) const
+    {
+        if (entry.timing.measured == 0)
+            return "";
+        const std::vector<Step>& steps = m_diagnostics.steps.each;
+        return "; " + (m_verbose || at >= steps.size() ? timingText(entry.timing) : durationText(steps[at].length()));
     }
 
     void addNotes()

@@ -5,7 +5,8 @@ namespace {
 
 bool isStale(const Document::Rank& rank, const Repairs& repairs)
 {
-    return (!rank.summary && rank.failure.empty()) || rank.applied != repairsOfRank(repairs, rank.input->rank);
+    return (!rank.summary && rank.failure.empty()) || rank.applied != repairsOfRank(repairs, rank.input->rank) ||
+           (rank.failure.empty() && rank.summary->transfers != rank.transfers);
 }
 
 bool lacksReplay(const Document::Rank& rank)
@@ -16,7 +17,7 @@ bool lacksReplay(const Document::Rank& rank)
 void update(Document::Rank& rank, const Repairs& repairs, bool replay, Progress& progress)
 {
     RepairsFile known{{}, repairs};
-    RankOptions options{.replay = replay};
+    RankOptions options{.transfers = rank.transfers, .replay = replay};
     if (rank.summary)
         known.inputs[rank.input->rank] = rank.summary->inputs;
     if (rank.scene) {
@@ -113,6 +114,10 @@ Document advance(const Document& earlier, Repairs repairs, const std::vector<int
     }
     const bool partial = summaries.size() < document.ranks.size();
     document.diagnostics = checkJob(std::move(summaries), document.repairs, Target::Chakra, partial);
+    if (!partial && !document.diagnostics.multiRank.ranks.empty()) {
+        for (Document::Rank& rank : document.ranks)
+            rank.transfers = document.diagnostics.transfersOf(rank.input->rank);
+    }
     return document;
 }
 

@@ -15,6 +15,7 @@ struct Document {
         Repairs applied;
         std::string failure;                     ///< Why a rank that is not in use could not be checked.
         std::shared_ptr<const NameCounts> names; ///< Null until it has been read.
+        TransferTimes transfers;                 ///< From the last run of all ranks.
     };
 
     std::shared_ptr<const Inputs> inputs;

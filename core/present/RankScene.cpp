@@ -48,13 +48,14 @@ ModelPtr untrimmedModel(const ModelPtr& model, const ModelPtr& earlier, Progress
         return repairs;
     };
     Repairs repairs = withoutTrims(model->repairs);
-    if (earlier && withoutTrims(earlier->repairs) == repairs)
+    if (earlier && withoutTrims(earlier->repairs) == repairs && earlier->transfers == model->transfers)
         return earlier;
     // It keeps the annotation, so that it can share the iterations.
     repairs.push_back(makeTrim({model->state.trim.annotation}));
     std::vector<const Model*> models{model.get(), earlier.get()};
     std::erase(models, nullptr);
-    return std::make_shared<const Model>(buildModel(model->trace, std::move(repairs), models, progress));
+    return std::make_shared<const Model>(
+        buildModel(model->trace, std::move(repairs), models, progress, model->transfers));
 }
 
 std::vector<IterationContent> countContents(const Model& untrimmed, const Model& model)
@@ -69,18 +70,9 @@ std::vector<IterationContent> countContents(const Model& untrimmed, const Model&
             --contents[model.iterationOf(index)].operators;
     }
 
-    std::vector<Nanos> busy;
-    for (const TrackIndex stream : model.schedule->streams) {
-        busy.assign(contents.size(), 0);
-        for (const DeviceSchedule::Slot& slot : model.schedule->byTrack[stream]) {
-            const Index iteration = model.iterationOf(slot.op);
-            if (iteration == none || !untrimmed.scope.kept(slot.op))
-                continue;
-            IterationContent& content = contents[iteration];
-            ++content.deviceOps;
-            busy[iteration] = addTime(busy[iteration], slot.start == maxTime ? 0 : slot.end - slot.start);
-            content.deviceTime = std::max(content.deviceTime, busy[iteration]);
-        }
+    for (OpIndex index = model.trace->deviceBegin; index < model.state.ops.size(); ++index) {
+        if (untrimmed.scope.kept(index) && model.iterationOf(index) != none)
+            ++contents[model.iterationOf(index)].deviceOps;
     }
     return contents;
 }

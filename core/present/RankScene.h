@@ -21,7 +21,6 @@ struct Marker {
 struct IterationContent {
     Index operators = 0;
     Index deviceOps = 0;
-    Nanos deviceTime = 0; ///< For which its busiest stream worked.
 };
 
 /// All that the views need of one rank, worked out before it reaches them.

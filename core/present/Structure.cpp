@@ -18,7 +18,7 @@ Index chooseIteration(const RankScene& scene, const SubgraphRequest& request)
     if (!request.focus.empty() && model.iterationOf(request.focus[0]) != none)
         return model.iterationOf(request.focus[0]);
     const auto& iterations = scene.analysis->summary->iterations;
-    const Index typical = model.iterations->typical;
+    const Index typical = scene.analysis->summary->typical;
     if (typical != none && iterations[typical].kept)
         return typical;
     const auto kept = std::ranges::find(iterations, true, &IterationSummary::kept);

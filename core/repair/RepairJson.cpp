@@ -281,6 +281,10 @@ Repair repairFromJson(const Json& json)
     Json fields = json;
     for (const char* common : {"kind", "label", "rank", "enabled"})
         fields.erase(common);
+    // A rule is for all ranks, so a `rank` can only mean what `ranks` does.
+    const bool isRuleForOneRank = json.contains("pattern") && json.contains("rank") && !json.contains("ranks");
+    if (isRuleForOneRank)
+        fields["ranks"] = {json["rank"], json["rank"]};
     std::optional<Action> found;
     forEachKind([&](auto blank) {
         if (blank.kind == kind)
@@ -294,7 +298,7 @@ Repair repairFromJson(const Json& json)
         repair.label = string("label", json["label"]);
     if (repair.label.empty())
         repair.label = kind;
-    if (json.contains("rank"))
+    if (json.contains("rank") && !repair.forAllRanks())
         repair.rank = static_cast<int>(number("rank", json["rank"], 0, limits::ranks));
     if (const Json& enabled = member(json, "enabled"); json.contains("enabled"))
         repair.enabled = enabled.is_boolean() ? enabled.get<bool>() : number("enabled", enabled, 0, 1) != 0;

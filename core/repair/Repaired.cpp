@@ -1,40 +1,12 @@
 #include "core/repair/Repaired.h"
 
 #include "core/repair/CommEdits.h"
+#include "core/repair/Scaling.h"
 
 #include <fmt/format.h>
 
 namespace tracemend {
 namespace {
-
-/// The ops that match, and on the host all that they call on their own thread.
-std::vector<OpIndex> findScaled(const Repaired& state, const Selector& selector)
-{
-    const Trace& trace = state.trace;
-    if (!selector.covers(trace.rank))
-        return {};
-    IndexedVector<NameId, bool> named(trace.names.size());
-    for (NameId name{0}; name < trace.names.size(); ++name)
-        named[name] = matches(selector.pattern, trace.names[name]);
-
-    std::vector<OpIndex> ops;
-    ByOp<bool> taken(trace.deviceBegin);
-    for (const OpIndex index : trace.byId) {
-        const Op& op = state.ops[index];
-        if (op.onDevice() || op.isRoot() || op.shadowed)
-            continue;
-        const bool isInside =
-            op.parent < trace.deviceBegin && taken[op.parent] && state.ops[op.parent].track == op.track;
-        taken[index] = named[op.name] || isInside;
-        if (taken[index])
-            ops.push_back(index);
-    }
-    for (OpIndex index = trace.deviceBegin; index < state.ops.size(); ++index) {
-        if (named[state.ops[index].name] && !state.ops[index].shadowed)
-            ops.push_back(index);
-    }
-    return ops;
-}
 
 class Applier {
 public:
@@ -146,17 +118,7 @@ public:
 
     bool operator()(const action::MarkComm& mark) { return markCommunication(m_out, mark); }
 
-    bool operator()(const action::Scale& scale)
-    {
-        const std::vector<OpIndex> ops = findScaled(m_out, scale.selector);
-        for (const OpIndex target : ops) {
-            change(target).whole = true;
-            Op& op = m_ops.edit(target);
-            op.duration = scaled(op.duration, scale.factor);
-            op.edited = true;
-        }
-        return !ops.empty();
-    }
+    bool operator()(const action::Scale& scale) { return applyScale(m_out, scale); }
 
     bool operator()(const action::TrimToOverlap&)
     {
@@ -324,7 +286,7 @@ private:
                 time.start ? std::max<Nanos>(1, addTime(*time.start, op.timed() ? op.start - earliest : 0)) : op.start;
             // A new start, or a time where there was no valid one, says what really happened.
             if (start == op.start && op.timed() && !op.badTime && !op.estimated)
-                change(target);
+                m_out.overrideOf(target).factor.reset();
             else
                 m_out.overridden.erase(target);
             op.start = start;
@@ -333,11 +295,6 @@ private:
             op.badTime = op.badTime && !op.timed();
             op.estimated = false;
         }
-    }
-
-    DurationOverride& change(OpIndex op)
-    {
-        return m_out.overridden.try_emplace(op, DurationOverride{m_ops[op].duration, m_ops[op].edited}).first->second;
     }
 
     void removeEdge(OpEdge edge)
@@ -353,6 +310,11 @@ private:
 };
 
 } // namespace
+
+DurationOverride& Repaired::overrideOf(OpIndex op)
+{
+    return overridden.try_emplace(op, DurationOverride{ops[op].duration, ops[op].edited, false, 1}).first->second;
+}
 
 ByOp<bool> Repaired::communicatingOps() const
 {
@@ -374,7 +336,7 @@ Repaired withRecordedDurations(const Repaired& state)
     return recorded;
 }
 
-Repaired applyRepairs(const Trace& trace, const Repairs& repairs)
+Repaired applyRepairs(const Trace& trace, const Repairs& repairs, const TransferTimes& transfers)
 {
     Repaired repaired{trace, trace.ops, trace.comms, trace.dangling};
     Applier applier(repaired);
@@ -382,7 +344,7 @@ Repaired applyRepairs(const Trace& trace, const Repairs& repairs)
         if (std::visit(applier, repair.action))
             continue;
         if (repair.selector()) {
-            repaired.unmatched.push_back(repair.label);
+            repaired.unmatched.push_back(repair);
             continue;
         }
         const auto* unusable = repair.as<action::Unusable>();
@@ -391,6 +353,7 @@ Repaired applyRepairs(const Trace& trace, const Repairs& repairs)
                         unusable ? unusable->fault : "no op of the right kind is at the place that it names"));
     }
     applier.promoteDuplicates();
+    scaleOnlyTransfers(repaired, transfers);
     return repaired;
 }
 

@@ -54,6 +54,8 @@ MeasuredCollective measure(const World& world, const MatchedCollective& collecti
     measured.last = static_cast<Index>(std::ranges::max_element(starts) - starts.begin());
     measured.start = starts[measured.last];
     measured.transfer = maxDuration;
+    const auto isRecorded = [&](MatchedCollective::Participant each) { return !world.ranks[each.rank].isCopy(); };
+    const bool hasOtherRanks = std::ranges::count_if(collective.participants, isRecorded) > 1;
     for (std::size_t at = 0; at < starts.size(); ++at) {
         const MatchedCollective::Participant participant = collective.participants[at];
         const ReducedGraph::Transfer& transfer = transferOf(world, participant);
@@ -71,6 +73,11 @@ MeasuredCollective measure(const World& world, const MatchedCollective& collecti
             role.duration = std::min(role.duration, transfer.duration);
         if (role.waits)
             measured.transfer = std::min(measured.transfer, moving);
+        if (const OpIndex op = commOf(world, participant).op;
+            hasOtherRanks && std::ranges::binary_search(world.ranks[participant.rank].source->scaledComms, op)) {
+            Nanos& least = rank.scaledTransfers.try_emplace(op, moving).first->second;
+            least = std::min(least, moving); // of the parts of a batch
+        }
         rank.waiting = addTime(rank.waiting, measured.waits[at]);
         rank.transfer = addTime(rank.transfer, moving);
     }
@@ -103,11 +110,10 @@ std::vector<Nanos> findStarts(const World& world, MultiRankReplay& multiRank)
         const Nanos begin = world.ranks[at].source->reduced.begin;
         starts.push_back(begin == noTime ? noTime : multiRank.ranks[at].clock.toCommon(begin));
     }
-    // Ranks that never meet need not be of one run, so their clocks say nothing.
-    const bool anyMeet = std::ranges::any_of(multiRank.collectives, [](const MeasuredCollective& each) {
+    multiRank.sharesClock = std::ranges::any_of(multiRank.collectives, [](const MeasuredCollective& each) {
         return each.start != noTime && each.waits.size() > 1;
     });
-    const Nanos first = anyMeet ? std::ranges::min(starts) : noTime;
+    const Nanos first = multiRank.sharesClock ? std::ranges::min(starts) : noTime;
     for (std::size_t at = 0; at < starts.size(); ++at) {
         starts[at] = first == noTime ? 0 : addTime(starts[at], -first);
         multiRank.timing.measured =

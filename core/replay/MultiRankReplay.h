@@ -19,9 +19,10 @@ struct RankReplay {
     Nanos waiting = 0; ///< For other ranks, within its communication.
     Nanos transfer = 0;
     Index timesLast = 0;
-    Nanos delayCaused = 0; ///< Where it was last: how long after the one before it.
-    Nanos replayed = 0;    ///< From its own start to its own end.
-    Nanos critical = 0;    ///< Its own time on the critical path.
+    Nanos delayCaused = 0;         ///< Where it was last: how long after the one before it.
+    TransferTimes scaledTransfers; ///< Of its scaled ops that other ranks were seen to take part in.
+    Nanos replayed = 0;            ///< From its own start to its own end.
+    Nanos critical = 0;            ///< Its own time on the critical path.
 };
 
 /// All ranks, matched and run together.
@@ -29,7 +30,8 @@ struct MultiRankReplay {
     std::vector<MeasuredCollective> collectives; ///< In order of time.
     std::vector<RankReplay> ranks;               ///< As in the world.
     bool ran = false;                            ///< False after a deadlock, and while some rank has no replay.
-    Timing timing; ///< Only what was measured and replayed, from the first start to the last end.
+    Timing timing;            ///< Only what was measured and replayed, from the first start to the last end.
+    bool sharesClock = false; ///< Some timed transfer is matched. Else the ranks need not even be of one run.
     Nanos criticalTransfers = 0;
     std::vector<MatchedCollective::Participant> deadlock; ///< Transfers that each wait for the next.
 

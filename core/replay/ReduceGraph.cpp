@@ -118,7 +118,10 @@ private:
     {
         const Op& op = m_model.recorded().ops[node.op];
         ReducedGraph::Transfer transfer{.point = point, .duration = node.duration};
-        if (op.duration > 0)
+        const auto change = m_model.state.overridden.find(node.op);
+        if (change != m_model.state.overridden.end() && change->second.factor)
+            transfer.factor = *change->second.factor;
+        else if (op.duration > 0)
             transfer.factor =
                 static_cast<double>(m_model.state.ops[node.op].duration) / static_cast<double>(op.duration);
         if (!op.timed())

@@ -50,13 +50,12 @@ public:
             progress.check();
             if (node.role == NodeRole::Op)
                 addOp(index, node, lastInputOf(m_graph, m_times, index));
+            else if (node.role == NodeRole::Backlog)
+                coverEarlier(index, node.start + node.duration);
             else if (node.role == NodeRole::Gap && node.op != none)
                 addGap(index, node);
         });
-        for (std::size_t at = 0; at < m_result.iterations.size(); ++at) {
-            m_result.iterations[at].measured = m_measured[at].length();
-            m_result.iterations[at].replayed = m_replayed[at].length();
-        }
+        replaySteps();
         if (m_graph.begin != noTime)
             m_span.begin = std::min(m_span.begin, m_graph.begin);
         m_result.whole.measured = m_span.length();
@@ -83,6 +82,39 @@ public:
     }
 
 private:
+    /// Takes note of work that precedes the first iteration.
+    void coverEarlier(NodeIndex index, Nanos measuredEnd)
+    {
+        m_earlierMeasured = std::max(m_earlierMeasured, measuredEnd);
+        m_earlierReplayed = std::max(m_earlierReplayed, m_times.ends[index]);
+    }
+
+    /// A step may begin or end with work that the graph does not have. So its replayed time is its measured time, and
+    /// as much more as the graph's nodes fall behind during it.
+    void replaySteps()
+    {
+        Nanos measured = m_earlierMeasured;
+        Nanos replayed = m_earlierReplayed;
+        const auto lateness = [&] {
+            return measured == noTime ? replayed : addTime(replayed, m_graph.begin - measured);
+        };
+        bool isFirst = true;
+        for (std::size_t at = 0; at < m_result.iterations.size(); ++at) {
+            if (m_replayed[at].empty())
+                continue;
+            if (std::exchange(isFirst, false)) {
+                measured = m_measured[at].empty() ? measured : std::max(measured, m_measured[at].begin);
+                replayed = std::max(replayed, m_replayed[at].begin);
+                m_result.steps.lateness = lateness();
+            }
+            const Nanos before = lateness();
+            measured = m_measured[at].empty() ? measured : std::max(measured, m_measured[at].end);
+            replayed = std::max(replayed, m_replayed[at].end);
+            Timing& timing = m_result.iterations[at];
+            timing.replayed = std::max<Nanos>(addTime(timing.measured, addTime(lateness(), -before)), 0);
+        }
+    }
+
     bool onDevice(OpIndex op) const { return op >= m_model.trace->deviceBegin; }
 
     /// In an ET, a node that stands for no event has a name in brackets unless it continues an operator.
@@ -144,7 +176,7 @@ private:
 
     void addOp(NodeIndex index, const Node& node, NodeIndex cause)
     {
-        const Index iteration = m_model.iterationOf(node.op);
+        const Index iteration = isBacklog(m_model, node) ? none : m_model.iterationOf(node.op);
         const Interval replayed{m_times.ends[index] - node.duration, m_times.ends[index], iteration};
         if (iteration != none)
             m_replayed[iteration].cover(replayed.begin, replayed.end);
@@ -158,6 +190,8 @@ private:
         const Nanos ownEnd = node.start + m_model.recordedDuration(index);
         const Nanos end = m_model.trace->traits.durationsIncludeChildren ? m_model.recordedEnd(node.op) : ownEnd;
         m_span.cover(node.start, end);
+        if (iteration == none)
+            coverEarlier(index, ownEnd);
         if (iteration != none)
             m_measured[iteration].cover(node.start, std::max(ownEnd, end));
 
@@ -210,10 +244,27 @@ private:
     bool m_hasDevice;
     std::vector<Interval> m_measured; ///< By iteration.
     std::vector<Interval> m_replayed; ///< By iteration.
+    Nanos m_earlierMeasured = noTime;
+    Nanos m_earlierReplayed = 0;
     Interval m_span; ///< Of the ops alone: the length of a gap is fitted, so its end was never measured.
     std::vector<Interval> m_compute;
     std::vector<Interval> m_communication;
 };
+
+/// How long the host takes for the iterations by itself.
+Nanos replayHostAlone(const Model& model, bool asRecorded, const Progress& progress)
+{
+    const ByOp<bool> communicates = model.state.communicatingOps();
+    const auto durationOf = [&](NodeIndex index) -> Nanos {
+        const Node& node = model.graph.node(index);
+        if (node.track == none || model.trace->tracks[node.track].isStream || node.op == none)
+            return 0;
+        if (model.iterationOf(node.op) == none || (node.role == NodeRole::Op && communicates[node.op]))
+            return 0;
+        return asRecorded ? model.recordedDuration(index) : node.duration;
+    };
+    return schedule(model.graph, progress, durationOf).length();
+}
 
 WaitEvidence countWaits(const Graph& graph)
 {
@@ -251,6 +302,8 @@ Replay replayModel(const Model& model, const Progress& progress)
     Replay replay;
     replay.whole.blocked = model.graph.cyclic();
     replay.iterations.assign(model.iterations->list.size(), replay.whole);
+    for (std::size_t at = 0; at < model.steps.size(); ++at)
+        replay.iterations[at].measured = model.steps[at].length();
     replay.critical.resize(model.state.ops.size());
     if (model.graph.cyclic())
         return replay;
@@ -259,6 +312,9 @@ Replay replayModel(const Model& model, const Progress& progress)
     Figures figures(model, times, replay);
     figures.measure(progress);
     figures.followCriticalPath(progress);
+    replay.steps.hostTime = replayHostAlone(model, false, progress);
+    replay.steps.recordedHostTime =
+        model.state.overridden.empty() ? replay.steps.hostTime : replayHostAlone(model, true, progress);
     replay.waits = countWaits(model.graph);
     return replay;
 }

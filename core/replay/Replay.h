@@ -8,7 +8,8 @@ namespace tracemend {
 /// The figures of one rank's graph, run by itself with unlimited resources.
 struct Replay {
     Timing whole;
-    std::vector<Timing> iterations; ///< All zero for one that is not exported.
+    std::vector<Timing> iterations; ///< One that is not exported has only its step time.
+    StepReplay steps;
     CriticalPath path;
     WaitEvidence waits;
     std::vector<NodeIndex> unexplained; ///< The gaps that make up `path.unexplained`.

@@ -32,8 +32,14 @@ class NodeTasks {
 public:
     explicit NodeTasks(const Graph& graph) : m_graph(graph) {}
 
+    const NodeDurations* durations = nullptr;
+
     Index size() const { return m_graph.indexLimit(); }
-    TaskGraph::Task task(Index at) const { return {m_graph.node(NodeIndex(at)).duration}; }
+    TaskGraph::Task task(Index) const { return {}; }
+    Nanos duration(Index at) const
+    {
+        return durations ? (*durations)(NodeIndex(at)) : m_graph.node(NodeIndex(at)).duration;
+    }
     std::span<const Edge> inputs(Index at) const { return m_graph.edgesTo(NodeIndex(at)); }
     std::span<const TaskGraph::Participant> participants(Index) const { return {}; }
 
@@ -198,7 +204,7 @@ private:
     void begin(Index task, Nanos time)
     {
         TRACEMEND_ASSERT(m_run.ends[task] == noTime && time >= 0);
-        const Nanos end = addTime(time, m_tasks.task(task).duration);
+        const Nanos end = addTime(time, m_tasks.duration(task));
         m_run.ends[task] = end;
         --m_untimed;
         if (m_run.last == none || end > m_run.length() || (end == m_run.length() && task < m_run.last))
@@ -268,10 +274,11 @@ Schedule schedule(const TaskGraph& tasks, Resources resources, const Progress& p
     return scheduler.finish();
 }
 
-Schedule schedule(const Graph& graph, const Progress& progress)
+Schedule schedule(const Graph& graph, const Progress& progress, const NodeDurations& durations)
 {
     TRACEMEND_ASSERT(!graph.cyclic());
-    const NodeTasks tasks(graph);
+    NodeTasks tasks(graph);
+    tasks.durations = durations ? &durations : nullptr;
     Scheduler scheduler(tasks, {}, progress);
     graph.forEachNodeInOrder([&](NodeIndex node, const Node&, std::span<const Edge>) { scheduler.add(node); });
     return scheduler.finish();

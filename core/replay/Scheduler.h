@@ -29,8 +29,11 @@ struct Schedule {
 /// Runs the tasks. O(n log n).
 Schedule schedule(const TaskGraph& tasks, Resources resources, const Progress& progress);
 
-/// Runs a rank's graph by itself, with unlimited resources. Its nodes are the tasks. O(n).
-Schedule schedule(const Graph& graph, const Progress& progress);
+using NodeDurations = std::function<Nanos(NodeIndex)>;
+
+/// Runs a rank's graph by itself, with unlimited resources. Its nodes are the tasks, with their own durations unless
+/// others are given. O(n).
+Schedule schedule(const Graph& graph, const Progress& progress, const NodeDurations& durations = {});
 
 /// One task on the longest chain.
 struct CriticalStep {

@@ -50,6 +50,7 @@ public:
 
     Index size() const { return static_cast<Index>(m_tasks.size()); }
     const Task& task(Index at) const { return m_tasks[at]; }
+    Nanos duration(Index at) const { return m_tasks[at].duration; }
     void setDuration(Index at, Nanos duration) { m_tasks[at].duration = duration; }
     std::span<const Input> inputs(Index at) const
     {

@@ -5,19 +5,29 @@
 namespace tracemend {
 
 struct Timing {
-    Nanos measured = 0; ///< From the first start to the last end, on the host or the device.
+    Nanos measured = 0; ///< From the first start to the last end. For an iteration, its step time.
     Nanos replayed = 0;
     Nanos compute = 0; ///< While any device op runs; with no device, any aten operator.
     Nanos communication = 0;
     Nanos exposedCommunication = 0; ///< With no compute at the same time.
     bool blocked = false;           ///< By a cycle, so that there are no figures.
 
-    /// Replayed over measured, less 1. 0 where nothing was measured.
+    /// Replayed over measured, less 1. 0 where nothing was measured or replayed.
     double error() const
     {
-        return measured > 0 ? static_cast<double>(replayed - measured) / static_cast<double>(measured) : 0;
+        return measured > 0 && replayed > 0 ? static_cast<double>(replayed - measured) / static_cast<double>(measured)
+                                            : 0;
     }
     bool operator==(const Timing&) const = default;
+};
+
+/// What a rank's own replay says of its kept steps.
+struct StepReplay {
+    Nanos lateness = 0;         ///< How much later than measured the first begins, after a change to what precedes it.
+    Nanos hostTime = 0;         ///< How long they take if the device and the other ranks take no time,
+    Nanos recordedHostTime = 0; ///< and the same without the changed durations.
+
+    bool operator==(const StepReplay&) const = default;
 };
 
 /// What the longest chain of dependencies spends its time on.

@@ -41,6 +41,8 @@ NameTraits traitsOf(std::string_view name)
     NameTraits traits;
     traits.aten = name.starts_with("aten::");
     traits.backward = name.starts_with("autograd::engine::");
+    traits.gradient = name.substr(0, name.find_last_not_of("0123456789") + 1).ends_with("Backward") ||
+                      name.starts_with("torch::autograd::");
     traits.gloo = name.starts_with("gloo:");
     traits.commRecord = name == "record_param_comms";
     traits.commCall = name.starts_with("c10d::");
@@ -52,6 +54,7 @@ NameTraits traitsOf(std::string_view name)
     traits.allocates = name.starts_with("aten::empty") || name.starts_with("aten::new_empty");
     traits.graphLaunch = contains(name, "GraphLaunch");
     traits.hostCopy = name.starts_with("Memcpy") && contains(name, "Pageable");
+    traits.toDevice = name.starts_with("Memcpy HtoD");
     traits.beginsCapture = contains(name, "StreamBeginCapture");
     traits.endsCapture = contains(name, "StreamEndCapture");
     traits.role = roleOf(name);

@@ -28,6 +28,7 @@ enum class CallRole : std::uint8_t {
 struct NameTraits {
     bool aten : 1 = false;         ///< Computes for as long as it runs, and never waits for another thread.
     bool backward : 1 = false;     ///< A task of the autograd engine.
+    bool gradient : 1 = false;     ///< The function of such a task. Old traces have no scope around it.
     bool gloo : 1 = false;         ///< Communication that runs on the host.
     bool glooTransfer : 1 = false; ///< A send or a receive, whose event lasts until it has been waited for.
     bool waits : 1 = false;        ///< An operator that may block its thread, such as `wait_tensor`.
@@ -38,6 +39,7 @@ struct NameTraits {
     bool commCall : 1 = false;       ///< `c10d::...`
     bool commAnnotation : 1 = false; ///< `nccl:...`
     bool hostCopy : 1 = false;       ///< A copy to or from pageable memory, which holds up its caller.
+    bool toDevice : 1 = false;       ///< A copy from the host.
     bool beginsCapture : 1 = false;  ///< Of a CUDA or HIP graph.
     bool endsCapture : 1 = false;
     CallRole role = CallRole::Other;

@@ -51,6 +51,7 @@ class Report(_AfterExport):
     format: int
     problems: list[Problem]
     ranks: list[Rank]
+    step: dict[str, Any] | None
     together: dict[str, Any] | None
     notes: list[str]
     caveats: list[str]

@@ -1,7 +1,6 @@
 #include "views/iterations/IterationStrip.h"
 
 #include "core/base/Format.h"
-#include "core/job/FigureTexts.h"
 #include "views/common/Look.h"
 
 #include <QKeyEvent>
@@ -66,14 +65,13 @@ void IterationStrip::paintCell(QPainter& painter, Index at, Nanos longest) const
     QRectF cell = cellRect(at);
     cell.setWidth(std::max(1.0, cell.width() - (cell.width() > 3 ? 1 : 0)));
     const QColor colour = entry.kept ? look::accent() : look::tone(palette(), 0.4);
-    const double share =
-        longest == 0 ? 1 : static_cast<double>(iteration.end - iteration.begin) / static_cast<double>(longest);
+    const double share = longest == 0 ? 1 : static_cast<double>(entry.step.length()) / static_cast<double>(longest);
     painter.fillRect(cell, look::mix(look::tone(palette(), 0), colour, 0.1));
     painter.fillRect(cell.adjusted(0, (1 - std::max(share, 0.06)) * cell.height(), 0, 0),
                      look::mix(look::tone(palette(), 0), colour, cell.width() > 24 ? 0.3 : 0.65));
     if (iteration.partial)
         painter.fillRect(cell, QBrush(look::tone(palette(), 0.35), Qt::BDiagPattern));
-    if (const Nanos device = m_workspace.scene()->contents[at].deviceTime; device > 0 && longest > 0) {
+    if (const Nanos device = entry.step.deviceBusy; device > 0 && longest > 0) {
         const double top = (1 - static_cast<double>(device) / static_cast<double>(longest)) * (cell.height() - 2);
         painter.fillRect(QRectF(cell.left(), top, std::min(cell.width(), 6.0), cell.width() > 6 ? cell.height() : 2),
                          look::edgeColour(EdgeKind::StreamOrder, palette()));
@@ -97,12 +95,14 @@ QString IterationStrip::countsOf(Index at) const
 QString IterationStrip::timesOf(Index at) const
 {
     const Iteration& iteration = iterations()[at].iteration;
-    const Nanos device = m_workspace.scene()->contents[at].deviceTime;
+    const Step& step = iterations()[at].step;
     QStringList times;
-    if (iteration.begin != noTime)
+    if (step.timed())
+        times << tr("step %1").arg(look::text(durationText(step.length())));
+    if (step.deviceBusy > 0 && iteration.begin != noTime)
         times << tr("host %1").arg(look::text(durationText(iteration.end - iteration.begin)));
-    if (device > 0)
-        times << tr("device %1").arg(look::text(durationText(device)));
+    if (step.deviceBusy > 0)
+        times << tr("device %1").arg(look::text(durationText(step.deviceBusy)));
     return times.isEmpty() ? tr("no times") : times.join(", ");
 }
 
@@ -111,14 +111,14 @@ void IterationStrip::paintText(QPainter& painter, Index at) const
 {
     const Iteration& iteration = iterations()[at].iteration;
     QString trait;
-    if (iteration.partial || iteration.unusual)
+    if (iteration.partial || iterations()[at].unusual)
         trait = iteration.partial ? tr(" (partial)") : tr(" (unusual)");
-    else if (at == m_shown->typical && iterations().size() > 1)
+    else if (at == m_workspace.document()->diagnostics.steps.typical && iterations().size() > 1)
         trait = tr(" (typical)");
     const QString number = QString::number(at);
     const QString title = number + ": " + look::text(shortened(iteration.name, 48)) + trait;
     const QString length =
-        iteration.begin == noTime ? QString() : look::text(durationText(iteration.end - iteration.begin));
+        iterations()[at].step.timed() ? look::text(durationText(iterations()[at].step.length())) : QString();
     const QRectF room = cellRect(at).adjusted(6, 0, 0, 0);
     painter.setPen(look::tone(palette(), iterations()[at].kept ? 1 : 0.55));
     for (const QString& text :
@@ -156,8 +156,7 @@ void IterationStrip::paintEvent(QPaintEvent* /*event*/)
         return;
     Nanos longest = 0;
     for (Index at = cellAt(0); at <= cellAt(width()); ++at)
-        longest = std::max({longest, iterations()[at].iteration.end - iterations()[at].iteration.begin,
-                            m_workspace.scene()->contents[at].deviceTime});
+        longest = std::max({longest, iterations()[at].step.length(), iterations()[at].step.deviceBusy});
     for (Index at = cellAt(0); at <= cellAt(width()); ++at)
         paintCell(painter, at, longest);
     if (cellRect(0).width() < narrowCell + 1)
@@ -176,7 +175,7 @@ void IterationStrip::paintEvent(QPaintEvent* /*event*/)
             look::drawMark(painter, Mark::Warning, {x, 8}, 5);
             lastMark = x;
         }
-        if (cell.width() < 70 && (iterations()[at].iteration.unusual || iterations()[at].iteration.partial))
+        if (cell.width() < 70 && (iterations()[at].unusual || iterations()[at].iteration.partial))
             painter.fillRect(QRectF(cell.center().x() - 1.5, height() - 4, 3, 4), look::tone(palette(), 1));
     }
     if (const auto range = chosen()) {
@@ -193,10 +192,7 @@ void IterationStrip::choose(Index iteration, bool extends)
     m_cursor = iteration;
     m_anchor = extends && m_anchor != none ? m_anchor : iteration;
     m_first = std::clamp<double>(m_first, iteration + 1 - m_count, iteration);
-    const Nanos begin = iterations()[chosen()->first].iteration.begin;
-    const Nanos end = iterations()[chosen()->second].iteration.end;
-    if (begin != noTime && end != noTime)
-        m_workspace.selection().revealTime(begin, end);
+    m_workspace.revealIterations(*chosen());
     Q_EMIT chosenChanged();
     update();
 }
@@ -251,15 +247,11 @@ bool IterationStrip::event(QEvent* event)
     const Index at = cellAt(help->pos().x());
     const IterationSummary& entry = iterations()[at];
     const std::string tip = std::to_string(at) + ": " + shortened(entry.iteration.name) +
-                            (entry.iteration.partial   ? " (partial)"
-                             : entry.iteration.unusual ? " (its length or its number of operators is unusual)"
-                                                       : "") +
+                            (entry.iteration.partial ? " (partial)"
+                             : entry.unusual         ? " (its length or its number of operators is unusual)"
+                                                     : "") +
                             '\n' + countsOf(at).toStdString() + " to export, " + grouped(entry.problemOps) +
-                            " with problems\n" + timesOf(at).toStdString() + '\n' +
-                            (entry.kept && m_workspace.scene()->analysis->replay
-                                 ? timingText(entry.timing)
-                                 : durationText(entry.iteration.end - entry.iteration.begin)) +
-                            (entry.kept ? "" : ", not kept");
+                            " with problems\n" + timesOf(at).toStdString() + (entry.kept ? "" : ", not kept");
     QToolTip::showText(help->globalPos(),
                        look::plainTip(look::text(tip) + tr("\nDrag to choose, double-click to keep, wheel to zoom")),
                        this);

@@ -45,10 +45,9 @@ TrimBar::TrimBar(Workspace& workspace)
     connect(m_keep, &QPushButton::clicked, this, [this] { m_workspace.keepIterations(m_strip->chosen()); });
     connect(m_all, &QPushButton::clicked, this, [this] { m_workspace.keepIterations(std::nullopt); });
     connect(m_typical, &QPushButton::clicked, this, [this] {
-        const Iterations& iterations = *m_workspace.scene()->model().iterations;
-        if (const Iteration& typical = iterations.list[iterations.typical]; typical.begin != noTime)
-            m_workspace.selection().revealTime(typical.begin, typical.end);
-        m_workspace.keepIterations(std::pair(iterations.typical, iterations.typical));
+        const Index typical = m_workspace.document()->diagnostics.steps.typical;
+        m_workspace.revealIterations({typical, typical});
+        m_workspace.keepIterations(std::pair(typical, typical));
     });
     connect(m_annotation, &QComboBox::activated, this, [this] {
         if (const std::string chosen = m_annotation->currentData().toString().toStdString();
@@ -96,9 +95,9 @@ void TrimBar::refresh()
     if (!trim.keepsAll() && !scene.trace().launches.empty())
         state += tr("; %1 past the end").arg(look::text(counted(scene.spillingOps, "kernel")));
     m_state->setText(state);
-    m_typical->setText(iterations.typical == none ? tr("Keep Typical")
-                                                  : tr("Keep Typical (%1)").arg(iterations.typical));
-    m_typical->setEnabled(iterations.typical != none && iterations.list.size() > 1);
+    const Index typical = m_workspace.document()->diagnostics.steps.typical;
+    m_typical->setText(typical == none ? tr("Keep Typical") : tr("Keep Typical (%1)").arg(typical));
+    m_typical->setEnabled(typical < iterations.list.size() && iterations.list.size() > 1);
     m_all->setEnabled(!trim.keepsAll());
     m_preview->setChecked(m_workspace.preview());
 }

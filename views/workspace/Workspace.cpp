@@ -246,6 +246,15 @@ void Workspace::applyAnyway(const History::Steps& steps)
         m_history.push(step);
 }
 
+void Workspace::revealIterations(std::pair<Index, Index> range)
+{
+    const IterationSummary& first = scene()->analysis->summary->iterations.at(range.first);
+    const IterationSummary& last = scene()->analysis->summary->iterations.at(range.second);
+    if (first.step.timed() && last.step.timed())
+        selection().revealTime(first.iteration.begin == noTime ? first.step.begin : first.iteration.begin,
+                               last.step.end);
+}
+
 void Workspace::keepIterations(std::optional<std::pair<Index, Index>> iterations)
 {
     const Trim& trim = m_scene->model().state.trim;

@@ -46,6 +46,8 @@ public:
     void applyAnyway(const History::Steps& steps);
     /// Keeps these iterations, or all, under the annotation in use.
     void keepIterations(std::optional<std::pair<Index, Index>> iterations);
+    /// Frames both their host work and their device work.
+    void revealIterations(std::pair<Index, Index> range);
     /// Checked for cycles like apply().
     void setEnabled(std::size_t repair, bool enabled);
     /// Puts other repairs, or none, in the place of one.

@@ -171,7 +171,7 @@ void ThreadChain::beginOp()
     m_state.growing = timed;
     m_state.timedOpen += timed ? 1 : 0;
     m_state.backwardOpen += traits.backward ? 1 : 0;
-    m_state.serves = m_state.serves || (m_state.timedOpen == 1 && (traits.backward || traits.gloo));
+    m_state.serves = m_state.serves || (m_state.timedOpen == 1 && (traits.backward || traits.gradient || traits.gloo));
     m_state.started = m_state.started || timed;
 }
 

@@ -5,14 +5,16 @@
 namespace tracemend {
 
 // A blocking copy holds up its caller until it is done. A copy from pageable memory returns once it is staged, which
-// takes a stream with nothing else to do; then the caller has waited for the op before the copy.
+// takes a stream with nothing else to do; then the caller has waited for the op before the copy. Up to 64 KB are staged
+// at once, whatever the stream is doing.
 void findBlockingCopies(Rule& rule)
 {
     // The schedule launches such a copy as its call begins, and every other op later.
     std::map<CallIndex, const Slot*> copies;
     for (const Slot* slot : rule.schedule.byLaunch) {
         const CallIndex index = rule.trace.launch(slot->op).call;
-        if (index != none && slot->launched <= rule.trace.calls[index].start && slot->launched < slot->start)
+        if (index != none && !rule.state.ops[slot->op].staged && slot->launched <= rule.trace.calls[index].start &&
+            slot->launched < slot->start)
             copies[index] = slot;
     }
     for (const auto& [index, copy] : copies) {
@@ -20,7 +22,7 @@ void findBlockingCopies(Rule& rule)
         if (!mayWait(call, rule.trace.names) || rule.roleOf(call) == CallRole::KernelLaunch)
             continue;
         const Slot* before = rule.schedule.previous(copy, rule.streamOf(copy));
-        rule.addHostWait(call, {Rule::couldAwait(call, copy) ? copy : before}, EdgeOrigin::Inferred);
+        rule.addHostWait(call, {rule.couldAwait(call, copy) ? copy : before}, EdgeOrigin::Inferred);
     }
 }
 

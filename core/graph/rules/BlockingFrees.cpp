@@ -8,7 +8,7 @@ void findBlockingFrees(Rule& rule)
     rule.forEachCall(CallRole::Free, [&](CallIndex, const Call& call) {
         const auto isDrained = [&](TrackIndex stream) {
             const Slot* last = rule.schedule.lastLaunched(stream, call.start);
-            return !last || Rule::couldAwait(call, last);
+            return !last || rule.couldAwait(call, last);
         };
         if (rule.endedDuring(call) && std::ranges::all_of(rule.schedule.streams, isDrained))
             rule.addHostWait(call, rule.lastOfEachStream(call), EdgeOrigin::Inferred);

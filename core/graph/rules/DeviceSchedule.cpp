@@ -1,6 +1,7 @@
 #include "core/graph/rules/DeviceSchedule.h"
 
 #include "core/base/Parallel.h"
+#include "core/graph/rules/Thresholds.h"
 
 namespace tracemend {
 namespace {
@@ -17,8 +18,12 @@ Nanos launchTime(const Repaired& state, OpIndex index, Nanos start)
     if (const CallIndex made = state.trace.launch(index).call; made != none) {
         const Call& call = state.trace.calls[made];
         const CallRole role = state.trace.names.traits(call.name).role;
-        const bool waitsForIt =
-            role == CallRole::BlockingCopy || (role == CallRole::AsyncCopy && state.traits(index).hostCopy);
+        // An asynchronous copy to the device blocks only if the driver cannot stage it, and then its call is long.
+        const NameTraits copy = state.traits(index);
+        const bool wasStaged = copy.toDevice && call.duration <= thresholds::longCall;
+        const bool blocks =
+            role == CallRole::BlockingCopy || (role == CallRole::AsyncCopy && copy.hostCopy && !wasStaged);
+        const bool waitsForIt = blocks && !op.staged;
         if (!byHand || !launcher.timed() || (launcher.start <= call.start && call.start <= launcher.end()))
             return waitsForIt ? call.start : std::clamp(start, call.start, call.end());
     }

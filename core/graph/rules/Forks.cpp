@@ -11,9 +11,10 @@ void findForks(Rule& rule)
 {
     for (const WaitCall& wait : rule.waitCalls.list) {
         // After a collective the event is the one that its later `wait` will use.
-        const bool isBare = !wait.sync && !wait.isRelay && wait.collective == none;
+        const bool isBare = !wait.sync && !wait.isRelay && wait.purpose != WaitPurpose::ForCollective &&
+                            wait.purpose != WaitPurpose::OfLibrary;
         if (isBare && wait.followsRecord && rule.state.commsOf(wait.before->op).empty())
-            rule.addStreamWait(wait.before, wait.after, EdgeOrigin::Program);
+            rule.guessStreamWait(wait.before, wait.after, EdgeOrigin::Program);
     }
 }
 

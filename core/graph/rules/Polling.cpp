@@ -10,17 +10,25 @@ struct Candidate {
     Nanos begin = noTime;
     Nanos end = maxTime;
 
+    /// A moment at which the thread is still idle, even if it moves on a little before the op ends.
+    Nanos probe() const { return slot->end - thresholds::pollingWakeUp; }
     bool isLong() const { return begin != noTime && slot->end - begin >= thresholds::longIdle; }
-    bool isPolling() const
+    /// A thread that goes idle straight from the launch may be reading a flag that the op sets before it ends. After
+    /// other
+    /// work, the end must fit so closely that chance does not explain it.
+    bool isPolling(Nanos launchEnd) const
     {
-        return isLong() && slot->launched <= begin && end - slot->end <= thresholds::pollingWakeUp;
+        if (!isLong() || slot->launched > begin || end - slot->end > thresholds::pollingWakeUp)
+            return false;
+        return begin <= launchEnd ||
+               (end >= slot->end && end - slot->end <= (end - begin) / thresholds::streamWakeUpShare);
     }
 };
 
 void addCandidate(const Rule& rule, const Slot& slot, std::vector<Candidate>& candidates)
 {
     const OpRows& ops = rule.state.ops;
-    const IdleInterval idle = idleIntervalAt(ops, rule.calls.byTrack[slot.thread], slot.end);
+    const IdleInterval idle = idleIntervalAt(ops, rule.calls.byTrack[slot.thread], Candidate{&slot}.probe());
     const OpIndex around = idle.around;
     const bool isWorking =
         around != none && around != ops[slot.op].parent && ops[around].works() && !rule.state.traits(around).waits;
@@ -37,8 +45,7 @@ void narrowByCalls(const Rule& rule, ByTrack<std::vector<Candidate>>& candidates
         if (!counts)
             continue;
         std::vector<Candidate>& ofThread = candidates[call.track];
-        auto later =
-            std::ranges::lower_bound(ofThread, call.start, {}, [](const Candidate& each) { return each.slot->end; });
+        auto later = std::ranges::lower_bound(ofThread, call.start, {}, &Candidate::probe);
         if (later != ofThread.begin())
             std::prev(later)->end = std::min(std::prev(later)->end, call.start);
         if (later != ofThread.end())
@@ -63,7 +70,7 @@ void findPolling(Rule& rule)
     for (const TrackIndex track : rule.schedule.streams) {
         const DeviceSchedule::Stream& stream = rule.schedule.byTrack[track];
         for (const Slot& slot : stream) {
-            const bool drainsStream = &slot == &stream.back() || (&slot + 1)->launched >= slot.end;
+            const bool drainsStream = &slot == &stream.back() || (&slot + 1)->launched >= Candidate{&slot}.probe();
             if (drainsStream && slot.thread != none && slot.end != maxTime &&
                 slot.end - slot.launched >= thresholds::longIdle)
                 addCandidate(rule, slot, candidates[slot.thread]);
@@ -73,11 +80,13 @@ void findPolling(Rule& rule)
         return;
 
     for (std::vector<Candidate>& ofThread : candidates)
-        std::ranges::stable_sort(ofThread, {}, [](const Candidate& each) { return each.slot->end; });
+        std::ranges::stable_sort(ofThread, {}, &Candidate::probe);
     narrowByCalls(rule, candidates);
     for (const std::vector<Candidate>& ofThread : candidates) {
         for (const Candidate& candidate : ofThread) {
-            if (candidate.isPolling())
+            const CallIndex launch = rule.trace.launch(candidate.slot->op).call;
+            const Nanos launchEnd = launch == none ? candidate.slot->launched : rule.trace.calls[launch].end();
+            if (candidate.isPolling(launchEnd) && rule.unlessRefuted(candidate.slot, candidate.end))
                 rule.ofThreads.push_back(
                     {candidate.slot->thread, candidate.begin, candidate.end, {candidate.slot->op}});
         }

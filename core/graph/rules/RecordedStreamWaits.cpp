@@ -3,15 +3,10 @@
 namespace tracemend {
 namespace {
 
-/// What a stream has been told to wait for at some time.
-struct Promise {
-    Nanos time = 0;
-    std::vector<const Slot*> awaited; ///< At most one op of each stream.
-};
-
 class RecordedWaits {
 public:
-    explicit RecordedWaits(Rule& rule) : m_rule(rule), m_schedule(rule.schedule), m_promises(rule.trace.tracks.size())
+    explicit RecordedWaits(Rule& rule)
+        : m_rule(rule), m_schedule(rule.schedule), m_pending(rule.state.ops, rule.schedule)
     {
     }
 
@@ -27,7 +22,7 @@ public:
             return;
         }
 
-        std::vector<const Slot*> awaited = heldBy(sync.awaitedStream, sync.recordedAt);
+        std::vector<const Slot*> awaited = m_pending.heldBy(sync.awaitedStream, sync.recordedAt);
         for (const Slot* slot : awaited)
             m_rule.addStreamWait(slot, next, EdgeOrigin::Recorded);
         if (const Slot* relayed = wait.relay == none ? nullptr : sourceOf(m_rule.waitCalls.list[wait.relay])) {
@@ -35,10 +30,10 @@ public:
             awaited.push_back(relayed);
         }
 
-        Promise promise{wait.call->start, promisedBy(sync.stream, wait.call->start)};
-        for (const Slot* slot : awaited)
-            keepLatest(promise.awaited, slot);
-        m_promises[sync.stream].push_back(std::move(promise));
+        for (const Slot* slot : awaited) {
+            m_rule.pending.push_back({sync.stream, wait.call->start, slot});
+            m_pending.add(m_rule.pending.back());
+        }
     }
 
 private:
@@ -49,39 +44,9 @@ private:
         return relay.followsRecord ? relay.before : nullptr;
     }
 
-    /// What a stream was waiting for at a time, with no op of its own behind that wait yet.
-    std::vector<const Slot*> promisedBy(TrackIndex stream, Nanos time) const
-    {
-        const std::vector<Promise>& promises = m_promises[stream];
-        const auto later = std::ranges::upper_bound(promises, time, {}, &Promise::time);
-        const Slot* last = m_schedule.lastLaunched(stream, time + 1);
-        if (later == promises.begin() || (last && last->launched > std::prev(later)->time))
-            return {};
-        return std::prev(later)->awaited;
-    }
-
-    /// All that an event stands for.
-    std::vector<const Slot*> heldBy(TrackIndex stream, Nanos recordedAt) const
-    {
-        std::vector<const Slot*> held = promisedBy(stream, recordedAt);
-        if (const Slot* last = m_schedule.lastLaunched(stream, recordedAt + 1))
-            keepLatest(held, last);
-        return held;
-    }
-
-    void keepLatest(std::vector<const Slot*>& slots, const Slot* added) const
-    {
-        const auto known = std::ranges::find(slots, m_rule.streamOf(added),
-                                             [this](const Slot* slot) { return m_rule.streamOf(slot); });
-        if (known == slots.end())
-            slots.push_back(added);
-        else
-            *known = std::max(*known, added);
-    }
-
     Rule& m_rule;
     const DeviceSchedule& m_schedule;
-    ByTrack<std::vector<Promise>> m_promises;
+    PendingWaits m_pending;
 };
 
 } // namespace

@@ -2,20 +2,46 @@
 
 namespace tracemend {
 
-bool Rule::addStreamWait(const Slot* from, const Slot* to, EdgeOrigin origin, EdgeKind kind)
+bool Rule::allowsStreamWait(const Slot* from, const Slot* to, EdgeOrigin origin) const
 {
     if (!from || !to || streamOf(from) == streamOf(to) || to->start == maxTime)
         return false;
     const Nanos overlap = origin == EdgeOrigin::Recorded ? thresholds::recordedOverlap : thresholds::rounding;
-    if (!DeviceSchedule::launchedFirst(from, to) || from->end > to->start + overlap)
+    return DeviceSchedule::launchedFirst(from, to) && from->end <= to->start + overlap;
+}
+
+bool Rule::addStreamWait(const Slot* from, const Slot* to, EdgeOrigin origin, EdgeKind kind)
+{
+    if (!allowsStreamWait(from, to, origin))
         return false;
     ofDeviceOps.push_back({from->op, to->op, kind, origin});
     return true;
 }
 
-bool Rule::couldAwait(const Call& call, const Slot* slot)
+bool Rule::fitsEverywhere(const Slot* from, const Slot* to)
 {
-    return slot && slot->launched <= call.start && slot->end <= call.end() + thresholds::hostOverlap;
+    return allowsStreamWait(from, to, EdgeOrigin::Inferred) && !repeats.ofStreamWait(from, to, memo).refuted;
+}
+
+bool Rule::guessStreamWait(const Slot* from, const Slot* to, EdgeOrigin origin)
+{
+    return fitsEverywhere(from, to) && addStreamWait(from, to, origin);
+}
+
+const Slot* Rule::unlessRefuted(const Slot* awaited, Nanos resumed)
+{
+    return awaited && !repeats.ofHostWait(awaited, resumed, memo).refuted ? awaited : nullptr;
+}
+
+bool Rule::couldAwait(const Call& call, const Slot* slot) const
+{
+    if (!slot || slot->launched > call.start)
+        return false;
+    // An operator that copies and synchronizes, or that copies to pageable memory, has waited whatever the clocks say.
+    const NameTraits traits = state.traits(slot->op);
+    const bool isOwn = call.op != none && call.op == state.ops[slot->op].parent && state.ops[call.op].works();
+    const bool isCertain = isOwn && (roleOf(call) == CallRole::StreamSync || (traits.hostCopy && !traits.toDevice));
+    return slot->end <= call.end() + (isCertain ? thresholds::clockDrift : thresholds::hostOverlap);
 }
 
 void Rule::addHostWait(const Call& call, const std::vector<const Slot*>& awaited, EdgeOrigin origin)

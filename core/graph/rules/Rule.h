@@ -1,6 +1,9 @@
 #pragma once
 
 #include "core/graph/rules/CallOrder.h"
+#include "core/graph/rules/CurrentStreams.h"
+#include "core/graph/rules/PendingWaits.h"
+#include "core/graph/rules/Repeats.h"
 #include "core/graph/rules/Thresholds.h"
 #include "core/graph/rules/WaitCalls.h"
 #include "core/graph/rules/Waits.h"
@@ -12,18 +15,18 @@ using Slot = DeviceSchedule::Slot;
 /// What a rule may look at, and where it puts the waits that it finds. Each rule has its own.
 class Rule {
 public:
-    Rule(const Repaired& repaired, const CallOrder& order, const DeviceSchedule& device, const WaitCalls& waits)
-        : state(repaired), trace(repaired.trace), calls(order), schedule(device), waitCalls(waits)
-    {
-    }
-
     const Repaired& state;
-    const Trace& trace;
     const CallOrder& calls;
     const DeviceSchedule& schedule;
     const WaitCalls& waitCalls;
+    const CurrentStreams& current;
+    const Repeats& repeats;
+    const PendingWaits& streamsWaitFor; ///< What the rules for streams found. It is empty while they run.
+    const Trace& trace = state.trace;
+    Repeats::Memo memo;
 
     std::vector<Dependency> ofDeviceOps;
+    std::vector<PendingWaits::Entry> pending;
     std::vector<Dependency> ofOperators;
     std::vector<HostWait> ofThreads;
     std::vector<std::pair<OpIndex, Nanos>> earlierEnds;
@@ -45,10 +48,18 @@ public:
     /// the times contradict it.
     bool addStreamWait(const Slot* from, const Slot* to, EdgeOrigin origin, EdgeKind kind = EdgeKind::StreamWait);
 
+    /// Whether addStreamWait() would add it.
+    bool allowsStreamWait(const Slot* from, const Slot* to, EdgeOrigin origin) const;
+    /// Whether the times allow a wait here, and at each repeat of this place.
+    bool fitsEverywhere(const Slot* from, const Slot* to);
+    /// Adds a wait that the program does not state, if it fits everywhere.
+    bool guessStreamWait(const Slot* from, const Slot* to, EdgeOrigin origin);
+    /// The op, unless a repeat of this place shows that a call did not wait for it. It may be null.
+    const Slot* unlessRefuted(const Slot* awaited, Nanos resumed);
     /// Makes a call wait for those of `awaited` that are not null and that the times allow.
     void addHostWait(const Call& call, const std::vector<const Slot*>& awaited, EdgeOrigin origin);
     /// Whether the times allow that a call waited for an op, which may be null.
-    static bool couldAwait(const Call& call, const Slot* slot);
+    bool couldAwait(const Call& call, const Slot* slot) const;
     /// The op that ended last while a call was running, or null.
     const Slot* endedDuring(const Call& call) const;
     /// The last op that each stream had been given when a call began. Some may be null.

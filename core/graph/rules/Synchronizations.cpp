@@ -14,7 +14,7 @@ const Slot* lastOfDrainedStream(const Rule& rule, const Call& call)
     };
     const Slot* best = nullptr;
     for (const Slot* last : rule.lastOfEachStream(call)) {
-        if (Rule::couldAwait(call, last) && (!best || merit(last) > merit(best)))
+        if (rule.couldAwait(call, last) && (!best || merit(last) > merit(best)))
             best = last;
     }
     return best;
@@ -36,37 +36,63 @@ void addDeviceSynchronizes(Rule& rule, std::vector<const Call*> calls)
         std::vector<const Slot*> awaited;
         for (const TrackIndex stream : std::exchange(busy, {})) {
             awaited.push_back(rule.schedule.lastLaunched(stream, call->start + 1));
-            if (awaited.back() && !Rule::couldAwait(*call, awaited.back()))
+            if (awaited.back() && !rule.couldAwait(*call, awaited.back()))
                 busy.insert(stream);
         }
         rule.addHostWait(*call, awaited, EdgeOrigin::Recorded);
     }
 }
 
-void addStreamSynchronize(Rule& rule, const Call& call, const Sync* sync)
+/// What a stream held at a time, if a call can have waited for all of it.
+std::optional<std::vector<const Slot*>> drainedBy(const Rule& rule, const Call& call, const Slot* inStream, Nanos time)
 {
-    const bool recorded = sync && sync->stream != none;
-    const Slot* last =
-        recorded ? rule.schedule.lastLaunched(sync->stream, call.start + 1) : lastOfDrainedStream(rule, call);
-
-    // A stream that waited for another is done only when that one is, even with no op of its own to show it.
-    const Nanos nearTheEnd = call.end() - thresholds::longCall;
-    const bool unexplained = nearTheEnd > call.start && (!Rule::couldAwait(call, last) || last->end < nearTheEnd);
-    const Slot* late = unexplained ? rule.endedDuring(call) : nullptr;
-    if (late && late->end > nearTheEnd)
-        rule.addHostWait(call, {last, late}, EdgeOrigin::Inferred);
-    else
-        rule.addHostWait(call, {last}, recorded ? EdgeOrigin::Recorded : EdgeOrigin::Inferred);
+    if (!inStream)
+        return std::nullopt;
+    const TrackIndex stream = rule.streamOf(inStream);
+    if (!rule.couldAwait(call, rule.schedule.lastLaunched(stream, time + 1)))
+        return std::nullopt;
+    return rule.streamsWaitFor.heldBy(stream, time);
 }
 
-void addEventSynchronize(Rule& rule, const Call& call, const Sync* sync)
+/// The op that ended just before a long call returned, if none of `awaited` did. Else null.
+const Slot* findLateCause(Rule& rule, const Call& call, const std::vector<const Slot*>& awaited)
 {
-    if (sync && sync->awaitedStream != none && sync->recordedAt != noTime) {
-        const Slot* recorded = rule.schedule.lastLaunched(sync->awaitedStream, sync->recordedAt + 1);
-        rule.addHostWait(call, {recorded}, EdgeOrigin::Recorded);
-    } else {
-        rule.addHostWait(call, {rule.endedDuring(call)}, EdgeOrigin::Inferred);
-    }
+    const Nanos nearTheEnd = call.end() - std::max(thresholds::longCall, call.duration / thresholds::streamWakeUpShare);
+    const auto explains = [&](const Slot* slot) { return rule.couldAwait(call, slot) && slot->end > nearTheEnd; };
+    if (nearTheEnd <= call.start || std::ranges::any_of(awaited, explains))
+        return nullptr;
+    const Slot* late = rule.endedDuring(call);
+    return explains(late) ? rule.unlessRefuted(late, call.end()) : nullptr;
+}
+
+void addSynchronize(Rule& rule, const Call& call, std::vector<const Slot*> awaited, bool recorded)
+{
+    const Slot* late = findLateCause(rule, call, awaited);
+    awaited.push_back(late);
+    rule.addHostWait(call, awaited, recorded && !late ? EdgeOrigin::Recorded : EdgeOrigin::Inferred);
+}
+
+/// With no record, it is the thread's current stream if that had drained.
+void addStreamSynchronize(Rule& rule, const Call& call, const Sync* sync)
+{
+    if (sync && sync->stream != none)
+        return addSynchronize(rule, call, rule.streamsWaitFor.heldBy(sync->stream, call.start), true);
+    const auto current = drainedBy(rule, call, rule.current.lastComputeOf(call.track, call.start), call.start);
+    addSynchronize(rule, call,
+                   current ? *current : std::vector{rule.unlessRefuted(lastOfDrainedStream(rule, call), call.end())},
+                   false);
+}
+
+/// With no record, the event is known only if the thread has just recorded it. `record` is its last such call, or null.
+void addEventSynchronize(Rule& rule, const Call& call, const Sync* sync, const Call* record)
+{
+    if (sync && sync->awaitedStream != none && sync->recordedAt != noTime)
+        return addSynchronize(rule, call, rule.streamsWaitFor.heldBy(sync->awaitedStream, sync->recordedAt), true);
+    const Slot* last = rule.current.lastComputeOf(call.track, call.start);
+    const bool isFresh = record && last && last->launched <= record->start;
+    const auto current =
+        isFresh && rule.unlessRefuted(last, call.end()) ? drainedBy(rule, call, last, record->start) : std::nullopt;
+    addSynchronize(rule, call, current.value_or(std::vector<const Slot*>()), false);
 }
 
 } // namespace
@@ -85,8 +111,14 @@ void findSynchronizations(Rule& rule)
     rule.forEachCall(CallRole::StreamSync, [&](CallIndex index, const Call& call) {
         addStreamSynchronize(rule, call, rule.trace.syncOf(index));
     });
+    ByTrack<std::vector<const Call*>> records(rule.trace.tracks.size());
+    rule.forEachCall(CallRole::EventRecord, [&](CallIndex, const Call& call) { records[call.track].push_back(&call); });
+    for (std::vector<const Call*>& ofThread : records)
+        std::ranges::stable_sort(ofThread, {}, &Call::start);
     rule.forEachCall(CallRole::EventSync, [&](CallIndex index, const Call& call) {
-        addEventSynchronize(rule, call, rule.trace.syncOf(index));
+        const auto later = std::ranges::lower_bound(records[call.track], call.start, {}, &Call::start);
+        addEventSynchronize(rule, call, rule.trace.syncOf(index),
+                            later == records[call.track].begin() ? nullptr : *std::prev(later));
     });
 }
 

@@ -20,6 +20,9 @@ inline constexpr Nanos recordedOverlap = 20 * microsecond;
 /// A device op may seem to end this long after the call that waited for it has returned.
 inline constexpr Nanos hostOverlap = 10 * microsecond;
 
+/// Over a long capture the two clocks drift apart by up to this much.
+inline constexpr Nanos clockDrift = 100 * microsecond;
+
 // Streams.
 
 /// A launch takes a few microseconds to reach an idle device. An op that starts later than this waited for something.
@@ -33,6 +36,10 @@ inline constexpr Nanos unseenBacklog = 100 * microsecond;
 
 /// A stream that idles this long for no visible reason was waiting for something; less is the latency of launches.
 inline constexpr Nanos unexplainedWait = 100 * microsecond;
+
+/// Two places of a program are the same if this many launches and waiting calls agree on each side. It spans several
+/// operators, and is less than a layer.
+inline constexpr std::size_t repeatContext = 24;
 
 // Runtime calls.
 
@@ -58,7 +65,7 @@ inline constexpr Nanos threadWakeUp = 2000 * microsecond;
 inline constexpr Nanos threadWakeUpShare = 10;
 /// A thread that polls for a kernel is idle for at least this long,
 inline constexpr Nanos longIdle = 500 * microsecond;
-/// and moves on within this time of its end.
+/// and moves on within this time of its end: after it, or before, since the kernel sets its flag and then finishes.
 inline constexpr Nanos pollingWakeUp = 100 * microsecond;
 
 // Gap nodes.

@@ -46,6 +46,29 @@ void findNeighbours(const DeviceSchedule& schedule, std::vector<WaitCall>& waits
     }
 }
 
+WaitPurpose purposeOf(const Repaired& state, const WaitCall& wait)
+{
+    const OpIndex op = wait.call->op;
+    if (op == none)
+        return WaitPurpose::Unknown;
+    if (wait.collective != none)
+        return WaitPurpose::ForCollective;
+    const NameTraits traits = state.traits(op);
+    if (traits.commAnnotation)
+        return WaitPurpose::OfLibrary;
+    if (!traits.commRecord)
+        return traits.commCall ? WaitPurpose::BeforeLaunch : WaitPurpose::Unknown;
+
+    // Old records have no name. One that is neither part of a call nor around a launch is a `wait`.
+    const Op& record = state.ops[op];
+    const auto isInside = [&](const DeviceSchedule::Slot* slot) {
+        return slot && slot->launched >= record.start && slot->launched <= record.end();
+    };
+    const bool isOfCall = record.parent != none && state.traits(record.parent).commCall;
+    return isOfCall || isInside(wait.before) || isInside(wait.after) ? WaitPurpose::BeforeLaunch
+                                                                     : WaitPurpose::ForCollective;
+}
+
 /// Kineto writes no event for a stream that runs nothing. So what such a stream passes on is told by the last wait
 /// with no event before its record call.
 void findRelays(const DeviceSchedule& schedule, std::vector<WaitCall>& waits)
@@ -54,6 +77,8 @@ void findRelays(const DeviceSchedule& schedule, std::vector<WaitCall>& waits)
     std::set<TrackIndex> seenToWait;
     for (Index at = 0; at < waits.size(); ++at) {
         WaitCall& wait = waits[at];
+        if (wait.purpose == WaitPurpose::OfLibrary)
+            continue;
         if (!wait.sync) {
             bare.push_back(at);
             continue;
@@ -99,8 +124,10 @@ WaitCalls explainWaitCalls(const Repaired& state, const DeviceSchedule& schedule
         waits.anyRecorded |= wait.sync != nullptr;
     }
     findNeighbours(schedule, waits.list);
-    for (WaitCall& wait : waits.list)
+    for (WaitCall& wait : waits.list) {
         wait.followsRecord &= wait.before && wait.before->launched <= wait.recordedAt;
+        wait.purpose = purposeOf(state, wait);
+    }
     findRelays(schedule, waits.list);
     return waits;
 }

@@ -5,17 +5,20 @@
 
 namespace tracemend {
 
-#define TRACEMEND_RULE(name) void name(Rule& rule);
-#include "core/graph/rules/RuleList.h"
-#undef TRACEMEND_RULE
+// Each rule has a file of its own in this folder.
+using RuleFunction = void(Rule&);
+RuleFunction findRecordedStreamWaits, findTensorWaits, findGraphBranches, findWaitsBeforeCollectives,
+    findWaitsAfterCollectives, findForks, findStreamWaitsByTiming, findSynchronizations, findBlockingFrees,
+    findBlockingCopies, findFullQueues, findPolling, findOverlappedTransfers;
 
 namespace {
 
-constexpr void (*ruleFunctions[])(Rule&) = {
-#define TRACEMEND_RULE(name) name,
-#include "core/graph/rules/RuleList.h"
-#undef TRACEMEND_RULE
-};
+// Best evidence first: where two find the same wait, the earlier one counts.
+constexpr RuleFunction* streamRules[] = {findRecordedStreamWaits,    findTensorWaits,           findGraphBranches,
+                                         findWaitsBeforeCollectives, findWaitsAfterCollectives, findForks,
+                                         findStreamWaitsByTiming};
+constexpr RuleFunction* hostRules[] = {findSynchronizations, findBlockingFrees, findBlockingCopies,
+                                       findFullQueues,       findPolling,       findOverlappedTransfers};
 
 void keepFirstOfEach(std::vector<Dependency>& waits)
 {
@@ -49,11 +52,25 @@ Nanos Waits::endOf(OpIndex op, const OpRows& ops) const
 Waits findWaits(const Repaired& state, const CallOrder& calls, const DeviceSchedule& schedule, const Progress& progress)
 {
     const WaitCalls waitCalls = explainWaitCalls(state, schedule);
-    std::vector<Rule> rules(std::size(ruleFunctions), Rule(state, calls, schedule, waitCalls));
-    parallelFor(rules.size(), [&](std::size_t at) {
-        progress.check();
-        ruleFunctions[at](rules[at]);
-    });
+    const CurrentStreams current(state, schedule);
+    const Repeats repeats(state, schedule);
+    PendingWaits pending(state.ops, schedule);
+    std::vector<Rule> rules(std::size(streamRules) + std::size(hostRules),
+                            Rule{state, calls, schedule, waitCalls, current, repeats, pending});
+    const auto run = [&](std::span<RuleFunction* const> functions, std::size_t first) {
+        parallelFor(functions.size(), [&](std::size_t at) {
+            progress.check();
+            functions[at](rules[first + at]);
+        });
+    };
+    run(streamRules, 0);
+    std::vector<PendingWaits::Entry> entries;
+    for (const Rule& rule : rules)
+        entries.insert(entries.end(), rule.pending.begin(), rule.pending.end());
+    std::ranges::stable_sort(entries, {}, &PendingWaits::Entry::time);
+    for (const PendingWaits::Entry& entry : entries)
+        pending.add(entry);
+    run(hostRules, std::size(streamRules));
 
     Waits waits;
     waits.ofThreads.resize(state.trace.tracks.size());

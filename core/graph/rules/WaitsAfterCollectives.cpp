@@ -1,25 +1,15 @@
 #include "core/graph/rules/Rule.h"
 
+#include <deque>
+
 namespace tracemend {
 namespace {
 
 class CollectiveWaits {
 public:
-    explicit CollectiveWaits(Rule& rule)
-        : m_rule(rule), m_computeOfThread(rule.trace.tracks.size()), m_awaited(rule.state.ops.size())
-    {
-        const ByOp<bool> communicates = rule.state.communicatingOps();
-        for (const Slot* slot : rule.schedule.byLaunch) {
-            if (slot->thread == none)
-                continue;
-            if (communicates[slot->op])
-                m_collectives.push_back(slot);
-            else
-                m_computeOfThread[slot->thread].push_back(slot);
-        }
-    }
+    explicit CollectiveWaits(Rule& rule) : m_rule(rule), m_collectives(rule.current.collectives()) {}
 
-    /// A `wait` record names its collective.
+    /// A `wait` record names its collective, whether or not its call was recorded.
     void addAtWaitRecords()
     {
         std::set<OpIndex> explained;
@@ -31,88 +21,142 @@ public:
             const Op& record = m_rule.state.ops[wait];
             if (!record.timed() || record.track == none || collective < m_rule.trace.deviceBegin)
                 continue;
-            const Slot* next = nextCompute(record.track, record.start);
-            m_awaited[collective] = explained.contains(wait) ||
-                                    m_rule.addStreamWait(m_rule.schedule.slot(collective), next, EdgeOrigin::Program);
+            const Slot* awaited = m_rule.schedule.slot(collective);
+            if (!awaited)
+                continue;
+            m_named.insert(awaited);
+            if (!explained.contains(wait))
+                addWait(awaited, record.track, record.start);
         }
     }
 
-    /// DDP and FSDP wait through futures and events, which leave only a call. Each such call takes the oldest
-    /// collective that nothing has waited for yet.
+    /// DDP and FSDP wait through futures and events, which leave only a call, and old records have no number.
     void addAtWaitCalls()
     {
-        std::size_t launched = 0;
-        std::size_t oldest = 0;
         for (const WaitCall& wait : m_rule.waitCalls.list) {
-            while (launched < m_collectives.size() && m_collectives[launched]->launched < wait.call->start)
-                ++launched;
-            if (wait.sync)
-                noteRecorded(*wait.sync);
-            while (oldest < launched && m_awaited[m_collectives[oldest]->op])
-                ++oldest;
-            if (oldest == launched || wait.sync || wait.isRelay || isPartOfLaunch(wait))
-                continue;
-
-            const Slot* collective = m_collectives[oldest];
-            const Slot* next = nextCompute(wait.call->track, wait.call->end());
-            const bool sameStream = next && m_rule.streamOf(next) == m_rule.streamOf(collective);
-            const bool isNamed = wait.collective != none && m_awaited[wait.collective];
-            if (!isNamed && (sameStream || m_rule.addStreamWait(collective, next, EdgeOrigin::Program)))
-                ++oldest;
+            takeLaunchesBefore(wait.call->start);
+            if (wait.sync && wait.sync->recordedAt != noTime)
+                settle(m_rule.schedule.lastLaunched(wait.sync->awaitedStream, wait.sync->recordedAt + 1));
+            if (wait.collective != none)
+                settle(m_rule.schedule.slot(wait.collective));
+            else if (!wait.sync && !wait.isRelay && mayBeForCollective(wait))
+                guess(wait);
         }
     }
 
 private:
-    /// The first op that a thread launched after `time` and that is no collective: it runs on the current stream.
-    const Slot* nextCompute(TrackIndex thread, Nanos time) const
+    void takeLaunchesBefore(Nanos time)
     {
-        const std::vector<const Slot*>& launches = m_computeOfThread[thread];
-        const auto next = std::ranges::lower_bound(launches, time, {}, &Slot::launched);
-        return next == launches.end() ? nullptr : *next;
+        for (; m_launched < m_collectives.size() && m_collectives[m_launched]->launched < time; ++m_launched) {
+            const Slot* collective = m_collectives[m_launched];
+            const Slot* compute = m_rule.current.lastComputeOf(collective->thread, collective->launched);
+            const bool runsOnCurrentStream = compute && m_rule.streamOf(compute) == m_rule.streamOf(collective);
+            if (!runsOnCurrentStream && !m_named.contains(collective))
+                m_unawaited.push_back(collective);
+        }
+        constexpr std::size_t mostUnawaited = 256;
+        while (m_unawaited.size() > mostUnawaited)
+            m_unawaited.pop_front();
     }
 
-    /// The autograd task that an op lies in, else the outermost collective operator, else `none`.
+    /// A wait for an op covers all before it in its stream. The op may be null.
+    void settle(const Slot* awaited)
+    {
+        std::erase_if(m_unawaited, [&](const Slot* each) {
+            return awaited && m_rule.streamOf(each) == m_rule.streamOf(awaited) && each <= awaited;
+        });
+    }
+
+    /// The next op of the current stream follows the collective, whichever thread launches it. So does a collective
+    /// that the thread launches before that, since its stream waits for the current one.
+    void addWait(const Slot* awaited, TrackIndex thread, Nanos time)
+    {
+        const TrackIndex stream = m_rule.current.ofWait(thread, time);
+        if (stream == none)
+            return;
+        m_rule.pending.push_back({stream, time, awaited});
+        const Slot* consumer = m_rule.schedule.firstLaunched(stream, time);
+        m_rule.addStreamWait(awaited, consumer, EdgeOrigin::Program);
+        const auto next = std::ranges::lower_bound(m_collectives, time, {}, &Slot::launched);
+        if (next != m_collectives.end() && (*next)->thread == thread &&
+            (!consumer || (*next)->launched < consumer->launched))
+            m_rule.guessStreamWait(awaited, *next, EdgeOrigin::Program);
+    }
+
+    /// Programs wait in any order. So this takes the latest collective that is seen to hold up the consumer, here or at
+    /// a repeat of this place, and only else the oldest that fits.
+    void guess(const WaitCall& wait)
+    {
+        const Nanos time = wait.call->end();
+        const TrackIndex stream = m_rule.current.ofWait(wait.call->track, time);
+        const Slot* consumer = stream == none ? nullptr : m_rule.schedule.firstLaunched(stream, time);
+        const bool endsBackward = isEndOfBackward(wait, consumer);
+        const Slot* chosen = nullptr;
+        for (const Slot* candidate : m_unawaited) {
+            if (consumer && !m_rule.fitsEverywhere(candidate, consumer))
+                continue;
+            const CommType type = m_rule.state.commsOf(candidate->op).front().type;
+            const bool heldUp = consumer && m_rule.repeats.ofStreamWait(candidate, consumer, m_rule.memo).heldUp > 0;
+            const bool isGradient =
+                endsBackward && type == CommType::AllReduce && candidate->thread == wait.call->track;
+            if (heldUp || isGradient || (!chosen && suits(wait, type)))
+                chosen = candidate;
+        }
+        if (!chosen)
+            return;
+        addWait(chosen, wait.call->track, time);
+        settle(chosen);
+    }
+
+    /// Where `Work::wait` leaves records, a call with none is that of a future or an event, as DDP and FSDP use them.
+    bool suits(const WaitCall& wait, CommType type) const
+    {
+        const bool isOfDataParallel =
+            type == CommType::AllReduce || type == CommType::AllGather || type == CommType::ReduceScatter;
+        return wait.purpose == WaitPurpose::ForCollective || isOfDataParallel || !m_anyWaitRecord;
+    }
+
+    /// DDP waits for all its all-reduces after the last autograd task, before another thread goes on.
+    bool isEndOfBackward(const WaitCall& wait, const Slot* consumer) const
+    {
+        const bool followsTask = wait.before && taskAround(m_rule.state.ops[wait.before->op].parent) != none;
+        return followsTask && taskAround(wait.call->op) == none && consumer && consumer->thread != wait.call->track;
+    }
+
+    /// The autograd task that an op lies in, or `none`.
     OpIndex taskAround(OpIndex op) const
     {
         constexpr int mostLevels = 16;
-        OpIndex task = none;
-        for (int level = 0; op != none && level < mostLevels; ++level) {
-            const NameTraits traits = m_rule.state.traits(op);
-            if (traits.backward)
+        for (int level = 0; op != none && level < mostLevels; ++level, op = m_rule.state.ops[op].parent) {
+            if (m_rule.state.traits(op).backward)
                 return op;
-            if (traits.commCall)
-                task = op;
-            op = m_rule.state.ops[op].parent;
         }
-        return task;
+        return none;
     }
 
-    void noteRecorded(const Sync& sync)
+    /// A call with no record around it is none if it forks a side stream, or if it is in the autograd task that
+    /// launches a collective: a hook's future makes a stream of its own wait there.
+    bool mayBeForCollective(const WaitCall& wait) const
     {
-        const Slot* slot =
-            sync.recordedAt == noTime ? nullptr : m_rule.schedule.lastLaunched(sync.awaitedStream, sync.recordedAt + 1);
-        for (; slot && !m_awaited[slot->op]; slot = m_rule.schedule.previous(slot, sync.awaitedStream))
-            m_awaited[slot->op] = true;
-    }
-
-    /// Whether a call was made on the way to launching a collective or a side stream's work, or just after a
-    /// collective by the task that launched it.
-    bool isPartOfLaunch(const WaitCall& wait) const
-    {
+        if (wait.purpose != WaitPurpose::Unknown)
+            return wait.purpose == WaitPurpose::ForCollective;
         const auto isCollective = [this](const Slot* slot) { return slot && !m_rule.state.commsOf(slot->op).empty(); };
         if (wait.followsRecord && !isCollective(wait.before))
-            return true;
+            return false;
         const OpIndex task = taskAround(wait.call->op);
         const auto isOfTask = [&](const Slot* slot) {
             return isCollective(slot) && taskAround(m_rule.state.ops[slot->op].parent) == task;
         };
-        return task != none && (isOfTask(wait.before) || isOfTask(wait.after));
+        return task == none || (!isOfTask(wait.before) && !isOfTask(wait.after));
     }
 
     Rule& m_rule;
-    ByTrack<std::vector<const Slot*>> m_computeOfThread;
-    std::vector<const Slot*> m_collectives;
-    ByOp<bool> m_awaited;
+    std::span<const Slot* const> m_collectives;
+    bool m_anyWaitRecord =
+        std::ranges::count(m_rule.waitCalls.list, WaitPurpose::ForCollective, &WaitCall::purpose) > 0;
+    std::set<const Slot*> m_named;
+    std::size_t m_launched = 0;
+    std::deque<const Slot*> m_unawaited; ///< In the order of launch.
 };
 
 } // namespace

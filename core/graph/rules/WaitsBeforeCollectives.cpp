@@ -42,8 +42,8 @@ void findWaitsBeforeCollectives(Rule& rule)
         if (!current || (rule.waitCalls.anyRecorded && !isUnexplained(rule, *current, *slot)))
             continue;
         const Slot* lastOfItsStream = rule.schedule.lastLaunched(rule.streamOf(current), slot->launched);
-        if (!rule.addStreamWait(lastOfItsStream, slot, EdgeOrigin::Program))
-            rule.addStreamWait(current, slot, EdgeOrigin::Program);
+        if (!rule.guessStreamWait(lastOfItsStream, slot, EdgeOrigin::Program))
+            rule.guessStreamWait(current, slot, EdgeOrigin::Program);
     }
 }
 

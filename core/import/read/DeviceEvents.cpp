@@ -157,6 +157,7 @@ Op opOfEvent(const Event& event)
     op.name = event.name;
     op.track = event.track;
     op.mended = event.mended;
+    op.staged = event.staged;
     op.annotation = event.category == Category::Annotation;
     op.noArgs = !event.hasArgs;
     op.badTime = event.badTime;

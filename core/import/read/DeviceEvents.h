@@ -24,6 +24,8 @@ struct Event {
     bool unfinished : 1 = false;
     bool badTime : 1 = false;
 
+    bool staged : 1 = false;
+
     Nanos end() const { return start + duration; }
 };
 

@@ -161,7 +161,7 @@ public:
 private:
     struct Texts {
         std::string_view phase, category, name, pid, tid, flowId;
-        std::string_view recordId, correlation, stream, awaitedStream, recordCorrelation;
+        std::string_view recordId, correlation, stream, awaitedStream, recordCorrelation, bytes;
     };
 
     void readArgument(Key key, Value& value)
@@ -180,6 +180,8 @@ private:
             m_text.stream = withoutPoint(text);
         else if (is(key, "Collective name"))
             m_event.hasComm = true;
+        else if (is(key, "bytes"))
+            m_text.bytes = text;
         else if (is(key, "finished"))
             m_event.unfinished = text == "false";
         else if (is(key, "wait_on_stream"))
@@ -210,6 +212,9 @@ private:
         const bool isOperator = event.category == Category::Operator || event.category == Category::Annotation;
         event.key = parseInteger(isOperator ? m_text.recordId : m_text.correlation).value_or(noId);
         event.name = m_names.intern(m_text.name);
+        constexpr std::uint64_t mostStagedBytes = 65'536;
+        event.staged = m_text.name.starts_with("Memcpy HtoD (Pageable") &&
+                       parseInteger(m_text.bytes).value_or(noId) <= mostStagedBytes;
         if (isOperator && m_text.name.starts_with("ProfilerStep#") && event.duration >= 0)
             m_steps.push_back(shortened(m_text.name) + ": " + durationText(event.duration));
         // An end event may have no category and no arguments, so halves are paired by pid and tid alone.

@@ -17,6 +17,7 @@ void applyState(std::string_view letters, Op& op)
     op.badTime = has('b');
     op.unrecorded = has('u');
     op.unwound = has('x');
+    op.staged = has('s');
     if (has('p'))
         op.kind = OpKind::Placeholder;
     if (has('v'))
@@ -34,6 +35,7 @@ std::string stateLetters(const Op& op)
                                            {op.badTime, 'b'},
                                            {op.unrecorded, 'u'},
                                            {op.unwound, 'x'},
+                                           {op.staged, 's'},
                                            {op.kind == OpKind::Placeholder, 'p'},
                                            {op.kind == OpKind::EventOnly, 'v'}};
     std::string letters;

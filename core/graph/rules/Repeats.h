@@ -1,0 +1,61 @@
+#pragma once
+
+#include "core/graph/rules/DeviceSchedule.h"
+
+#include <unordered_map>
+
+namespace tracemend {
+
+// A training loop runs the same program again and again, so a guess at an edge can be put to the test. If the same two
+// places occur elsewhere with the second beginning before the first has ended, there is no such edge:
+//
+//   step 1   [copy]---[gemm]      looks like a wait
+//   step 2   [copy.......]
+//                [gemm]           but is none
+//
+// The program is the sequence of launches and waiting calls. Two places are the same if a number of those agree on
+// either side.
+class Repeats {
+public:
+    using Slot = DeviceSchedule::Slot;
+
+    /// What all occurrences of an edge show.
+    struct Evidence {
+        bool refuted = false;
+        Index heldUp = 0; ///< How often the second op started late, and just as the first had ended.
+    };
+    /// What one rule has asked so far.
+    using Memo = std::unordered_map<std::uint64_t, Evidence>;
+
+    /// O(n log n).
+    Repeats(const Repaired& state, const DeviceSchedule& schedule);
+
+    Evidence ofStreamWait(const Slot* from, const Slot* to, Memo& memo) const;
+    /// `resumed` is when the thread went on.
+    Evidence ofHostWait(const Slot* from, Nanos resumed, Memo& memo) const;
+    /// Each occurrence of a pair of ops, with the pair itself.
+    std::vector<std::pair<const Slot*, const Slot*>> occurrencesOf(const Slot* from, const Slot* to) const;
+    /// Whether an op started late, and just as another had ended.
+    bool wasHeldUp(const Slot* from, const Slot* to) const;
+
+private:
+    /// A launch, or a call that waits.
+    struct Item {
+        Nanos callEnd = 0;
+        const Slot* slot = nullptr;
+        std::uint64_t place = 0; ///< A hash of the items around it.
+    };
+
+    void listItems(std::vector<std::uint64_t>& labels);
+    Index itemOf(const Slot* slot) const { return m_itemOf[slot->op - m_schedule.deviceBegin]; }
+    std::vector<std::pair<Index, Index>> occurrences(Index from, Index to) const;
+    Evidence evidenceOf(Index from, Index to, bool toHost, Memo& memo) const;
+
+    const Repaired& m_state;
+    const DeviceSchedule& m_schedule;
+    std::vector<Item> m_items;
+    std::vector<Index> m_itemOf;  ///< By device op.
+    std::vector<Index> m_byPlace; ///< The items.
+};
+
+} // namespace tracemend
