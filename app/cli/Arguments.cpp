@@ -4,6 +4,7 @@
 #include "core/sample/Samples.h"
 
 #include "CaptureScript.h"
+#include "core/target/Repeat.h"
 
 #include <CLI/CLI.hpp>
 
@@ -85,6 +86,29 @@ private:
             ->type_name("N|A-B");
     }
 
+    /// Traces cannot hold any of this, so `trim` does not take these.
+    void addTarget(CLI::App& command)
+    {
+        command.add_option("--target", m_job.target, "Who will read the ETs")
+            ->check(CLI::IsMember({"chakra", "astra-sim"}));
+        command.add_option("--host", m_job.host, "Keep the host's nodes, or export the device's alone")
+            ->check(CLI::IsMember({"keep", "drop"}));
+        command.add_option("--world-size", m_job.worldSize, "Export a data-parallel job for this many ranks")
+            ->transform(asDecimal)
+            ->check(CLI::Range(2, 1 << 20).description(""))
+            ->type_name("N");
+        command.add_flag("--fill-ranks", m_job.fillRanks, "Fill absent ranks with marked copies of the first");
+        command
+            .add_option("--repeat", m_job.repeat, "Export the kept iterations this many times, as a run would go on")
+            ->transform(asDecimal)
+            ->check(CLI::Range(1, mostRepetitions).description(""))
+            ->type_name("N");
+        command.add_option("--gpus-per-node", m_job.gpusPerNode, "For ASTRA-sim: a network of two levels")
+            ->transform(asDecimal)
+            ->check(CLI::Range(1, 1 << 20).description(""))
+            ->type_name("N");
+    }
+
     void addCheckAndExport()
     {
         const auto command = [this] { return checkOrExport(m_job, m_console); };
@@ -102,19 +126,12 @@ private:
             ->required()
             ->check(isNotEmpty)
             ->type_name("FOLDER");
+        addTarget(check);
+        addTarget(exporter);
         for (CLI::App* each : {&check, &exporter, &trimmer}) {
             addInputOptions(*each);
             addFix(*each);
-            each->add_option("--target", m_job.target, "Who will read the ETs")
-                ->check(CLI::IsMember({"chakra", "astra-sim"}));
-            each->add_option("--host", m_job.host, "Keep the host's nodes, or export the device's alone")
-                ->check(CLI::IsMember({"keep", "drop"}));
-            each->add_option("--world-size", m_job.worldSize, "Export a data-parallel job for this many ranks")
-                ->transform(asDecimal)
-                ->check(CLI::Range(2, 1 << 20).description(""))
-                ->type_name("N");
             addTrim(*each);
-            each->add_flag("--fill-ranks", m_job.fillRanks, "Fill absent ranks with marked copies of the first");
             each->add_option("--save-repairs", m_job.saveRepairs, "Save the repairs that were applied")
                 ->type_name("FILE");
             each->add_option("--report", m_job.report, "Write the report as JSON")->type_name("FILE");

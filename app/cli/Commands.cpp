@@ -87,6 +87,8 @@ int runAndReport(const Inputs& inputs, const JobArguments& arguments, Console& c
         options.traceFolder = arguments.traceFolder;
     options.target = arguments.target == "astra-sim" ? Target::AstraSim : Target::Chakra;
     options.dropHost = arguments.host == "drop";
+    options.repetitions = arguments.repeat;
+    options.gpusPerNode = arguments.gpusPerNode;
     options.autoFix = !arguments.fix.empty();
     options.fillRanks = arguments.fillRanks;
     options.prefixIsFile = arguments.prefixIsFile;

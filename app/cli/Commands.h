@@ -31,6 +31,8 @@ struct JobArguments {
     std::vector<std::string> scale;
     int rank = -1;
     int worldSize = 0;
+    int repeat = 1;
+    int gpusPerNode = 0;
     bool fillRanks = false;
     bool json = false;
     bool verbose = false;

@@ -89,9 +89,12 @@ std::string candidatesText(const Trace& trace, const std::vector<const Comm*>& c
     for (const std::string& name : names)
         texts.push_back(groupText(trace, name));
     const Comm& first = *comms.front();
-    const std::string rule = fmt::format(
-        "--communication '{}={}{}{}'", example, first.type == CommType::Unknown ? "TYPE" : describe(first.type),
-        first.bytes < 0 ? ",bytes=N" : fmt::format(",bytes={}", first.bytes), first.group.empty() ? ",group=NAME" : "");
+    const std::string rule = fmt::format("--communication '{}={}{}{}'", example,
+                                         first.type == CommType::Unknown ? "TYPE" : describe(first.type),
+                                         first.bytes < 0 ? ",bytes=N" : fmt::format(",bytes={}", first.bytes),
+                                         !first.group.empty() ? ""
+                                         : names.empty()      ? ",group=0"
+                                                              : ",group=" + printable(*names.begin()));
     return fmt::format("{} One rule settles all of a kind, such as {}.",
                        texts.empty() ? "" : fmt::format(" The group could be {}.", fmt::join(texts, " or ")), rule);
 }
@@ -150,6 +153,29 @@ void checkIncomplete(Diagnosis& diagnosis)
     }
 }
 
+void checkUnreadEvents(Diagnosis& diagnosis)
+{
+    const UnreadEvents& unread = diagnosis.trace.findings.unread;
+    if (!unread.first)
+        return;
+    std::size_t count = 0;
+    std::vector<std::string> categories;
+    for (const auto& [category, events] : unread.byCategory) {
+        count += events;
+        categories.push_back(grouped(events) +
+                             (category.empty() ? " with no category" : " of the category " + shortened(category)));
+    }
+    Problem& problem =
+        diagnosis.add(ProblemKind::UnreadEvents, {},
+                      fmt::format("{} on a device could not be read as device ops", counted(count, "timed event")),
+                      fmt::format("No launch leads to them, so the export lacks them: {}, which last {} in all. They "
+                                  "may be steps of an op that is exported.",
+                                  fmt::join(categories, ", "), durationText(unread.time)));
+    problem.count = count;
+    problem.locations.push_back(diagnosis.locateEvent(unread.first, "the first of them"));
+    diagnosis.suggestAccepting(problem, "export without them");
+}
+
 void checkDeviceActivity(Diagnosis& diagnosis)
 {
     const Trace& trace = diagnosis.trace;
@@ -171,6 +197,7 @@ void checkDeviceActivity(Diagnosis& diagnosis)
 void checkCommunication(Diagnosis& diagnosis)
 {
     checkDeviceActivity(diagnosis);
+    checkUnreadEvents(diagnosis);
     checkLost(diagnosis);
     checkIncomplete(diagnosis);
 }

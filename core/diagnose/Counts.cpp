@@ -104,6 +104,8 @@ RankCounts countExport(const ExportGraph& graph, RankCounts plain)
     counts.operators.exported = counts.deviceOps.exported = counts.communication.exported = 0;
     counts.communication.leftOut.erase(incompleteReason);
     for (const ExportNode& node : graph.nodes) {
+        if (node.repetition > 0)
+            break;
         if (node.source != none)
             countNode(*graph.model, graph.sourceOf(node), counts);
         if (node.isTransfer())

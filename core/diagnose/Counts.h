@@ -33,7 +33,7 @@ struct RankCounts {
 /// Of a model's graph as it is. O(n).
 RankCounts countRank(const Model& model);
 
-/// Of an export. `plain` are the counts of its model.
+/// Of an export, in which a repeated op counts once. `plain` are the counts of its model.
 RankCounts countExport(const ExportGraph& graph, RankCounts plain);
 
 } // namespace tracemend

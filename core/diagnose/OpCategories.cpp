@@ -40,7 +40,7 @@ void sortDeviceOp(OpCategories& into, const Trace& trace, OpIndex index, const O
         ++into.outsideDeviceOps;
     else if (!linked && !op.shadowed)
         into.unlinked.push_back(index);
-    else if (op.evidence == Evidence::Flow ||
+    else if ((op.evidence == Evidence::Flow && !trace.findings.launchesAreFlows) ||
              (trace.launch(index).call == none &&
               (op.evidence == Evidence::ExternalId || op.evidence == Evidence::LaunchOrder)))
         into.looselyLinked.push_back(index);

@@ -63,6 +63,9 @@ CatalogueEntry catalogue(ProblemKind kind)
     case ProblemKind::MissingDeviceWork:
         return {"missing-device-work", Severity::Warning,
                 "Record device activity over fewer steps, and synchronize before recording stops. " CAPTURE_SCRIPT};
+    case ProblemKind::UnreadEvents:
+        return {"unread-events", Severity::Warning,
+                "Record with a profiler that links each device task to its launch."};
     case ProblemKind::MissingTrace:
         return {"missing-trace", Severity::Warning,
                 "Record both traces on every rank, with the device among the profiler's activities. " CAPTURE_SCRIPT};
@@ -76,6 +79,9 @@ CatalogueEntry catalogue(ProblemKind kind)
     case ProblemKind::IncompleteCommunication:
         return {"incomplete-communication", Severity::Warning,
                 "Record both traces, with record_shapes=True. " CAPTURE_SCRIPT};
+    case ProblemKind::PossibleCommunication:
+        return {"possible-communication", Severity::Warning,
+                "Record all ranks, so that their timing can tell, and save the rule with --save-repairs."};
     case ProblemKind::RankMismatch:
         return {"rank-mismatch", Severity::Warning, "Record every rank, over the same steps. " CAPTURE_SCRIPT};
     case ProblemKind::ConflictingRepair:
@@ -90,6 +96,11 @@ CatalogueEntry catalogue(ProblemKind kind)
     case ProblemKind::SimulatorMismatch:
         return {"simulator-mismatch", Severity::Warning,
                 "No recording avoids this: the limit is the simulator's. check --scale predicts a change without it."};
+    case ProblemKind::UncertainHardware:
+        return {"uncertain-hardware", Severity::Warning,
+                "Record all ranks, with record_shapes=True, at the sizes of the real job."};
+    case ProblemKind::ConfigurationMismatch:
+        return {"configuration-mismatch", Severity::Error, "Give each number of ranks a prefix of its own."};
     case ProblemKind::SkippedRepair:
         return {"skipped-repair", Severity::Warning, "Make the repair again, and switch the old one off."};
     }

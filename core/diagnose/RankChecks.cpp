@@ -30,6 +30,27 @@ void checkPresence(const World& world, Target target, Problems& problems)
             target == Target::AstraSim};
 }
 
+/// Whether two ranks may differ in a group only because one of them does not know the group of some collectives.
+bool mayBeInUnknownGroup(const RankSummary& one, const RankSummary& other, const std::string& group)
+{
+    const auto mayBelong = [&](const Comm& comm) {
+        return comm.group.empty() && !comm.isPointToPoint() &&
+               (comm.candidateGroups.empty() || std::ranges::count(comm.candidateGroups, group) > 0);
+    };
+    const auto placesIn = [&](const RankSummary& rank) {
+        std::vector<bool> isUnknown;
+        for (const Comm& comm : rank.comms) {
+            if (mayBelong(comm) || (comm.group == group && !comm.isPointToPoint()))
+                isUnknown.push_back(mayBelong(comm));
+        }
+        return isUnknown;
+    };
+    const std::vector<bool> ours = placesIn(one);
+    const std::vector<bool> theirs = placesIn(other);
+    const bool countsDiffer = std::ranges::count(ours, true) != std::ranges::count(theirs, true);
+    return countsDiffer || (ours.size() == theirs.size() && ours != theirs);
+}
+
 void checkGroup(const World& world, Index group, Problems& problems)
 {
     const auto byRank = world.collectivesOf(group);
@@ -45,7 +66,8 @@ void checkGroup(const World& world, Index group, Problems& problems)
         std::size_t at = 0;
         while (at < length && commAt(first, at) && commAt(rank, at) && agree(*commAt(first, at), *commAt(rank, at)))
             ++at;
-        if (at == length)
+        if (at == length ||
+            mayBeInUnknownGroup(*world.find(first)->source, *world.find(rank)->source, world.groups[group].name))
             continue;
         const Comm* left = commAt(first, at);
         const Comm* right = commAt(rank, at);
@@ -159,13 +181,8 @@ Problems checkRanks(const World& world, Target target)
     Problems problems;
     checkCaptures(world, problems);
     checkPresence(world, target, problems);
-    const auto groupUnknown = [](const World::Rank& rank) {
-        return std::ranges::any_of(rank.source->comms,
-                                   [](const Comm& comm) { return comm.group.empty() && !comm.isPointToPoint(); });
-    };
     constexpr std::size_t mostReported = 8;
-    const bool comparable = std::ranges::none_of(world.ranks, groupUnknown);
-    for (Index group = 0; comparable && group < world.groups.size() && problems.size() < mostReported; ++group)
+    for (Index group = 0; group < world.groups.size() && problems.size() < mostReported; ++group)
         checkGroup(world, group, problems);
     checkTransfers(world, problems);
     for (Problem& problem : problems)

@@ -53,28 +53,6 @@ void addProblems(RankSummary& summary, const Model& model, Problems problems)
     sortProblems(summary.problems);
 }
 
-CommPurpose purposeOf(const Model& model, const Comm& comm)
-{
-    const auto description = model.trace->groupDescriptions.find(comm.group);
-    if (description != model.trace->groupDescriptions.end()) {
-        const std::string text = lowerCase(description->second);
-        if (text.ends_with("_tp") || text.ends_with("_ep") || text.ends_with("_cp") || contains(text, "tensor"))
-            return CommPurpose::ModelParallel;
-    }
-    constexpr int mostLevels = 12;
-    OpIndex op = comm.call != none ? comm.call : comm.op;
-    for (int level = 0; op != none && level < mostLevels; ++level, op = model.state.ops[op].parent) {
-        const std::string& name = model.state.name(op);
-        if (name.starts_with("FSDP") || name.starts_with("FullyShardedDataParallel"))
-            return CommPurpose::ShardedParameters;
-        // FSDP redistributes single numbers too, such as the norm of the gradients.
-        constexpr std::int64_t fewNumbers = 64;
-        if (contains(name, "ParallelRegion") || (contains(name, "Redistribute") && comm.bytes > fewNumbers))
-            return CommPurpose::ModelParallel;
-    }
-    return CommPurpose::Unknown;
-}
-
 void listCommunication(const Model& model, RankSummary& summary)
 {
     const Graph& graph = model.graph;
@@ -84,13 +62,15 @@ void listCommunication(const Model& model, RankSummary& summary)
                              [&](const Comm& comm) { return graph.positionOf(graph.nodeOf[comm.op]); });
     for (const Comm& comm : summary.comms) {
         summary.commOffsets.push_back(offsetOf(*model.trace, comm.op));
-        summary.commPurposes.push_back(purposeOf(model, comm));
+
         if (const auto change = model.state.overridden.find(comm.op);
             change != model.state.overridden.end() && change->second.factor)
             summary.scaledComms.push_back(comm.op);
     }
     std::ranges::sort(summary.scaledComms);
     summary.transfers = model.transfers;
+    summary.commPurposes = findPurposes(model, summary.comms);
+    summary.kernels = listComputeKernels(model);
 }
 
 } // namespace

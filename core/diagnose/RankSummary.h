@@ -1,7 +1,9 @@
 #pragma once
 
 #include "core/diagnose/Caveats.h"
+#include "core/diagnose/CommPurpose.h"
 #include "core/diagnose/Counts.h"
+#include "core/diagnose/KernelCalls.h"
 #include "core/diagnose/Problem.h"
 #include "core/graph/Model.h"
 #include "core/repair/RepairsFile.h"
@@ -19,9 +21,6 @@ struct IterationSummary {
     Step step;
     bool unusual = false;
 };
-
-/// What the scopes around a collective say that it is for.
-enum class CommPurpose : std::uint8_t { Unknown, ShardedParameters, ModelParallel };
 
 /// What is remembered of a rank once its trace is let go: enough for the report and for the checks between ranks.
 struct RankSummary {
@@ -57,6 +56,7 @@ struct RankSummary {
     std::vector<Comm> comms;               ///< Those that are exported, in the order of the export,
     std::vector<RecordOffset> commOffsets; ///< and their ops,
     std::vector<CommPurpose> commPurposes;
+    std::vector<KernelCalls> kernels;
 };
 
 /// Finds a rank's problems, short of those that only a replay shows.

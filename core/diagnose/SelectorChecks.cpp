@@ -21,7 +21,8 @@ Problems checkSelectors(const World& world, const Repairs& repairs, bool alone)
         Problem& problem = problems.emplace_back(
             ProblemKind::SkippedRepair, 1, fmt::format("\"{}\" matches nothing", shortened(repair.selector()->text())),
             fmt::format("The repair \"{}\" has no effect. A pattern must match a whole name, so end it with * to "
-                        "match a prefix; and its ranks and its group must be among the inputs.",
+                        "match a prefix; and its ranks and its group must be among the inputs. A rule leaves alone an "
+                        "op that was recorded with another type, size or group.",
                         printable(repair.label)));
         problem.rank = world.ranks.front().source->rank;
         problem.suggestion.text = "correct the pattern, or switch the repair off";

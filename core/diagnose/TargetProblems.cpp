@@ -52,7 +52,8 @@ void raiseForAstraSim(Problem& problem)
     if (isIncomplete && !problem.suggestion.automatic) {
         Repair accept = makeAcceptance(problem);
         accept.label = "Let incomplete communication keep its measured time";
-        problem.suggestion = {"keep the measured time, on the simulator's communication unit", {accept}, true};
+        problem.suggestion = {
+            "give each the size that takes its measured transfer time, or else keep that time", {accept}, true};
     }
 }
 

@@ -39,13 +39,19 @@ void applyChange(const ExportGraph& graph, const NodeChange& change, EtNode& mes
         setCommunication(message, simulated.comm ? &*simulated.comm : nullptr, graph.rank);
         if (!simulated.incomplete.empty())
             attribute(message, "comm_incomplete").set_string_val(simulated.incomplete);
+        if (simulated.isEstimate)
+            attribute(message, "origin").set_string_val("estimated");
     }
     if (!change.reasons.empty()) {
         markOrigin(message, "adapted");
         std::string& listed = *attribute(message, "adaptation").mutable_string_val();
         listed += listed.empty() ? change.reasons : "; " + change.reasons;
     }
-    if (change.isCostFromTime)
+    if (change.countedCost) {
+        attribute(message, "counted_num_ops").set_int64_val(change.countedCost->operations);
+        attribute(message, "counted_tensor_size").set_int64_val(change.countedCost->bytes);
+    }
+    if (change.cost && !change.countedCost)
         attribute(message, "cost_from_time").set_bool_val(true);
     if (change.cost) {
         attribute(message, "num_ops").set_int64_val(change.cost->operations);
@@ -100,6 +106,11 @@ void applyChanges(const ExportGraph& graph, const ExportNode& node, EtNode& mess
         attribute(message, "is_cpu_op").set_bool_val(node.onHost);
     if (graph.resizedTo > 0 && graph.listsGroups(node))
         message.mutable_inputs()->set_values(groupListText(resizedGroups(graph)));
+    if (const auto start = numberOf(message, "start_ns"); node.repetition > 0 && start) {
+        const Nanos shifted = addTime(*start, scaled(graph.period, node.repetition));
+        attribute(message, "start_ns").set_int64_val(shifted);
+        message.set_start_time_micros(static_cast<std::uint64_t>(shifted / microsecond));
+    }
     if (node.retimed) {
         message.set_duration_micros(static_cast<std::uint64_t>(node.micros()));
         attribute(message, "duration_ns").set_int64_val(node.duration);

@@ -31,7 +31,7 @@ AnalysisPtr withReplay(const AnalysisPtr& analysis, const Progress& progress)
 
 bool takeSuggestions(const Problems& problems, Repairs& repairs)
 {
-    const auto known = static_cast<std::ptrdiff_t>(repairs.size());
+    const auto known = std::ssize(repairs);
     for (const Problem& problem : problems) {
         if (problem.kind == ProblemKind::TruncatedFile)
             continue;

@@ -1,6 +1,7 @@
 #include "core/job/Job.h"
 #include "core/base/Format.h"
 #include "core/diagnose/Deadlock.h"
+#include "core/diagnose/PossibleCommunication.h"
 #include "core/diagnose/SelectorChecks.h"
 #include "core/diagnose/TargetProblems.h"
 #include "core/job/JobTrim.h"
@@ -61,17 +62,20 @@ public:
         m_held.resize(m_inputs.size());
         if (options.rank && lastEnabled<action::SetWorldSize>(m_result.repairs.repairs))
             throw Failure("another world size is for the whole job, so it cannot go with --rank");
+        if (options.gpusPerNode > 0 && (options.target != Target::AstraSim || options.rank))
+            throw Failure(
+                "--gpus-per-node describes the network of a whole job, so it needs --target astra-sim and all ranks");
         if (options.traceFolder)
             m_trim.emplace(options, inputs, progress);
         m_exporter.emplace(options, inputs.paths(), options.rank ? std::vector{*options.rank} : ranks, progress);
         const Repairs& given = m_result.repairs.repairs;
-        m_needsAllRanks = options.target == Target::AstraSim || options.fillRanks ||
+        m_needsAllRanks = options.target == Target::AstraSim || options.repetitions > 1 || options.fillRanks ||
                           lastEnabled<action::FillRanks>(given) || lastEnabled<action::SetWorldSize>(given);
     }
 
     JobResult run()
     {
-        constexpr int mostRounds = 3;
+        constexpr int mostRounds = 5;
         for (int round = 1; checkRanksAndRepair(round < mostRounds);)
             ++round;
 
@@ -196,6 +200,21 @@ bool JobDiagnostics::anyError() const
     return tracemend::anyError(betweenRanks) || std::ranges::any_of(ofRank, tracemend::anyError);
 }
 
+void JobDiagnostics::addToItsRank(Problem problem, const Repairs& repairs)
+{
+    std::vector<action::Accept> accepted;
+    for (const Repair& repair : repairsOfRank(repairs, problem.rank)) {
+        if (const auto* accept = repair.as<action::Accept>())
+            accepted.push_back(*accept);
+    }
+    if (isAccepted(problem, accepted)) {
+        caveats.accepted.insert(problem.kindName());
+        return;
+    }
+    const auto rank = std::ranges::find(ranks, problem.rank, &RankSummary::rank);
+    ofRank.at(static_cast<std::size_t>(rank - ranks.begin())).push_back(std::move(problem));
+}
+
 TransferTimes JobDiagnostics::transfersOf(int rank) const
 {
     const auto found = std::ranges::lower_bound(multiRank.ranks, rank, {}, &RankReplay::rank);
@@ -215,6 +234,11 @@ std::vector<std::string> JobResult::allNotes() const
     std::vector<std::string> all = notes;
     for (const auto& rank : diagnostics.ranks) {
         all.insert(all.end(), rank->notes.begin(), rank->notes.end());
+        if (rank->worldSize > 1 && diagnostics.ranks.size() == 1 && rank->deviceOps > 0 &&
+            rank->counts.communication.read == 0)
+            all.push_back(fmt::format("Rank {} is one of {}, and shows no communication. If its library is one that "
+                                      "Tracemend does not know, add another rank's trace, or a --communication rule.",
+                                      rank->rank, rank->worldSize));
         const auto isUnmatched = [&](OpIndex op) { return !rank->transfers.contains(op); };
         if (const auto count = static_cast<std::size_t>(std::ranges::count_if(rank->scaledComms, isUnmatched));
             count > 0)
@@ -227,7 +251,7 @@ std::vector<std::string> JobResult::allNotes() const
 
 Caveats JobResult::caveats() const
 {
-    Caveats all{.copiedRanks = copiedRanks};
+    Caveats all = diagnostics.caveats;
     for (const auto& rank : diagnostics.ranks)
         all.add(rank->caveats);
     all.emptyRanks = static_cast<Index>(std::ranges::count_if(diagnostics.counts, &RankCounts::isEmpty));
@@ -251,6 +275,8 @@ JobDiagnostics checkJob(std::vector<std::shared_ptr<const RankSummary>> ranks, c
         diagnostics.betweenRanks = checkRanks(diagnostics.world, target);
     diagnostics.multiRank = replayRanks(diagnostics.world);
     diagnostics.steps = findJobSteps(diagnostics.world, diagnostics.multiRank);
+    for (Problem& problem : findPossibleCommunication(diagnostics.world, diagnostics.multiRank, repairs))
+        diagnostics.addToItsRank(std::move(problem), repairs);
     if (!diagnostics.multiRank.deadlock.empty())
         diagnostics.betweenRanks.push_back(
             describeDeadlock(diagnostics.world, diagnostics.multiRank.deadlock, target, false));

@@ -13,6 +13,8 @@ struct JobOptions {
     std::optional<int> rank; ///< Only this one, with no checks between ranks.
     Target target = Target::Chakra;
     bool dropHost = false;
+    int repetitions = 1;
+    int gpusPerNode = 0; ///< For a simulated network of two levels.
     bool autoFix = false;
     bool fillRanks = false;
     std::optional<Path> prefix;      ///< Where to export; with none, the job only checks.
@@ -32,7 +34,10 @@ struct JobDiagnostics {
     World world;
     MultiRankReplay multiRank;
     JobSteps steps;
+    Caveats caveats; ///< Those of no one rank.
 
+    /// Adds a problem that takes all ranks to find, unless a repair accepts it.
+    void addToItsRank(Problem problem, const Repairs& repairs);
     bool anyError() const;
     /// What the scales of a rank must be applied to. A rank that was analysed with other times is to be analysed again.
     TransferTimes transfersOf(int rank) const;
@@ -47,9 +52,12 @@ JobDiagnostics checkJob(std::vector<std::shared_ptr<const RankSummary>> ranks, c
 /// What it takes to run an export in ASTRA-sim, and what to expect of it.
 struct SimulatorSetup {
     Hardware hardware;
-    std::vector<Nanos> replayOnly; ///< For each rank that was written: when the replay-only mode will finish it.
-    std::string flags;             ///< Those that name the ETs and their groups. Empty for one rank alone,
-    std::string command;           ///< as is this.
+    std::vector<Nanos> replayOnly;    ///< For each rank that was written: when the replay-only mode will finish it.
+    std::optional<Nanos> predicted;   ///< What the command will give for its slowest rank. Unknown with an edited file.
+    std::optional<Nanos> withoutHost; ///< The same if the host took no time, where the host binds the step.
+    Nanos expected = 0;               ///< The time of the exported steps.
+    std::string flags;                ///< Those that name the ETs and their groups. Empty for one rank alone,
+    std::string command;              ///< as is this.
 };
 
 struct JobResult {
@@ -61,7 +69,6 @@ struct JobResult {
     CostTotals costs;
     std::optional<SimulatorSetup> simulator; ///< For ASTRA-sim, unless errors block the export.
     Target target = Target::Chakra;
-    Index copiedRanks = 0;
 
     Caveats caveats() const;
     /// The job's own, and then each rank's.

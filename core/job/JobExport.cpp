@@ -8,6 +8,7 @@
 #include "core/target/Configuration.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 namespace tracemend {
 namespace {
@@ -120,6 +121,8 @@ void JobExport::finish(JobResult& result, const JobPlan& plan, bool hasMemoryNod
 {
     if (result.simulator)
         addSimulatorFiles(result, plan.communication, hasMemoryNodes);
+    if (result.diagnostics.anyError())
+        return;
     m_progress.check();
     const auto commit = [&result](OutputFile& file) {
         file.commit();
@@ -146,20 +149,35 @@ void JobExport::addSimulatorFiles(JobResult& result, const AstraPlan& plan, bool
     addFile(besideEts(m_options, groupsSuffix)).write(jsonText(Json(plan.groups)) + '\n');
 
     SimulatorSetup& setup = *result.simulator;
-    setup.flags = fmt::format("--workload-configuration={0} --comm-group-configuration={0}{1}", prefix, groupsSuffix);
-    setup.command =
-        fmt::format("AstraSim_Analytical_Congestion_Unaware --workload-configuration={} --comm-group-configuration={}",
-                    shellWord(prefix), shellWord(prefix + std::string(groupsSuffix)));
-    for (const Configuration& configuration : configurationsOf(setup.hardware, hasMemoryNodes)) {
+    setup.flags = fmt::format("--workload-configuration={} --comm-group-configuration={}", shellWord(prefix),
+                              shellWord(prefix + std::string(groupsSuffix)));
+    setup.command = "AstraSim_Analytical_Congestion_Unaware " + setup.flags;
+    std::vector<Configuration> configurations = configurationsOf(setup.hardware, hasMemoryNodes);
+    std::vector<std::string> edited;
+    for (Configuration& configuration : configurations) {
         const Path path = besideEts(m_options, configuration.suffix);
         setup.command +=
             fmt::format(" {}={}", configuration.option, shellWord(prefix + std::string(configuration.suffix)));
-        if (isUsersOwn(path))
-            result.notes.push_back(
-                fmt::format("Kept {}, which has been edited. It must suit {} ranks; delete it to get a new one.",
-                            printable(path.string()), setup.hardware.ranks));
-        else
+        if (auto text = readIfEdited(path)) {
+            configuration.text = std::move(*text);
+            edited.push_back(printable(path.string()));
+            result.notes.push_back(fmt::format(
+                "Kept {}, which has been edited, so the simulator's time is not predicted. Delete it to get a new one.",
+                edited.back()));
+            setup.predicted.reset();
+        } else {
             addFile(path).write(configuration.text);
+        }
+    }
+    if (const std::string misfit =
+            findMisfit(configurations[0].text, configurations[1].text, setup.hardware.network.ranks);
+        !misfit.empty()) {
+        Problem& problem = result.diagnostics.betweenRanks.emplace_back(
+            ProblemKind::ConfigurationMismatch, 1,
+            fmt::format("The edited {} no longer fits the export", fmt::join(edited, " or ")), misfit);
+        problem.suggestion.text = "correct the file, or delete it to get a new one";
+        result.simulator.reset();
+        return;
     }
     if (hasMemoryNodes)
         result.notes.emplace_back("The ETs have memory nodes, so the remote memory has a default of 50 GB/s and 1 us.");

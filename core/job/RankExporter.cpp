@@ -3,6 +3,7 @@
 #include "core/base/Format.h"
 #include "core/base/Text.h"
 #include "core/diagnose/Deadlock.h"
+#include "core/diagnose/SimulatorChecks.h"
 
 #include <fmt/format.h>
 
@@ -24,7 +25,8 @@ Failure nothingToExport(int rank, const RankCounts& counts)
 
 RankExporter::RankExporter(const JobOptions& options, std::vector<Path> inputs, const std::vector<int>& ranks,
                            Progress& progress)
-    : m_options(options), m_progress(progress), m_plan{options.target, options.dropHost}
+    : m_options(options),
+      m_progress(progress), m_plan{options.target, options.dropHost, options.repetitions, options.gpusPerNode}
 {
     if (options.prefix)
         m_files.emplace(options, std::move(inputs), ranks, progress);
@@ -42,11 +44,11 @@ void RankExporter::plan(const JobDiagnostics& diagnostics, int resizedTo)
     for (const auto& [rank, ofRank] : m_costs)
         costs.add(ofRank.totals);
     m_plan.resizedTo = resizedTo;
-    m_plan = planJob(m_plan, diagnostics.world, diagnostics.multiRank, costs);
+    m_plan = planJob(m_plan, diagnostics.world, diagnostics.multiRank, diagnostics.steps, costs);
     if (m_files)
         m_files->checkPaths(m_plan.ranks);
     if (m_options.target == Target::AstraSim)
-        m_simulation.emplace(diagnostics.world);
+        m_simulation.emplace(diagnostics.world, diagnostics.multiRank, m_plan);
 }
 
 void RankExporter::exportRank(const Analysis& analysis)
@@ -87,9 +89,41 @@ void RankExporter::exportAs(const Analysis& analysis, int rank)
     if (m_files && outcome.counts.isEmpty())
         throw nothingToExport(rank, outcome.counts);
     if (m_simulation)
-        outcome.simulated = m_simulation->add(graph, m_progress);
+        outcome.replayOnly = m_simulation->add(graph, m_progress);
     if (m_files)
         outcome.costs = m_files->write(graph);
+}
+
+void RankExporter::simulate(JobResult& result) const
+{
+    JobDiagnostics& diagnostics = result.diagnostics;
+    const Simulation::Result run = m_simulation->run({}, m_progress);
+    if (!run.deadlock.empty())
+        return diagnostics.betweenRanks.push_back(
+            describeDeadlock(diagnostics.world, run.deadlock, Target::AstraSim, true));
+    SimulatorSetup& setup = result.simulator.emplace(SimulatorSetup{m_plan.hardware});
+    if (m_options.rank)
+        return;
+
+    const JobSteps& steps = diagnostics.steps;
+    const auto* trim = lastEnabled<action::SetTrim>(result.repairs.repairs);
+    const bool hasSteps = steps.predicted && !(trim && trim->trim.times);
+    const Nanos once = hasSteps ? *steps.predicted * std::ssize(steps.kept) : diagnostics.multiRank.timing.replayed;
+    setup.expected = scaled(once, m_plan.repetitions);
+    setup.predicted = run.length;
+    // Another machine is meant to give another time.
+    if (m_plan.resizedTo == 0 && m_plan.ranksInNode == 0) {
+        if (auto mismatch =
+                checkSimulatedTime(*m_simulation, diagnostics.world, m_plan, run.length, setup.expected, m_progress))
+            diagnostics.addToItsRank(std::move(*mismatch), result.repairs.repairs);
+    }
+    if (auto uncertain = checkHardware(m_plan.hardware))
+        diagnostics.betweenRanks.push_back(std::move(*uncertain));
+
+    constexpr Nanos noticeableShare = 20;
+    const Nanos withFasterDevice = m_simulation->run({.deviceFactor = 0.5}, m_progress).length;
+    if (!m_plan.dropHost && withFasterDevice > run.length - run.length / noticeableShare)
+        setup.withoutHost = m_simulation->run({.hostFactor = 0}, m_progress).length;
 }
 
 void RankExporter::finish(JobResult& result)
@@ -100,23 +134,21 @@ void RankExporter::finish(JobResult& result)
         if (outcome == m_outcomes.end())
             continue;
         diagnostics.counts[at] = outcome->second.counts;
-        std::ranges::copy(outcome->second.simulated.problems, std::back_inserter(diagnostics.ofRank[at]));
+
         result.costs.add(outcome->second.costs);
     }
-    if (m_simulation) {
-        if (const auto loop = m_simulation->findDeadlock(m_plan.communication, m_progress); !loop.empty())
-            return diagnostics.betweenRanks.push_back(
-                describeDeadlock(diagnostics.world, loop, Target::AstraSim, true));
-        result.simulator.emplace().hardware = m_plan.hardware;
-    }
+    if (m_simulation)
+        simulate(result);
+    if (diagnostics.anyError())
+        return;
 
     bool hasMemoryNodes = false;
     for (const auto& [rank, outcome] : m_outcomes) {
         for (const auto& [what, count] : outcome.adaptations)
             result.adaptations[what] += count;
         if (result.simulator)
-            result.simulator->replayOnly.push_back(outcome.simulated.replayOnly);
-        result.copiedRanks += outcome.isCopy ? 1 : 0;
+            result.simulator->replayOnly.push_back(outcome.replayOnly);
+        diagnostics.caveats.copiedRanks += outcome.isCopy ? 1 : 0;
         hasMemoryNodes = hasMemoryNodes || outcome.hasMemoryNodes;
     }
     if (m_files)

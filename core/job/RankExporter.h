@@ -28,12 +28,13 @@ private:
         RankCounts counts;
         Adaptations adaptations;
         CostTotals costs;
-        Simulation::RankResult simulated;
+        Nanos replayOnly = 0;
         bool hasMemoryNodes = false;
         bool isCopy = false;
     };
 
     void exportAs(const Analysis& analysis, int rank);
+    void simulate(JobResult& result) const;
 
     const JobOptions& m_options;
     Progress& m_progress;

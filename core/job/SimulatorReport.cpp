@@ -20,16 +20,19 @@ Json simulatorJson(const SimulatorSetup& setup)
     Json json = {{"replay_only_us", Json::array()}};
     for (const Nanos time : setup.replayOnly)
         json["replay_only_us"].push_back(inMicros(time));
-    if (setup.command.empty())
-        return json;
-    json["command"] = setup.command;
-    json["network"] = {{"bytes_per_second", hardware.linkBytesPerSecond},
-                       {"latency_us", hardware.latency / microsecond},
+    json["predicted_us"] = setup.predicted ? Json(inMicros(*setup.predicted)) : Json();
+    if (setup.withoutHost)
+        json["without_host_us"] = inMicros(*setup.withoutHost);
+    if (!setup.command.empty())
+        json["command"] = setup.command;
+    json["network"] = {{"bytes_per_second", hardware.network.link.bytesPerSecond},
+                       {"latency_us", hardware.network.link.latency / microsecond},
+                       {"fixed_cost_us", hardware.fixedCost / microsecond},
                        {"transfers", hardware.transfers},
                        {"error", hardware.transfers > 0 ? Json(hardware.fitError) : Json()},
                        {"source", hardware.networkText()}};
     json["device"] = {{"flops_per_second", hardware.operationsPerSecond},
-                      {"bytes_per_second", hardware.memoryBytesPerSecond},
+                      {"bytes_per_second", hardware.network.memoryBytesPerSecond},
                       {"source", hardware.deviceText()}};
     return json;
 }
@@ -42,14 +45,20 @@ std::string simulatorText(const JobResult& result, bool verbose)
             "Work is known for {:.0f}% of the device's compute time, {:.0f}% with a count of operations.{}\n",
             100 * costs.coveredShare(), 100 * costs.countedTime / costs.time,
             result.simulator ? " In roofline mode the rest keeps its time, scaled by the memory's bandwidth." : "");
-    if (!result.simulator || result.simulator->command.empty())
+    if (!result.simulator || (!result.simulator->predicted && result.simulator->command.empty()))
         return text;
     const SimulatorSetup& setup = *result.simulator;
-    return text + fmt::format("Network: {}.\nDevice: {}.\nIn replay-only mode, the last rank will finish after {}.\n"
-                              "Run ASTRA-sim on a network of {} NPUs, with:\n  {}\n",
-                              setup.hardware.networkText(), setup.hardware.deviceText(),
-                              durationText(std::ranges::max(setup.replayOnly)), setup.hardware.ranks,
-                              printable(setup.command));
+    text += fmt::format("Network: {}.\nDevice: {}.\n", setup.hardware.networkText(), setup.hardware.deviceText());
+    if (setup.predicted)
+        text += fmt::format("ASTRA-sim will give {}, for steps that take {}.\n", durationText(*setup.predicted),
+                            durationText(setup.expected));
+    if (setup.predicted && setup.withoutHost)
+        text += fmt::format("The host binds the step, so a faster network or device will not show. With --host drop it "
+                            "gives about {}.\n",
+                            durationText(*setup.withoutHost));
+    if (!setup.command.empty())
+        text += fmt::format("Run it on {} NPUs with: {}\n", setup.hardware.network.ranks, printable(setup.command));
+    return text;
 }
 
 } // namespace tracemend

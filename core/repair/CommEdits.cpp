@@ -107,7 +107,7 @@ std::vector<OpIndex> findMatches(const Repaired& state, const std::string& patte
 }
 
 /// The name that a rank has for the group of a rule, which may give its description. Nothing if it is no member.
-std::optional<std::string> groupOnRank(const Trace& trace, const std::string& wanted)
+std::optional<std::string> groupOnRank(const Trace& trace, const std::string& wanted, bool namesRanks)
 {
     const auto holdsRank = [&](const std::string& name) {
         const auto group = trace.groups.find(name);
@@ -120,9 +120,9 @@ std::optional<std::string> groupOnRank(const Trace& trace, const std::string& wa
         if (description == wanted && holdsRank(name))
             return name;
     }
-    // PyTorch numbers its groups, and a rank lists only its own.
-    const bool isAnothers = trace.groups.size() > 1 && parseInteger(wanted);
-    return isAnothers ? std::nullopt : std::optional(wanted);
+    // A trace that lists no group learns one from a rule that names its ranks.
+    const bool declaresIt = trace.groups.empty() && namesRanks;
+    return wanted == worldGroup || declaresIt ? std::optional(wanted) : std::nullopt;
 }
 
 bool agrees(const Comm& comm, const CommEdit& edit)
@@ -137,7 +137,7 @@ void fillFromTrace(Comm& comm, const Repaired& state)
 {
     const Op& op = state.ops[comm.op];
     const OpIndex holder = op.onDevice() && !state.trace.graph ? op.parent : comm.op;
-    if (comm.bytes < 0 && holder != none)
+    if (comm.bytes < 0 && holder != none && sendsItsInput(state.name(comm.op)))
         comm.bytes = comm.type == CommType::Barrier ? 0 : firstTensorBytes(state.trace, state.ops[holder]);
     if (!comm.group.empty() || !comm.candidateGroups.empty())
         return;
@@ -167,7 +167,9 @@ void editCommunication(Repaired& state, const std::vector<OpIndex>& ops, const C
 
 bool markCommunication(Repaired& state, const action::MarkComm& mark)
 {
-    const CommEdit edit{mark.type, mark.bytes, mark.group ? groupOnRank(state.trace, *mark.group) : std::nullopt};
+    const CommEdit edit{mark.type, mark.bytes,
+                        mark.group ? groupOnRank(state.trace, *mark.group, mark.selector.ranks.has_value())
+                                   : std::nullopt};
     if (!mark.selector.covers(state.trace.rank) || (mark.group && !edit.group))
         return false;
     const std::vector<OpIndex> ops = findMatches(state, mark.selector.pattern);
@@ -186,14 +188,14 @@ bool markCommunication(Repaired& state, const action::MarkComm& mark)
     for (const OpIndex op : ops) {
         for (Comm& comm : editableComms(state, op)) {
             const bool saysNothingNew = isMeant(comm) && comm.isComplete() && comm.type == mark.type;
-            if ((anyAgrees && !isMeant(comm)) || saysNothingNew)
+            if (!isMeant(comm) || saysNothingNew)
                 continue;
             state.ops.edit(op).edited = true;
             applyEdit(comm, edit, state.trace);
             fillFromTrace(comm, state);
         }
     }
-    return !ops.empty();
+    return anyAgrees;
 }
 
 } // namespace tracemend

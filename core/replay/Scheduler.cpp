@@ -42,6 +42,7 @@ public:
     }
     std::span<const Edge> inputs(Index at) const { return m_graph.edgesTo(NodeIndex(at)); }
     std::span<const TaskGraph::Participant> participants(Index) const { return {}; }
+    TaskGraph::Algorithm algorithm(Index) const { return {}; }
 
 private:
     const Graph& m_graph;
@@ -192,6 +193,8 @@ private:
             begin(task, time);
         if (++m_arrived[match] < participants.size())
             return;
+        if (m_tasks.algorithm(match))
+            return runAlgorithm(match);
         const Nanos allArrived = m_run.arrivals[lastToArrive(participants, m_run)];
         for (const TaskGraph::Participant& each : participants) {
             if (each.awaits == Awaits::Nothing)
@@ -201,10 +204,21 @@ private:
         }
     }
 
-    void begin(Index task, Nanos time)
+    void runAlgorithm(Index match)
     {
-        TRACEMEND_ASSERT(m_run.ends[task] == noTime && time >= 0);
-        const Nanos end = addTime(time, m_tasks.duration(task));
+        std::vector<Nanos> times;
+        for (const TaskGraph::Participant& each : m_tasks.participants(match))
+            times.push_back(m_run.arrivals[each.task]);
+        times = m_tasks.algorithm(match)(std::move(times));
+        for (std::size_t at = 0; at < times.size(); ++at)
+            setEnd(m_tasks.participants(match)[at].task, times[at]);
+    }
+
+    void begin(Index task, Nanos time) { setEnd(task, addTime(time, m_tasks.duration(task))); }
+
+    void setEnd(Index task, Nanos end)
+    {
+        TRACEMEND_ASSERT(m_run.ends[task] == noTime && end >= 0);
         m_run.ends[task] = end;
         --m_untimed;
         if (m_run.last == none || end > m_run.length() || (end == m_run.length() && task < m_run.last))

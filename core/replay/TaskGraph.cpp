@@ -11,14 +11,14 @@ Index TaskGraph::add(const Task& task)
     return size() - 1;
 }
 
-void TaskGraph::match(std::vector<Participant> participants)
+void TaskGraph::match(std::vector<Participant> participants, Algorithm algorithm)
 {
     for (const Participant& participant : participants) {
         TRACEMEND_ASSERT(m_tasks[participant.task].match == none);
         m_tasks[participant.task].match = static_cast<Index>(m_matches.size());
         m_tasks[participant.task].awaits = participant.awaits;
     }
-    m_matches.push_back(std::move(participants));
+    m_matches.emplace_back(std::move(participants), std::move(algorithm));
 }
 
 Index TaskGraph::append(const TaskGraph& other, Index rank)

@@ -2,6 +2,7 @@
 
 #include "core/base/Types.h"
 
+#include <functional>
 #include <span>
 #include <vector>
 
@@ -40,11 +41,14 @@ public:
         Nanos lead = 0; ///< It may begin this long before the last one arrives.
     };
 
+    /// Gives the participants' ends from their arrivals, in place of their durations. None is before the last arrival.
+    using Algorithm = std::function<std::vector<Nanos>(std::vector<Nanos>)>;
+
     /// For the task that is added next.
     void addInput(Index from, Nanos delay = 0) { m_inputs.push_back({from, delay}); }
     Index add(const Task& task);
     /// Makes tasks of several ranks one collective, or a send and its receive.
-    void match(std::vector<Participant> participants);
+    void match(std::vector<Participant> participants, Algorithm algorithm = {});
     /// Adds the tasks of a graph with no matches as those of a rank, and returns the position of the first.
     Index append(const TaskGraph& other, Index rank);
 
@@ -56,13 +60,14 @@ public:
     {
         return std::span(m_inputs).subspan(m_firstInput[at], m_firstInput[at + 1] - m_firstInput[at]);
     }
-    std::span<const Participant> participants(Index match) const { return m_matches[match]; }
+    std::span<const Participant> participants(Index match) const { return m_matches[match].first; }
+    const Algorithm& algorithm(Index match) const { return m_matches[match].second; }
 
 private:
     std::vector<Task> m_tasks;
     std::vector<Index> m_firstInput{0};
     std::vector<Input> m_inputs;
-    std::vector<std::vector<Participant>> m_matches;
+    std::vector<std::pair<std::vector<Participant>, Algorithm>> m_matches;
 };
 
 } // namespace tracemend

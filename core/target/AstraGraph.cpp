@@ -1,6 +1,5 @@
 #include "core/target/AstraGraph.h"
 
-#include "core/target/IdleTime.h"
 #include "core/target/Simulation.h"
 
 #include <set>
@@ -61,46 +60,68 @@ ExportGraph withOrderedCommunication(const ExportGraph& graph, bool hasHost)
     inputs.clear();
     for (const Index position : unawaited)
         inputs.push_back({position});
-    ExportNode closing{.onHost = hasHost};
-    ordered.mark(closing, "a closing node follows the last sends and receives, or stands for a rank with no work");
+    ExportNode closing{.repetition = graph.nodes.back().repetition, .onHost = hasHost};
+    ordered.mark(closing, "a closing node follows the last sends and receives");
     ordered.count("an edge is added from a last send or receive to the closing node", inputs.size());
     ordered.add(closing, inputs);
     return ordered;
 }
 
-/// Roofline mode never finishes a node with no operation or no byte.
-void completeCosts(ExportGraph& graph, const NodeCosts& costs, const Hardware& hardware)
+/// The work with which roofline mode gives a node its time. Its operations and its bytes keep their ratio, so that it
+/// is bound by the same speed. Where they explain little of the time, as with a tiny kernel, they stay if they can, and
+/// the one that says less carries the time.
+Cost costForTime(const std::optional<Cost>& counted, double seconds, const Hardware& hardware)
 {
-    for (ExportNode& node : graph.nodes) {
+    const double operationsInTime = seconds * hardware.operationsPerSecond;
+    const double bytesInTime = seconds * hardware.network.memoryBytesPerSecond;
+    // Roofline mode never finishes a node with no operation or no byte.
+    const auto whole = [](double work) { return std::llround(std::clamp<double>(work, 1, 0x1p60)); };
+    if (!counted || seconds == 0)
+        return {1, whole(bytesInTime)};
+    const auto operations = static_cast<double>(counted->operations);
+    const auto bytes = static_cast<double>(counted->bytes);
+    const double explained = std::max(operations / operationsInTime, bytes / bytesInTime);
+    constexpr double little = 0.1;
+    if (explained >= little)
+        return {whole(operations / explained), whole(bytes / explained)};
+    return operations > 0 ? Cost{counted->operations, whole(bytesInTime)} : Cost{whole(operationsInTime), whole(bytes)};
+}
+
+void setCosts(ExportGraph& graph, const NodeCosts& costs, const Hardware& hardware)
+{
+    // The simulator aborts on a node that ends at time 0. This little work prevents that on a far faster device too.
+    constexpr double leastFirstSeconds = 100e-9;
+    for (Index position = 0; position < graph.size(); ++position) {
+        ExportNode& node = graph.nodes[position];
         if (unitOf(node) != Unit::Compute)
             continue;
-        Cost cost = costs.of(node.source).value_or(Cost());
+        const bool startsAtOnce =
+            std::ranges::none_of(graph.inputsOf(position), [](ExportInput input) { return input.data; });
+        const double seconds = std::max(static_cast<double>(node.micros()) / 1e6, startsAtOnce ? leastFirstSeconds : 0);
+        const std::optional<Cost> counted = costs.of(node.source);
         NodeChange& change = graph.changeOf(node);
-        if (cost.bytes <= 0) {
-            const double seconds = cost.operations > 1 ? 0 : static_cast<double>(node.micros()) / 1e6;
-            cost.bytes = std::llround(std::clamp<double>(seconds * hardware.memoryBytesPerSecond, 1, maxCommBytes));
-            change.isCostFromTime = true;
-            graph.count(
-                "for roofline mode, a device node with no known work moves the bytes that take its measured time");
-        } else if (cost.operations <= 0) {
-            graph.count("for roofline mode, a kernel that only moves data has one operation");
-        }
-        cost.operations = std::max<std::int64_t>(cost.operations, 1);
-        change.cost = cost;
+        change.countedCost = counted;
+        // A generated ET may have work and no time.
+        const bool hasOnlyWork = counted && node.duration == 0 && !node.retimed;
+        change.cost = hasOnlyWork ? Cost{std::max<std::int64_t>(counted->operations, 1),
+                                         std::max<std::int64_t>(counted->bytes, 1)}
+                                  : costForTime(counted, seconds, hardware);
+        graph.count("for roofline mode, a device node has the work that takes its measured time");
     }
 }
 
 } // namespace
 
 ExportGraph adaptForAstraSim(ExportGraph graph, const NodeCosts& costs, const Hardware& hardware,
-                             const Progress& progress)
+                             const Intervals& outsideSteps, const Progress& progress)
 {
     const bool hasHost = !graph.isWithoutHost;
     graph.forAstraSim = true;
     retypeNodes(graph, hasHost);
-    graph = withShorterIdleTime(std::move(graph), progress);
+    graph = withoutTimeIn(std::move(graph), outsideSteps);
+    graph = withShorterGaps(std::move(graph), progress);
     graph = withOrderedCommunication(graph, hasHost);
-    completeCosts(graph, costs, hardware);
+    setCosts(graph, costs, hardware);
     return graph;
 }
 

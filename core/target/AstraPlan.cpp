@@ -2,7 +2,9 @@
 
 #include "core/base/Json.h"
 #include "core/base/Numbers.h"
+#include "core/replay/MultiRankReplay.h"
 #include "core/replay/World.h"
+#include "core/target/Network.h"
 
 #include <fmt/format.h>
 #include <utility>
@@ -59,6 +61,38 @@ std::vector<std::string> numberGroups(const World& world, Groups& file)
 bool takesMean(CommType type)
 {
     return type == CommType::AllToAll || type == CommType::AllGather;
+}
+
+/// The sizes that no record gives, by the recorded comm.
+using Estimates = std::unordered_map<const Comm*, std::int64_t>;
+
+Estimates estimateSizes(const World& world, const MultiRankReplay& multiRank, const Network& network)
+{
+    Estimates estimates;
+    for (const MeasuredCollective& measured : multiRank.collectives) {
+        std::vector<int> members;
+        std::int64_t known = -1;
+        for (const MatchedCollective::Participant participant : measured.collective.participants) {
+            members.push_back(world.ranks[participant.rank].rank);
+            known = std::max(known, commOf(world, participant).bytes);
+        }
+        const CommType type = standIn(commOf(world, measured.collective.participants.front()).type);
+        if (known < 0 && (measured.start == noTime || !trafficOf(type, 0, 2)))
+            continue;
+        for (const MatchedCollective::Participant participant : measured.collective.participants) {
+            if (const Comm& comm = commOf(world, participant); comm.bytes < 0)
+                estimates.try_emplace(&comm, known >= 0 ? known : network.bytesFor(type, measured.transfer, members));
+        }
+    }
+    return estimates;
+}
+
+Comm withEstimate(const Comm& comm, const Estimates& estimates)
+{
+    Comm completed = comm;
+    if (const auto found = estimates.find(&comm); found != estimates.end())
+        completed.bytes = found->second;
+    return completed;
 }
 
 /// The simulator replays a broadcast's duration on its communication unit, whatever the size and the other ranks.
@@ -125,7 +159,7 @@ void separateChannels(const World& world, AstraPlan& plan)
     }
 }
 
-void adaptGroup(const World& world, Index group, const std::string& number, AstraPlan& plan)
+void adaptGroup(const World& world, Index group, const std::string& number, const Estimates& estimates, AstraPlan& plan)
 {
     struct Sizes {
         std::int64_t largest = 0;
@@ -137,7 +171,7 @@ void adaptGroup(const World& world, Index group, const std::string& number, Astr
     for (const auto& [rank, own] : byRank) {
         sizes.resize(std::max(sizes.size(), own.size()));
         for (std::size_t at = 0; at < own.size(); ++at) {
-            const Comm& comm = world.find(rank)->source->comms[own[at]];
+            const Comm comm = withEstimate(world.find(rank)->source->comms[own[at]], estimates);
             sizes[at].largest = std::max(sizes[at].largest, comm.bytes);
             sizes[at].sum += static_cast<double>(comm.bytes);
             sizes[at].complete &= comm.isComplete();
@@ -145,7 +179,7 @@ void adaptGroup(const World& world, Index group, const std::string& number, Astr
     }
     for (const auto& [rank, own] : byRank) {
         for (std::size_t at = 0; at < own.size(); ++at) {
-            const Comm& comm = world.find(rank)->source->comms[own[at]];
+            const Comm comm = withEstimate(world.find(rank)->source->comms[own[at]], estimates);
             const auto mean = static_cast<std::int64_t>(sizes[at].sum / static_cast<double>(byRank.size()));
             SimulatedComm& simulated = plan.byRank[rank][own[at]];
             simulated = sizes[at].complete ? SimulatedComm{comm} : replayed(comm, number);
@@ -169,19 +203,28 @@ AstraPlan planUnchanged(const World& world)
     return plan;
 }
 
-AstraPlan planForAstraSim(const World& world)
+AstraPlan planForAstraSim(const World& world, const MultiRankReplay& multiRank, const Network& network)
 {
+    const Estimates estimates = estimateSizes(world, multiRank, network);
     AstraPlan plan;
     for (const World::Rank& rank : world.ranks) {
         std::vector<SimulatedComm>& list = plan.byRank[rank.rank];
         for (const Comm& comm : rank.source->comms)
-            list.push_back(adaptAlone(comm, rank.rank));
+            list.push_back(adaptAlone(withEstimate(comm, estimates), rank.rank));
     }
     separateChannels(world, plan);
     const std::vector<std::string> numbers = numberGroups(world, plan.groups);
     for (Index group = 0; group < world.groups.size(); ++group) {
         if (world.groups[group].members.size() > 1)
-            adaptGroup(world, group, numbers[group], plan);
+            adaptGroup(world, group, numbers[group], estimates, plan);
+    }
+    for (const World::Rank& rank : world.ranks) {
+        std::vector<SimulatedComm>& list = plan.byRank[rank.rank];
+        for (std::size_t at = 0; at < list.size(); ++at) {
+            list[at].isEstimate = list[at].comm && list[at].incomplete.empty() && rank.source->comms[at].bytes < 0;
+            if (list[at].isEstimate)
+                list[at].changes.emplace_back("an unknown size is estimated from the measured transfer time");
+        }
     }
     return plan;
 }

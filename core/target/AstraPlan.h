@@ -6,6 +6,8 @@
 
 namespace tracemend {
 
+struct MultiRankReplay;
+struct Network;
 struct World;
 
 /// What was changed for the target, in words, and in how many nodes.
@@ -15,7 +17,8 @@ using Adaptations = std::map<std::string, std::size_t>;
 struct SimulatedComm {
     std::optional<Comm> comm; ///< Nothing for one that becomes compute.
     std::vector<std::string> changes;
-    std::string incomplete; ///< If it only keeps its measured time: the type that it had.
+    std::string incomplete;  ///< If it only keeps its measured time: the type that it had.
+    bool isEstimate = false; ///< Its size is the one that takes its measured time.
 
     bool operator==(const SimulatedComm&) const = default;
 };
@@ -27,7 +30,7 @@ struct AstraPlan {
     Groups groups;
 };
 
-AstraPlan planForAstraSim(const World& world);
+AstraPlan planForAstraSim(const World& world, const MultiRankReplay& multiRank, const Network& network);
 /// Leaves all communication as it is.
 AstraPlan planUnchanged(const World& world);
 

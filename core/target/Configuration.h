@@ -15,7 +15,10 @@ struct Configuration {
 /// The system, the network and the remote memory. Each holds a checksum of itself.
 std::vector<Configuration> configurationsOf(const Hardware& hardware, bool hasMemoryNodes);
 
-/// Whether a file is there that is not as configurationsOf() wrote it.
-bool isUsersOwn(const Path& path);
+/// The text of a file that is there and is not as configurationsOf() wrote it.
+std::optional<std::string> readIfEdited(const Path& path);
+
+/// Why the texts of a system and a network do not suit an export, or each other. Empty if they do.
+std::string findMisfit(const std::string& system, const std::string& network, int ranks);
 
 } // namespace tracemend

@@ -88,7 +88,8 @@ private:
     {
         m_frontierOf.push_back(frontierBehind(position));
         const Node& source = m_graph.sourceOf(m_graph.nodes[position]);
-        if (source.role == NodeRole::Op && isOperator(m_graph.model->state.ops[source.op]))
+        if (m_graph.nodes[position].repetition == 0 && source.role == NodeRole::Op &&
+            isOperator(m_graph.model->state.ops[source.op]))
             ++m_kept.droppedOperators;
     }
 

@@ -99,6 +99,8 @@ std::span<const ExportInput> ExportGraph::inputsOf(Index position) const
 
 std::uint64_t ExportGraph::idOf(Index position) const
 {
+    if (nodes.back().repetition > 0)
+        return position;
     const Graph& graph = model->graph;
     // An ET keeps its ids, unless a dependency would come after its node.
     const bool keepsIds = model->trace->graph && !graph.reordered();
@@ -124,7 +126,8 @@ Index ExportGraph::add(ExportNode node, std::span<const ExportInput> itsInputs)
 
 ExportGraph ExportGraph::withoutNodes() const
 {
-    return {model, rank, resizedTo, forAstraSim, isWithoutHost, {}, {}, changes, comms, adaptations, droppedOperators};
+    return {model, rank, resizedTo, forAstraSim, isWithoutHost, period,
+            {},    {},   changes,   comms,       adaptations,   droppedOperators};
 }
 
 NodeChange& ExportGraph::changeOf(ExportNode& node)

@@ -15,6 +15,7 @@ struct ExportNode {
     Index firstInput = 0;
     EtNodeType type = EtNodeType::Compute;
     std::int8_t rounding = 0; ///< Carries the remainders of earlier nodes, so that whole microseconds add up.
+    std::uint16_t repetition : 12 = 0;
     bool onHost : 1 = false;
     bool communicates : 1 = false; ///< Also where it is written as compute, for want of a size or a group.
     bool retimed : 1 = false;      ///< Its duration is not its source's.
@@ -38,10 +39,10 @@ struct ExportInput {
 
 /// How the attributes of a node differ from those of its source.
 struct NodeChange {
-    std::string reasons; ///< Its `adaptation`.
-    Index comm = none;   ///< Into the graph's comms.
-    std::optional<Cost> cost;
-    bool isCostFromTime = false;
+    std::string reasons;             ///< Its `adaptation`.
+    Index comm = none;               ///< Into the graph's comms.
+    std::optional<Cost> cost;        ///< The work that takes its time on the simulated device,
+    std::optional<Cost> countedCost; ///< and the work that its shapes give.
 };
 
 /// The nodes of one rank as they are written, each after its inputs. Whatever is said of an export is read from this.
@@ -52,6 +53,7 @@ struct ExportGraph {
     int resizedTo = 0; ///< The number of ranks, if it is not the recorded one.
     bool forAstraSim = false;
     bool isWithoutHost = false;
+    Nanos period = 0; ///< From one repetition to the next.
 
     std::vector<ExportNode> nodes;
     std::vector<ExportInput> inputs;

@@ -2,31 +2,29 @@
 
 #include "core/replay/MultiRankReplay.h"
 #include "core/target/KernelCosts.h"
+#include "core/target/Network.h"
 
 namespace tracemend {
 
-/// The machine that ASTRA-sim is told of: every rank linked to every other, with the speeds that the traces show.
+/// The machine that ASTRA-sim is told of, with the speeds that the traces show.
 struct Hardware {
-    int ranks = 0;
-    double operationsPerSecond = 300e12;
-    double memoryBytesPerSecond = 2e12;
-    double linkBytesPerSecond = 50e9;
-    double latency = 1000; ///< Of a link, in nanoseconds.
-
+    Network network;
+    double operationsPerSecond = 0;
     bool isComputeMeasured = false;
     bool isMemoryMeasured = false;
-    Index transfers = 0;          ///< How many the links are fitted to. With none, they have the defaults.
-    bool isLatencyFitted = false; ///< It takes transfers of several sizes.
-    bool includesWaiting = false; ///< Some ranks were not recorded, so waiting for them passes for transfer.
-    double fitError = 0;          ///< The sum of the fit's errors, as a share of the transfers' time.
+    bool isBandwidthMeasured = false;
+    double fixedCost = 0;              ///< Of a collective, in nanoseconds. The links' latency includes its share.
+    Index transfers = 0;               ///< How many have a size and a time.
+    double fitError = 0;               ///< The sum of the errors over those, as a share of their time.
+    std::vector<std::string> defaults; ///< Each value that matters and is a default, with the reason.
 
-    /// Where the links' figures come from, in words.
+    /// The figures and where they come from, in words.
     std::string networkText() const;
-    /// The same for the device's.
     std::string deviceText() const;
 };
 
-/// Fits the links to the measured transfers, under the algorithms that the configuration names.
-Hardware fitHardware(const World& world, const MultiRankReplay& multiRank, const CostTotals& costs);
+/// `ranks` is the size of the exported job, and `ranksInNode` 0 or a divisor of it.
+Hardware fitHardware(const World& world, const MultiRankReplay& multiRank, const CostTotals& costs, int ranks,
+                     int ranksInNode);
 
 } // namespace tracemend

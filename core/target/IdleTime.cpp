@@ -30,94 +30,75 @@ private:
     std::map<Nanos, Nanos> m_ends; ///< By their begin.
 };
 
-class IdleShortener {
-public:
-    IdleShortener(ExportGraph& graph, const Progress& progress)
-        : m_graph(graph), m_model(*graph.model), m_progress(progress), m_tasks(tasksOf(graph))
-    {
-        for (Index at = 0; at < graph.size(); ++at)
-            m_tasks.setDuration(at, graph.nodes[at].duration);
-    }
-
-    void run()
-    {
-        startOnIdleDevice();
-        shortenGaps();
-        for (Index at = 0; at < m_graph.size(); ++at) {
-            ExportNode& node = m_graph.nodes[at];
-            if (durationAt(at) == node.duration)
-                continue;
-            node.retime(durationAt(at));
-            m_graph.mark(node, isBacklog(m_model, sourceAt(at))
-                                   ? "a backlog takes no time, so that the device starts idle"
-                                   : "a gap keeps only the time in which its unit had no other work");
-        }
-    }
-
-private:
-    const Node& sourceAt(Index at) const { return m_graph.sourceOf(m_graph.nodes[at]); }
-    Nanos durationAt(Index at) const { return m_tasks.task(at).duration; }
-
-    /// Takes out the work that the device still had when the export begins, and the streams' waits behind it.
-    void startOnIdleDevice()
-    {
-        Nanos backlogEnd = noTime;
-        for (Index at = 0; at < m_graph.size(); ++at) {
-            if (const Node& node = sourceAt(at); isBacklog(m_model, node)) {
-                backlogEnd = std::max(backlogEnd, node.start + node.duration);
-                m_tasks.setDuration(at, 0);
-            }
-        }
-        for (Index at = 0; at < m_graph.size(); ++at) {
-            const Node& node = sourceAt(at);
-            if (m_tasks.task(at).unit == Unit::Compute && node.start != noTime && node.start < backlogEnd &&
-                isGap(m_model, node))
-                m_tasks.setDuration(at, std::max<Nanos>(node.start + node.duration - backlogEnd, 0));
-        }
-    }
-
-    /// A gap keeps only the time in which nothing else was measured on its unit. Where gaps coincide, one on the
-    /// critical path keeps the time, and else the shorter: a long one is most often a thread or a stream with no work.
-    void shortenGaps()
-    {
-        std::map<Unit, TakenTime> taken;
-        std::vector<Index> gaps;
-        for (Index at = 0; at < m_graph.size(); ++at) {
-            m_progress.check();
-            const Node& node = sourceAt(at);
-            if (node.start == noTime || durationAt(at) == 0)
-                continue;
-            if (isGap(m_model, node))
-                gaps.push_back(at);
-            else
-                taken[m_tasks.task(at).unit].take(node.start, node.start + node.duration);
-        }
-
-        std::vector<bool> isCritical(m_graph.size());
-        walkCriticalPath(m_tasks, schedule(m_tasks, {}, m_progress),
-                         [&](const CriticalStep& step) { isCritical[step.task] = true; });
-        std::ranges::stable_sort(gaps, {}, [&](Index gap) { return std::pair(!isCritical[gap], durationAt(gap)); });
-        for (const Index gap : gaps) {
-            m_progress.check();
-            const Nanos end = sourceAt(gap).start + sourceAt(gap).duration;
-            const Nanos free = taken[m_tasks.task(gap).unit].take(end - durationAt(gap), end);
-            // The neighbours of a gap overlap it by the short times that are too small for a node of their own.
-            if (durationAt(gap) - free > 2 * thresholds::shortestGap)
-                m_tasks.setDuration(gap, free);
-        }
-    }
-
-    ExportGraph& m_graph;
-    const Model& m_model;
-    const Progress& m_progress;
-    TaskGraph m_tasks; ///< With the new durations.
-};
+/// The nodes on the longest chain, with unlimited resources.
+std::vector<bool> findCritical(const ExportGraph& graph, const Progress& progress)
+{
+    const TaskGraph tasks = tasksOf(graph);
+    std::vector<bool> isCritical(graph.size());
+    walkCriticalPath(tasks, schedule(tasks, {}, progress),
+                     [&](const CriticalStep& step) { isCritical[step.task] = true; });
+    return isCritical;
+}
 
 } // namespace
 
-ExportGraph withShorterIdleTime(ExportGraph graph, const Progress& progress)
+ExportGraph withoutTimeIn(ExportGraph graph, const Intervals& outsideSteps)
 {
-    IdleShortener(graph, progress).run();
+    const Model& model = *graph.model;
+    for (ExportNode& node : graph.nodes) {
+        const Node& source = graph.sourceOf(node);
+        if (node.repetition > 0 || source.start == noTime || node.duration == 0)
+            continue;
+        // A kernel that overlaps the one before it has only its later part.
+        const Nanos length = model.recordedDuration(node.source);
+        const bool isKernel = source.role == NodeRole::Op && model.state.ops[source.op].onDevice();
+        const Nanos end = isKernel ? model.recorded().ops[source.op].end() : source.start + length;
+        Nanos outside = 0;
+        for (const auto& [from, to] : outsideSteps)
+            outside += std::max<Nanos>(std::min(to, end) - std::max(from, end - length), 0);
+        if (outside == 0)
+            continue;
+        node.retime(scaled(node.duration, static_cast<double>(length - outside) / static_cast<double>(length)));
+        graph.mark(node, "what ran before the first step takes no time");
+    }
+    return graph;
+}
+
+// A gap keeps only the time in which nothing else was measured on its unit. Where gaps coincide, one on the critical
+// path keeps the time, and else the shorter: a long one is most often a thread or a stream with no work.
+ExportGraph withShorterGaps(ExportGraph graph, const Progress& progress)
+{
+    std::map<std::pair<int, Unit>, TakenTime> takenInRepetition;
+    const auto take = [&](const ExportNode& node, Nanos length) {
+        const Nanos end = graph.sourceOf(node).start + graph.model->recordedDuration(node.source);
+        return takenInRepetition[{static_cast<int>(node.repetition), unitOf(node)}].take(end - length, end);
+    };
+    std::vector<Index> gaps;
+    for (Index at = 0; at < graph.size(); ++at) {
+        progress.check();
+        const ExportNode& node = graph.nodes[at];
+        if (graph.sourceOf(node).start == noTime || node.duration == 0)
+            continue;
+        if (isGap(*graph.model, graph.sourceOf(node)))
+            gaps.push_back(at);
+        else
+            take(node, std::min(node.duration, graph.model->recordedDuration(node.source)));
+    }
+
+    const std::vector<bool> isCritical = findCritical(graph, progress);
+    std::ranges::stable_sort(gaps, {},
+                             [&](Index gap) { return std::pair(!isCritical[gap], graph.nodes[gap].duration); });
+    for (const Index gap : gaps) {
+        progress.check();
+        ExportNode& node = graph.nodes[gap];
+        const Nanos length = std::min(node.duration, graph.model->recordedDuration(node.source));
+        const Nanos overlap = length - take(node, length);
+        // The neighbours of a gap overlap it by the short times that are too small for a node of their own.
+        if (overlap > 2 * thresholds::shortestGap) {
+            node.retime(node.duration - overlap);
+            graph.mark(node, "a gap keeps only the time in which its unit had no other work");
+        }
+    }
     return graph;
 }
 

@@ -78,6 +78,22 @@ void CostTotals::add(Nanos duration, const std::optional<Cost>& cost)
         movingTime += length;
         bytes += static_cast<double>(cost->bytes);
     }
+    if (!cost || duration <= 0)
+        return;
+
+    // A smaller kernel takes the time of its launch, and one that seems faster than any memory touches less than it
+    // has.
+    constexpr std::int64_t leastOperations = 100'000'000;
+    constexpr std::int64_t leastBytes = 2'000'000;
+    constexpr double mostBytesPerNanosecond = 12'000;
+    if (cost->operations >= leastOperations) {
+        arithmetic.work += static_cast<double>(cost->operations);
+        arithmetic.time += length;
+    } else if (cost->operations == 0 && cost->bytes >= leastBytes &&
+               static_cast<double>(cost->bytes) / length <= mostBytesPerNanosecond) {
+        memory.work += static_cast<double>(cost->bytes);
+        memory.time += length;
+    }
 }
 
 void CostTotals::add(const CostTotals& other)
@@ -87,6 +103,8 @@ void CostTotals::add(const CostTotals& other)
     operations += other.operations;
     movingTime += other.movingTime;
     bytes += other.bytes;
+    arithmetic = {arithmetic.work + other.arithmetic.work, arithmetic.time + other.arithmetic.time};
+    memory = {memory.work + other.memory.work, memory.time + other.memory.time};
 }
 
 KernelCosts::KernelCosts(const Model& model, const Progress& progress)
@@ -96,6 +114,14 @@ KernelCosts::KernelCosts(const Model& model, const Progress& progress)
     const OpRows& ops = model.recorded().ops;
     for (NameId name{0}; m_shares.empty() && name < trace.names.size(); ++name)
         m_countedNames[name] = hasOperationCount(trace.names[name]);
+
+    m_dispatchesAgain.resize(m_shares.empty() ? trace.deviceBegin : 0U);
+    for (OpIndex index{0}; index < m_dispatchesAgain.size(); ++index) {
+        constexpr int mostLevels = 3;
+        OpIndex up = m_countedNames[ops[index].name] ? ops[index].parent : none;
+        for (int level = 0; level < mostLevels && up != none; ++level, up = ops[up].parent)
+            m_dispatchesAgain[up] = m_dispatchesAgain[up] || ops[up].name == ops[index].name;
+    }
 
     const ByOp<bool> communicates = model.state.communicatingOps();
     const auto launcherOf = [&](Index row) -> std::uint64_t {
@@ -126,7 +152,8 @@ bool KernelCosts::mayHaveCost(OpIndex op) const
     if (ops[op].onDevice())
         return m_shares[op - m_model.trace->deviceBegin].to > 0;
     const OpIndex parent = ops[op].parent;
-    return m_countedNames[ops[op].name] && (parent == none || !m_countedNames[ops[parent].name]);
+    const auto counts = [&](OpIndex index) { return m_countedNames[ops[index].name] && !m_dispatchesAgain[index]; };
+    return counts(op) && (parent == none || !counts(parent));
 }
 
 std::optional<Cost> KernelCosts::costOf(OpIndex op, const RecordFields& record, Cache& cache) const
@@ -200,10 +227,12 @@ NodeCosts findNodeCosts(const Model& model, Progress& progress)
 
 std::optional<Cost> statedCost(const EtNode& node)
 {
+    // An export for ASTRA-sim has the work that takes the measured time, and keeps what was counted apart.
+    if (const auto counted = numberOf(node, "counted_tensor_size"))
+        return Cost{numberOf(node, "counted_num_ops").value_or(0), *counted};
     const auto bytes = numberOf(node, "tensor_size");
     if (!bytes || findAttribute(node, "cost_from_time"))
         return std::nullopt;
-    // An export for ASTRA-sim gives one operation to a kernel that only moves data.
     const std::int64_t operations = numberOf(node, "num_ops").value_or(0);
     return Cost{operations > 1 ? operations : 0, *bytes};
 }

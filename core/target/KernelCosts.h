@@ -19,13 +19,22 @@ struct CostTotals {
     double movingTime = 0; ///< and of those that only move data.
     double bytes = 0;
 
+    /// The work and the time of the kernels that are large enough to show a speed of the device.
+    struct Rate {
+        double work = 0;
+        double time = 0;
+    };
+    Rate arithmetic;
+    Rate memory;
+
     void add(Nanos duration, const std::optional<Cost>& cost);
     void add(const CostTotals& other);
     double coveredShare() const { return time > 0 ? (countedTime + movingTime) / time : 0; }
 };
 
 /// Shares each operator's cost among the kernels that it launched, by their time, so that it counts once. In a trace
-/// with no device, the outermost operator that has a count of operations carries it.
+/// with no device, the outermost operator that has a count of operations carries it, unless it only dispatches itself
+/// again, as a DTensor's does with the local shapes.
 class KernelCosts {
 public:
     /// What one thread has worked out so far. Most calls repeat the shapes of an earlier one.
@@ -51,6 +60,7 @@ private:
     const Model& m_model;
     std::vector<Share> m_shares; ///< By device op.
     IndexedVector<NameId, bool> m_countedNames;
+    ByOp<bool> m_dispatchesAgain;
 };
 
 /// The known costs of the exported nodes that run on a device.

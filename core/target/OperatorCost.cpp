@@ -123,12 +123,14 @@ const Signature* signatureOf(std::string_view name)
     return found == std::end(signatures) ? nullptr : found;
 }
 
-std::optional<Count> countProduct(const Shape& left, const Shape& right)
+std::optional<Count> countProduct(const Shape& left, const Shape& right, std::string_view type)
 {
     if (left.empty() || right.empty())
         return std::nullopt;
     const double columns = right.size() == 1 ? 1 : right.back();
-    return Count{2 * elementsOf(left) * columns, elementsOf(left) / std::max(left.back(), 1.0) * columns};
+    const double valuesInElement = contains(type, "_x2") ? 2 : 1;
+    return Count{2 * valuesInElement * elementsOf(left) * columns,
+                 elementsOf(left) / std::max(left.back(), 1.0) * columns};
 }
 
 /// Each element of `applied` meets one filter. That is the output, or the input of a transposed convolution.
@@ -203,7 +205,8 @@ std::optional<Count> countOperations(const Signature& signature, const Arguments
 {
     switch (signature.formula) {
     case Formula::Product:
-        return countProduct(arguments.shape(signature.first), arguments.shape(signature.first + 1));
+        return countProduct(arguments.shape(signature.first), arguments.shape(signature.first + 1),
+                            textOf(element(arguments.types, signature.first)));
     case Formula::Convolution:
         return countConvolution(signature, arguments);
     case Formula::TransposedConvolution:
@@ -218,12 +221,12 @@ std::optional<Count> countOperations(const Signature& signature, const Arguments
 }
 
 /// The bytes of each tensor, or list of tensors. Nothing if a list has no element type, as in a device trace.
-std::optional<std::vector<double>> tensorBytes(const Json& shapes, const Json& types)
+std::optional<std::vector<double>> tensorBytes(const Json& shapes, const Json& types, bool listsAreSmall = false)
 {
     std::vector<double> bytes;
     for (std::size_t at = 0; !element(shapes, at).is_null(); ++at) {
         const std::string type = textOf(element(types, at));
-        if (type == "TensorList")
+        if (type == "TensorList" && !listsAreSmall)
             return std::nullopt;
         const bool isNumber = !contains(type, "Tensor") && shapeOf(shapes[at]).empty();
         const bool isList = element(shapes[at], 0).is_array();
@@ -238,6 +241,12 @@ std::optional<std::vector<double>> tensorBytes(const Json& shapes, const Json& t
 bool containsAny(std::string_view name, std::initializer_list<std::string_view> words)
 {
     return std::ranges::any_of(words, [name](std::string_view word) { return contains(name, word); });
+}
+
+/// Whether an operator writes some elements of its first argument in place, and leaves the rest alone.
+bool writesByIndex(std::string_view name)
+{
+    return name.ends_with('_') && containsAny(name, {"index_put", "index_copy", "index_add", "::scatter", "::put_"});
 }
 
 /// Whether the time of an operator that has no formula goes into reading and writing its tensors.
@@ -262,6 +271,8 @@ double bytesMoved(std::string_view name, std::vector<double> inputs, std::vector
     const bool onlyWritesFirst = name == "aten::copy_" || name == "aten::fill_" || name == "aten::zero_";
     if (onlyWritesFirst)
         return sumOf(inputs);
+    if (writesByIndex(name))
+        return 2 * (sumOf(inputs) - inputs[0]);
     // A lookup reads no more of its table than it returns.
     const bool looksUp =
         !contains(name, "backward") && !name.ends_with('_') && containsAny(name, {"embedding", "::index", "::gather"});
@@ -291,7 +302,7 @@ std::optional<Cost> costOfCall(const RecordedCall& call)
         return std::nullopt;
     const Arguments arguments{costDependsOnValues(call.name) ? parseJson(call.values) : Json(), parseJson(call.shapes),
                               parseJson(call.types), parseJson(call.resultShapes), parseJson(call.resultTypes)};
-    const auto inputs = tensorBytes(arguments.shapes, arguments.types);
+    const auto inputs = tensorBytes(arguments.shapes, arguments.types, writesByIndex(call.name));
     const auto results = tensorBytes(arguments.resultShapes, arguments.resultTypes);
     const auto count = signature ? countOperations(*signature, arguments) : Count();
     if (!inputs || !results || !count)

@@ -24,8 +24,8 @@ std::string obstacleOf(const World& world, const World::Rank& rank, std::size_t 
                            shortened(comm.group));
     if (comm.type == CommType::AllToAll || comm.type == CommType::Scatter || comm.uneven)
         return "what each rank gets depends on how the model is split";
-    if (rank.source->commPurposes[at] == CommPurpose::ModelParallel)
-        return "it belongs to a model that is split across the ranks, whose kernels would change too";
+    if (rank.source->commPurposes[at] == CommPurpose::Activations)
+        return "it moves the activations of a model that is split across the ranks, whose kernels would change too";
     return "";
 }
 

@@ -1,30 +1,6 @@
 #include "core/target/Simulation.h"
 
-#include "core/base/Format.h"
-#include "core/base/Text.h"
-#include "core/replay/Scheduler.h"
-
-#include <fmt/format.h>
-
 namespace tracemend {
-namespace {
-
-constexpr Resources simulatorResources{true, true, true};
-
-std::string findCause(const TaskGraph& tasks, const Progress& progress)
-{
-    const Nanos host = schedule(tasks, {false, true, true}, progress).length();
-    const Nanos compute = schedule(tasks, {true, false, true}, progress).length();
-    const Nanos communication = schedule(tasks, {true, true, false}, progress).length();
-    if (communication <= std::min(host, compute))
-        return "Collectives and sends ran side by side, and the simulator runs one at a time.";
-    if (compute <= host)
-        return "Kernels ran side by side in several streams, and the simulator has one compute unit.";
-    return "Threads ran side by side, and the simulator has one CPU unit. Exporting the device's nodes alone avoids "
-           "that.";
-}
-
-} // namespace
 
 Unit unitOf(const ExportNode& node)
 {
@@ -48,60 +24,82 @@ TaskGraph tasksOf(const ExportGraph& graph)
     return tasks;
 }
 
-Simulation::RankResult Simulation::add(const ExportGraph& graph, const Progress& progress)
+Nanos Simulation::add(const ExportGraph& graph, const Progress& progress)
 {
     const TaskGraph tasks = tasksOf(graph);
-    RankResult result{schedule(tasks, simulatorResources, progress).length()};
-    if (graph.isCopy())
-        return result;
-    const auto rank = static_cast<Index>(m_world.find(graph.rank) - m_world.ranks.data());
-    const Index first = m_tasks.append(tasks, rank);
-    for (Index position = 0; position < graph.size(); ++position) {
-        if (const Index change = graph.nodes[position].change; change != none && graph.changes[change].comm != none)
-            m_commTasks[rank].push_back(first + position);
+    if (!graph.isCopy()) {
+        const auto rank = static_cast<Index>(m_world.find(graph.rank) - m_world.ranks.data());
+        const Index first = m_tasks.append(tasks, rank);
+        for (Index position = 0; position < graph.size(); ++position) {
+            if (const Index change = graph.nodes[position].change; change != none && graph.changes[change].comm != none)
+                m_commTasks[rank].push_back(first + position);
+        }
     }
-
-    constexpr Nanos toleratedShare = 20;
-    const Nanos replayed = schedule(tasks, {}, progress).length();
-    if (result.replayOnly - replayed <= replayed / toleratedShare)
-        return result;
-    const double error = static_cast<double>(result.replayOnly - replayed) / static_cast<double>(replayed);
-    Problem problem(ProblemKind::SimulatorMismatch, 1,
-                    fmt::format("ASTRA-sim will replay {} as {} ({:+.0f}%)", durationText(replayed),
-                                durationText(result.replayOnly), 100 * error),
-                    findCause(tasks, progress));
-    problem.rank = graph.rank;
-    problem.suggestion = {
-        "compare simulated runs with each other, and not with the measured time", {makeAcceptance(problem)}, false};
-    if (!isAccepted(problem, graph.model->state.accepted))
-        result.problems.push_back(problem);
-    return result;
+    return schedule(tasks, Variant().resources, progress).length();
 }
 
-std::vector<MatchedCollective::Participant> Simulation::findDeadlock(const AstraPlan& plan, const Progress& progress)
+void Simulation::addTransfer(const MeasuredCollective& measured, std::size_t repetition, const Variant& variant,
+                             TaskGraph& tasks) const
 {
-    std::map<Index, MatchedCollective::Participant> commOfTask;
-    for (const MatchedCollective& collective : matchCollectives(m_world)) {
-        std::vector<TaskGraph::Participant> participants;
-        for (const MatchedCollective::Participant each : collective.participants) {
-            const World::Rank& rank = m_world.ranks[each.rank];
-            const std::optional<Comm>& comm = plan.byRank.at(rank.rank)[each.comm].comm;
-            if (m_commTasks[each.rank].empty() || !comm)
-                continue;
-            const Index task = m_commTasks[each.rank][each.comm];
-            commOfTask[task] = each;
-            // The simulator replays a broadcast without the other ranks.
-            const bool waits = comm->type != CommType::Send && comm->type != CommType::Broadcast;
-            participants.push_back({task, waits ? TaskGraph::Awaits::AllArrived : TaskGraph::Awaits::Nothing});
-        }
-        m_tasks.match(std::move(participants));
+    using Awaits = TaskGraph::Awaits;
+    const std::vector<MatchedCollective::Participant>& all = measured.collective.participants;
+    const std::optional<Comm>& comm = m_plan.communication.byRank.at(m_world.ranks[all[0].rank].rank)[all[0].comm].comm;
+    // The simulator replays a broadcast without the other ranks.
+    if (!comm || comm->type == CommType::Broadcast)
+        return;
+
+    std::vector<int> members;
+    std::vector<TaskGraph::Participant> participants;
+    for (const MatchedCollective::Participant each : all) {
+        members.push_back(m_world.ranks[each.rank].rank);
+        if (const std::vector<Index>& own = m_commTasks[each.rank]; !own.empty())
+            participants.push_back(
+                {own[repetition * m_world.ranks[each.rank].source->comms.size() + each.comm], Awaits::AllArrived});
     }
-    std::vector<MatchedCollective::Participant> loop;
-    for (const Index task : schedule(m_tasks, simulatorResources, progress).deadlock) {
-        if (commOfTask.contains(task))
-            loop.push_back(commOfTask[task]);
+    const Network& network = m_plan.hardware.network;
+    const std::span<const int> simulated = m_plan.resizedTo > 0 ? m_plan.ranks : members;
+    const Nanos time =
+        variant.hasMeasuredTransfers ? measured.transfer : network.timeOf(comm->type, comm->bytes, simulated);
+    for (const TaskGraph::Participant& participant : participants)
+        tasks.setDuration(participant.task, scaled(time, variant.deviceFactor));
+
+    if (comm->type == CommType::Send && participants.size() == 2) {
+        participants[0].awaits = Awaits::Nothing;
+        participants[1].awaits = Awaits::FirstEnded;
+        tasks.setDuration(participants[1].task, 0);
     }
-    return loop;
+    constexpr std::size_t mostFollowedStepByStep = 64;
+    const bool goesStepByStep = comm->type != CommType::Send && participants.size() == simulated.size() &&
+                                participants.size() <= mostFollowedStepByStep && network.ranksInNode == 0 &&
+                                !variant.hasMeasuredTransfers && variant.deviceFactor == 1;
+    const auto algorithm = [&network, &comm](std::vector<Nanos> arrivals) {
+        return network.endsOf(comm->type, comm->bytes, std::move(arrivals));
+    };
+    tasks.match(std::move(participants), goesStepByStep ? TaskGraph::Algorithm(algorithm) : nullptr);
+}
+
+Simulation::Result Simulation::run(const Variant& variant, const Progress& progress) const
+{
+    TaskGraph tasks = m_tasks;
+    for (Index task = 0; task < tasks.size(); ++task)
+        tasks.setDuration(task,
+                          scaled(tasks.duration(task),
+                                 tasks.task(task).unit == Unit::Host ? variant.hostFactor : variant.deviceFactor));
+    for (int repetition = 0; repetition < m_plan.repetitions; ++repetition) {
+        for (const MeasuredCollective& measured : m_multiRank.collectives)
+            addTransfer(measured, static_cast<std::size_t>(repetition), variant, tasks);
+    }
+
+    const Schedule times = schedule(tasks, variant.resources, progress);
+    Result result{times.length()};
+    for (const Index task : times.deadlock) {
+        const Index rank = tasks.task(task).rank;
+        const std::vector<Index>& own = m_commTasks[rank];
+        if (const auto found = std::ranges::lower_bound(own, task); found != own.end() && *found == task)
+            result.deadlock.push_back(
+                {rank, static_cast<Index>((found - own.begin()) % std::ssize(m_world.ranks[rank].source->comms))});
+    }
+    return result;
 }
 
 } // namespace tracemend

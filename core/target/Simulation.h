@@ -1,8 +1,7 @@
 #pragma once
 
-#include "core/diagnose/Problem.h"
-#include "core/replay/Matching.h"
-#include "core/target/ExportGraph.h"
+#include "core/replay/Scheduler.h"
+#include "core/target/JobPlan.h"
 
 namespace tracemend {
 
@@ -12,25 +11,41 @@ Unit unitOf(const ExportNode& node);
 /// The nodes of one rank, with the durations that the simulator replays.
 TaskGraph tasksOf(const ExportGraph& graph);
 
-/// What ASTRA-sim will make of the exports of a world's recorded ranks.
+/// What ASTRA-sim will make of a job's exports. Copies of a rank run as that rank does, so only recorded ranks are run.
 class Simulation {
 public:
-    explicit Simulation(const World& world) : m_world(world), m_commTasks(world.ranks.size()) {}
-
-    struct RankResult {
-        Nanos replayOnly = 0; ///< When the replay-only mode will finish the rank.
-        Problems problems;    ///< A `simulator-mismatch`, if there is one.
+    /// How a run differs from the simulator's, to find out what its time is due to.
+    struct Variant {
+        Resources resources{true, true, true};
+        bool hasMeasuredTransfers = false; ///< In place of the network.
+        double hostFactor = 1;
+        double deviceFactor = 1; ///< For compute and communication.
     };
 
-    RankResult add(const ExportGraph& graph, const Progress& progress);
+    struct Result {
+        Nanos length = 0;
+        std::vector<MatchedCollective::Participant> deadlock; ///< Transfers that each wait for the next.
+    };
 
-    /// Once all ranks have been added: transfers that each wait for the next, if the simulator will stall.
-    std::vector<MatchedCollective::Participant> findDeadlock(const AstraPlan& plan, const Progress& progress);
+    Simulation(const World& world, const MultiRankReplay& multiRank, const JobPlan& plan)
+        : m_world(world), m_multiRank(multiRank), m_plan(plan), m_commTasks(world.ranks.size())
+    {
+    }
+
+    /// Returns when the replay-only mode will finish the rank.
+    Nanos add(const ExportGraph& graph, const Progress& progress);
+    /// Once all ranks have been added.
+    Result run(const Variant& variant, const Progress& progress) const;
 
 private:
+    void addTransfer(const MeasuredCollective& measured, std::size_t repetition, const Variant& variant,
+                     TaskGraph& tasks) const;
+
     const World& m_world;
+    const MultiRankReplay& m_multiRank;
+    const JobPlan& m_plan;
     TaskGraph m_tasks;
-    std::vector<std::vector<Index>> m_commTasks; ///< By the world's rank, and then by comm.
+    std::vector<std::vector<Index>> m_commTasks; ///< By the world's rank, and then by repetition and comm.
 };
 
 } // namespace tracemend

@@ -40,6 +40,13 @@ struct StoredGraph {
     }
 };
 
+/// Timed events on a device that are no device ops, and that nothing else explains.
+struct UnreadEvents {
+    std::map<std::string, Index> byCategory;
+    Nanos time = 0;
+    RecordRef first;
+};
+
 /// What linking learned about the pair as a whole.
 struct LinkFindings {
     std::string hostPid;
@@ -51,6 +58,8 @@ struct LinkFindings {
     Index processes = 1;
     bool processGuessed = false;
     bool tensorsOnDevice = false;
+    bool launchesAreFlows = false; ///< The profiler records no launch calls.
+    UnreadEvents unread;
     std::string absence; ///< Why one of the two traces is not there, if it should be.
     Index eventsWithoutArgs = 0;
     std::vector<RecordRef> argless;      ///< The first of those events.

@@ -51,6 +51,8 @@ def check(
     host: Literal["keep", "drop"] | None = None,
     fill_ranks: bool = False,
     world_size: int | None = None,
+    repeat: int | None = None,
+    gpus_per_node: int | None = None,
     threads: int | None = None,
 ) -> Report:
     """Links the traces and returns the report, also if it lists errors."""
@@ -74,6 +76,8 @@ def export(
     host: Literal["keep", "drop"] | None = None,
     fill_ranks: bool = False,
     world_size: int | None = None,
+    repeat: int | None = None,
+    gpus_per_node: int | None = None,
     threads: int | None = None,
 ) -> Report:
     """Writes ``<output>.<rank>.et`` and returns the report. Raises :class:`ErrorsRemain` if errors prevent that."""

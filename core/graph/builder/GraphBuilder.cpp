@@ -222,17 +222,13 @@ private:
         if (chain.nextStep() == Step::EndOp) {
             endOperator(m_threads, chain);
         } else if (chain.nextStep() == Step::BeginWait) {
-            Nanos blockedUntil = noTime;
-            for (const OpIndex op : chain.nextWait().awaited)
-                blockedUntil = std::max(blockedUntil, m_streams->forEachNodeOf(op, [](NodeIndex) {}));
-            chain.beginWait(blockedUntil);
+            chain.beginWait(m_streams->forEachAwaited(chain.nextWait(), [](NodeIndex) {}));
         } else {
             const HostWait& wait = chain.nextWait();
             chain.endWait();
-            for (const OpIndex op : wait.awaited)
-                m_streams->forEachNodeOf(op, [&](NodeIndex node) {
-                    chain.await({node, EdgeKind::HostWait, wait.origin});
-                });
+            m_streams->forEachAwaited(wait, [&](NodeIndex node) {
+                chain.await({node, EdgeKind::HostWait, wait.origin});
+            });
         }
     }
 

@@ -74,9 +74,24 @@ Nanos StreamChains::forEachNodeOf(OpIndex op, const std::function<void(NodeIndex
             forEachPart(graph.nodeOf[standIn], visit);
         return m_schedule.slot(standIn)->end;
     }
-    const TrackIndex track = m_build.ops[op].track;
+    return visitBacklog(m_build.ops[op].track, m_schedule.slot(op)->end, visit);
+}
+
+Nanos StreamChains::forEachAwaited(const HostWait& wait, const std::function<void(NodeIndex)>& visit) const
+{
+    Nanos last = noTime;
+    for (const OpIndex op : wait.awaited) {
+        const Nanos end = wait.untilStart ? visitBacklog(m_build.ops[op].track, m_schedule.slot(op)->start, visit)
+                                          : forEachNodeOf(op, visit);
+        last = std::max(last, end);
+    }
+    return last;
+}
+
+Nanos StreamChains::visitBacklog(TrackIndex track, Nanos endedBy, const std::function<void(NodeIndex)>& visit) const
+{
     const std::vector<Nanos>& ends = m_build.input.frame.backlog[track];
-    const auto ended = static_cast<Index>(std::ranges::upper_bound(ends, m_schedule.slot(op)->end) - ends.begin());
+    const auto ended = static_cast<Index>(std::ranges::upper_bound(ends, endedBy) - ends.begin());
     if (ended == 0)
         return noTime;
     visit(m_firstBacklog[track] + ended - 1);

@@ -17,6 +17,8 @@ public:
     /// An op that is not exported is stood for by the backlog, or by the last exported op ahead of it.
     Nanos forEachNodeOf(OpIndex op, const std::function<void(NodeIndex)>& visit) const;
 
+    /// The same for all that a thread waits for.
+    Nanos forEachAwaited(const HostWait& wait, const std::function<void(NodeIndex)>& visit) const;
     /// Calls `visit(edge, end)` for the previous collective of an op's group, if that had ended when the op began.
     void followGroup(OpIndex op, const std::function<void(const Edge&, Nanos)>& visit) const;
     /// Makes an op that has its node the last collective of its group.
@@ -24,6 +26,7 @@ public:
 
 private:
     void addBacklog(TrackIndex track);
+    Nanos visitBacklog(TrackIndex track, Nanos endedBy, const std::function<void(NodeIndex)>& visit) const;
     /// Adds what an op waits for to `m_inputs`, and returns when the last of it ended.
     Nanos gatherWaits(OpIndex op);
     void addInputs();

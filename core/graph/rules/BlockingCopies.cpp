@@ -22,7 +22,12 @@ void findBlockingCopies(Rule& rule)
         if (!mayWait(call, rule.trace.names) || rule.roleOf(call) == CallRole::KernelLaunch)
             continue;
         const Slot* before = rule.schedule.previous(copy, rule.streamOf(copy));
-        rule.addHostWait(call, {rule.couldAwait(call, copy) ? copy : before}, EdgeOrigin::Inferred);
+        if (rule.couldAwait(call, copy))
+            rule.addHostWait(call, {copy}, EdgeOrigin::Inferred);
+        else if (before)
+            rule.addHostWait(call, {before}, EdgeOrigin::Inferred);
+        else if (copy->start <= call.end())
+            rule.ofThreads.push_back({call.track, call.start, call.end(), {copy->op}, EdgeOrigin::Inferred, true});
     }
 }
 

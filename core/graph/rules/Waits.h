@@ -12,6 +12,7 @@ struct HostWait {
     Nanos end = 0;
     std::vector<OpIndex> awaited;
     EdgeOrigin origin = EdgeOrigin::Inferred;
+    bool untilStart = false; ///< It waited for what was ahead of the op, which the profiler never saw.
 
     bool operator==(const HostWait&) const = default;
 };

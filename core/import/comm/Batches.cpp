@@ -84,7 +84,8 @@ private:
     {
         const CommCall& call = m_calls.list[step.number];
         // A batch's annotation opens just before or just after its launch, so it neither joins nor ends one at once.
-        const bool marksBatch = !call.communicates() && !call.annotations.empty();
+        const bool marksBatch =
+            !call.communicates() && (!call.annotations.empty() || call.evidence.name.starts_with("batch"));
         if (marksBatch) {
             m_closed = true;
             return;

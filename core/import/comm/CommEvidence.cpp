@@ -118,6 +118,11 @@ std::vector<int> stridedRanks(const Json& start, const Json& stride, std::int64_
 
 void CommEvidence::readEventArguments(const Json& arguments, const char* whose)
 {
+    // Ascend's collectives have their size, and no name.
+    if (const std::int64_t size = elementSize(textOf(member(arguments, "data_type"))); size != 0) {
+        fill(bytes, -1, product(integerOf(member(arguments, "count")).value_or(-1), size));
+        fill(source, std::string("the arguments of ") + whose);
+    }
     if (!arguments.contains("Collective name"))
         return;
     fill(name, textOf(member(arguments, "Collective name")));
@@ -125,6 +130,7 @@ void CommEvidence::readEventArguments(const Json& arguments, const char* whose)
     if (const std::int64_t size = elementSize(textOf(member(arguments, "dtype"))); size != 0) {
         const std::int64_t input = product(integerOf(member(arguments, "In msg nelems")).value_or(-1), size);
         fill(outputBytes, -1, product(integerOf(member(arguments, "Out msg nelems")).value_or(-1), size));
+        fill(bytes, -1, product(elements, size));
         fill(bytes, -1, input <= 0 && type() == CommType::Recv ? outputBytes : input);
     }
     fill(inputSplits, splitsText(member(arguments, "In split size")));
@@ -190,6 +196,11 @@ void CommEvidence::readCall(const std::string& opName, const Json& record, const
             fillNumber(localPeer, -1, element(values, 2));
         fillNumber(tag, 0, element(values, anySource ? 2 : 3));
         fill(bytes, -1, inputBytes(record, arguments, 0));
+        if (const Json& shape = element(element(member(arguments, "Input Dims"), 0), 0); shape.is_array()) {
+            elements = 1;
+            for (const Json& extent : shape)
+                elements = product(elements, integerOf(extent).value_or(-1));
+        }
         return;
     }
     if (stated == CommType::AllReduce || stated == CommType::Broadcast || stated == CommType::Reduce) {

@@ -9,9 +9,10 @@ namespace tracemend {
 struct CommEvidence {
     std::string name; ///< PyTorch's name for it, such as `allreduce` or `wait`.
     std::int64_t bytes = -1;
-    std::string group;        ///< A group's name.
-    std::string groupHandle;  ///< The pointer or id that stands for a group in old schemas.
-    std::vector<int> members; ///< Global ranks.
+    std::int64_t elements = -1; ///< Where a list of tensors has shapes and no type.
+    std::string group;          ///< A group's name.
+    std::string groupHandle;    ///< The pointer or id that stands for a group in old schemas.
+    std::vector<int> members;   ///< Global ranks.
     std::int64_t groupSize = 0;
     std::int64_t localPeer = -1; ///< Counted within the group.
     std::int64_t globalPeer = -1;

@@ -46,8 +46,10 @@ public:
 
         learnGroups();
         for (const Found& found : m_found) {
-            const Comm comm = resolve(found);
-            // NCCL launches nothing for an empty tensor.
+            Comm comm = resolve(found);
+            // NCCL launches nothing for an empty tensor. In an all-to-all, such a rank still takes part.
+            if (comm.bytes == 0 && comm.type == CommType::AllToAll)
+                comm.lostItsWork = false;
             if (comm.lostItsWork && comm.bytes == 0 && comm.type != CommType::Barrier)
                 omit(comm.call, CommOmission::NoData);
             else
@@ -74,8 +76,29 @@ private:
 
     void omit(OpIndex op, CommOmission why) { m_trace.commOmissions.emplace_back(op, why); }
 
+    /// A fused operator gathers by copying from each peer in turn, and computes on each part as it arrives. So each
+    /// copy
+    /// is a collective with its share of the size.
+    bool addPeerCopies(const CommCall& call)
+    {
+        std::vector<OpIndex> copies;
+        std::ranges::copy_if(call.work, std::back_inserter(copies),
+                             [this](OpIndex op) { return name(op).starts_with("Memcpy PtoP"); });
+        if (!call.isOfLibrary || copies.empty() || (call.carrier != none && findKernel(name(call.carrier))))
+            return false;
+        for (const OpIndex copy : copies) {
+            Found& found = m_found.emplace_back(Found{copy, &call, nullptr, false, call.evidence});
+            if (const std::int64_t bytes = call.evidence.bytes; bytes > 0)
+                found.evidence.bytes =
+                    bytes / std::ssize(copies) + (copy == copies.back() ? bytes % std::ssize(copies) : 0);
+        }
+        return true;
+    }
+
     void addCall(const CommCall& call)
     {
+        if (addPeerCopies(call))
+            return;
         if (call.carrier != none) {
             m_found.push_back({call.carrier, &call, nullptr, false, call.evidence});
             for (const OpIndex op : call.work) {
@@ -136,7 +159,7 @@ private:
             addUpGlooWork(*found.call, evidence);
         if (found.call && !found.call->annotations.empty() && (isOpen() || needsPeer))
             readAnnotation(found.call->annotations.front(), evidence);
-        if (found.kernel && found.kernel->aloneInLauncher && evidence.bytes < 0) {
+        if (found.kernel && found.kernel->aloneInLauncher && evidence.bytes < 0 && sendsItsInput(name(found.op))) {
             evidence.bytes = firstTensorBytes(m_trace, m_ops[op.parent]);
             if (evidence.bytes >= 0)
                 evidence.source = "the first tensor of the launcher, " + name(op.parent);
@@ -250,6 +273,10 @@ private:
             comm.bytes = std::min(evidence.outputBytes, maxCommBytes / ranks) * ranks;
         if (comm.type == CommType::AllGather && outputKnown)
             comm.uneven = evidence.outputBytes / ranks != comm.bytes || evidence.outputBytes % ranks != 0;
+        // NCCL runs an all-gather of unequal shards as broadcasts.
+        if (const KnownKernel* ran = findKernel(name(found.op));
+            comm.type == CommType::AllGather && ran && ran->type == CommType::Broadcast)
+            comm.uneven = true;
         if (comm.type == CommType::AllToAll) {
             comm.inputSplits = evidence.inputSplits;
             comm.outputSplits = evidence.outputSplits;

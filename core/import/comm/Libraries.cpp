@@ -20,6 +20,12 @@ constexpr KnownKernel kernels[] = {
     {"nccl*DevKernel*", Unknown},
     {"rccl*", Unknown},
     {"hccl::*", Unknown},
+    {"hcom_allReduce*", AllReduce},
+    {"hcom_allGather*", AllGather},
+    {"hcom_reduceScatter*", ReduceScatter},
+    {"hcom_all[tT]o[aA]ll*", AllToAll},
+    {"hcom_broadcast*", Broadcast},
+    {"hcom_*", Unknown},
     {"*nccl_ep::*::dispatch", AllToAll},
     {"*nccl_ep::*::combine", AllToAll},
     // MSCCL and MSCCL++.
@@ -95,6 +101,9 @@ constexpr KnownKernel kernels[] = {
     {"*userbuffers_fp16_sum_inplace_gpu_*_rs*", ReduceScatter},
     {"*userbuffers_fp16_sum_inplace_gpu_*_ag*", AllGather},
     {"*userbuffers_fp16_sum_inplace_gpu_*", AllReduce},
+    {"kuserbuffers_pushsend", Send},
+    {"kuserbuffers_p*recv", Recv},
+    {"kuserbuffers_p*send*", Unknown},
 };
 
 constexpr KnownOperator operators[] = {
@@ -150,7 +159,15 @@ constexpr KnownOperator operators[] = {
     {"*::alltoall", AllToAll},
 };
 
-/// A kernel's name without its result type, its template arguments and its parameters.
+template <typename Known>
+const Known* findIn(std::span<const Known> table, std::string_view name)
+{
+    const auto found = std::ranges::find_if(table, [&](const Known& known) { return matches(known.pattern, name); });
+    return found == table.end() ? nullptr : &*found;
+}
+
+} // namespace
+
 std::string functionOf(std::string_view name)
 {
     constexpr std::string_view anonymous = "(anonymous namespace)::";
@@ -160,14 +177,10 @@ std::string functionOf(std::string_view name)
     return function.substr(0, function.find_first_of("<( "));
 }
 
-template <typename Known>
-const Known* findIn(std::span<const Known> table, std::string_view name)
+bool sendsItsInput(std::string_view kernel)
 {
-    const auto found = std::ranges::find_if(table, [&](const Known& known) { return matches(known.pattern, name); });
-    return found == table.end() ? nullptr : &*found;
+    return !contains(lowerCase(functionOf(kernel)), "dispatch");
 }
-
-} // namespace
 
 const KnownKernel* findKernel(std::string_view name)
 {

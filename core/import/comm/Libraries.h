@@ -21,6 +21,12 @@ struct KnownOperator {
     int group = -1; ///< The argument that names its process group; -1 if none does.
 };
 
+/// A kernel's name without its result type, its template arguments and its parameters.
+std::string functionOf(std::string_view name);
+
+/// False for an expert dispatch, which sends a token to each rank that needs it, so that its input is not its size.
+bool sendsItsInput(std::string_view kernel);
+
 /// Each is null for any other name.
 const KnownKernel* findKernel(std::string_view name);
 const KnownOperator* findOperator(std::string_view name);

@@ -25,6 +25,8 @@ public:
 
     void run()
     {
+        m_trace.findings.unread = m_device.unread;
+        m_trace.findings.launchesAreFlows = m_device.launchesAreFlows;
         using Self = DeviceLinker;
         for (const auto step :
              {&Self::recoverFromFlows, &Self::indexCalls, &Self::findLaunches, &Self::doubtSharedLaunches,

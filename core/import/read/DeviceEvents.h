@@ -36,6 +36,14 @@ struct SyncEvent {
     TrackIndex awaitedStream = none;
 };
 
+/// A timed event of a category that no table knows. Its `track` is not set.
+struct OtherEvent {
+    Event event;
+    NameId category;
+    NameId pid;
+    NameId tid;
+};
+
 /// The events of a rank's device traces, each table in file order.
 struct DeviceEvents {
     ByTrack<Track> tracks;
@@ -46,6 +54,9 @@ struct DeviceEvents {
     std::vector<Event> flows;  ///< Only those that say more than the event before them.
     std::vector<Event> halves; ///< Begin and end events, until they are paired.
     std::vector<SyncEvent> syncs;
+    std::vector<OtherEvent> others; ///< Until they are device ops, or counted.
+    UnreadEvents unread;
+    bool launchesAreFlows = false;
     Nanos baseTime = 0;          ///< What the times count from.
     Nanos captureBegin = noTime; ///< As the profiler states it.
     Nanos captureEnd = noTime;

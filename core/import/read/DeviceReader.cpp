@@ -5,6 +5,7 @@
 #include "core/base/Limits.h"
 #include "core/base/Numbers.h"
 #include "core/import/files/RecordStream.h"
+#include "core/import/read/OtherEvents.h"
 
 #include <map>
 
@@ -35,6 +36,7 @@ Category categoryOf(std::string_view name)
         {"Memcpy", Category::DeviceOp},
         {"Memset", Category::DeviceOp},
         {"async", Category::Flow},
+        {"async_npu", Category::Flow},
         {"async_cpu_to_gpu", Category::Flow},
     };
     for (const auto& [text, category] : known) {
@@ -139,6 +141,8 @@ public:
             keepSlice();
         else if (m_text.category == "Trace" && event.start > 0 && event.duration >= 0 && event.duration < maxDuration)
             m_captures.emplace_back(event.start, event.end());
+        else if (event.phase == 'X' && event.start > 0 && event.duration >= 0 && !holdsNoWork(m_text.category))
+            keepOther();
     }
 
     void commit() override
@@ -152,6 +156,8 @@ public:
         }
         for (std::string& step : m_steps)
             m_progress.addIteration(std::move(step));
+        m_out.others.insert(m_out.others.end(), m_others.begin(), m_others.end());
+        m_others.clear();
         m_steps.clear();
         m_events.clear();
         m_syncs.clear();
@@ -239,6 +245,13 @@ private:
         m_events.push_back(m_event);
     }
 
+    void keepOther()
+    {
+        m_event.name = m_names.intern(m_text.name);
+        m_others.push_back(
+            {m_event, m_names.intern(m_text.category), m_names.intern(m_text.pid), m_names.intern(m_text.tid)});
+    }
+
     void keepSync()
     {
         if (m_event.phase != 'X')
@@ -269,6 +282,7 @@ private:
     std::vector<KnownTrack> m_recentTracks;
     std::vector<Event> m_events;
     std::vector<SyncEvent> m_syncs;
+    std::vector<OtherEvent> m_others;
     std::vector<std::string> m_steps;
     std::vector<std::pair<Nanos, Nanos>> m_captures;
 };
@@ -291,6 +305,8 @@ void rebase(DeviceEvents& events, std::uint64_t firstOffset, Nanos shift)
     }
     std::ranges::for_each(events.flows, move);
     std::ranges::for_each(events.halves, move);
+    for (OtherEvent& other : events.others)
+        move(other.event);
     events.captureBegin = noTime;
 }
 
@@ -320,6 +336,8 @@ DeviceEvents readDeviceEvents(std::vector<TraceFile>& files, Names& names, Progr
         if (const Track track = events.tracks[events.deviceOps[row].track]; !track.isStream)
             events.deviceOps.edit(row).track = tracks.find(true, track.pid, track.tid);
     }
+    sortOtherEvents(events, names,
+                    [&](std::string_view pid, std::string_view tid) { return tracks.find(true, pid, tid); });
     checkTimes(events);
     return events;
 }
