@@ -11,7 +11,7 @@ void fitGaps(Graph& graph, Nanos smallShift, const Progress& progress)
     for (Index page = 0; page < graph.pageCount(); ++page) {
         progress.check();
         const EdgePage& edges = graph.edgesOfPage(page);
-        std::span<const Node> nodes = graph.nodesOfPage(page);
+        const std::span<const Node> nodes = graph.nodesOfPage(page);
         for (Index slot = 0; slot < nodes.size(); ++slot) {
             const NodeIndex index = Graph::firstOfPage(page) + slot;
             Nanos start = 0;
@@ -26,7 +26,6 @@ void fitGaps(Graph& graph, Nanos smallShift, const Progress& progress)
                     Node& gap = graph.edit(index);
                     gap.duration = fitted;
                     gap.absorbed = static_cast<std::int32_t>(measured - fitted);
-                    nodes = graph.nodesOfPage(page); // editing a shared page copies it
                 }
             }
             ends[index] = addTime(start, nodes[slot].duration);

@@ -78,11 +78,4 @@ void Graph::setLastPage(Index page, std::shared_ptr<std::vector<Node>> nodes, st
     m_pages.push_back({std::move(nodes), std::move(edges), m_pages.empty() ? 0 : size()});
 }
 
-void Graph::sharePages(const Graph& other, Index first, Index end)
-{
-    m_pages.resize(first);
-    for (Index page = first; page < end; ++page)
-        setLastPage(page, other.m_pages[page].nodes, other.m_pages[page].edges);
-}
-
 } // namespace tracemend

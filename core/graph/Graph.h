@@ -30,8 +30,8 @@ struct Node {
 
 /// The dependency graph that is exported, with its nodes in the order of launch.
 ///
-/// Nodes lie in pages, which need not be full, and copies share the pages that they have not edited. So a repair can
-/// add or remove nodes in one page, and all others keep their indices and their memory. Indices ascend, with holes.
+/// Nodes lie in pages, and copies share the pages that they have not edited. The pages of an ET's graph are those in
+/// which it was read, less what is left out. So indices ascend, and may have holes.
 class Graph {
 public:
     static constexpr unsigned pageBits = EdgePage::bits;
@@ -107,9 +107,6 @@ public:
     void startPage();
     /// Ends the graph with a finished page, which replaces those from that number on. No node may be added to it.
     void setLastPage(Index page, std::shared_ptr<std::vector<Node>> nodes, std::shared_ptr<EdgePage> edges);
-    std::shared_ptr<std::vector<Node>> shareNodesOfPage(Index page) const { return m_pages[page].nodes; }
-    /// Replaces the pages from `first` on by those of another graph, up to `end`.
-    void sharePages(const Graph& other, Index first, Index end);
 
 private:
     struct Page {

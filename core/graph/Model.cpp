@@ -25,24 +25,11 @@ void reuseStages(Model& model, const Model& earlier)
         model.waits = earlier.waits;
 }
 
-/// The earlier model whose graph is likely to be most alike, or null.
-const Model* nearestOf(const std::vector<const Model*>& earlier, const Trim& trim)
+void findOrders(Model& model, const Progress& progress)
 {
-    const auto sameTrim = std::ranges::find_if(earlier, [&](const Model* other) {
-        return other->state.trim == trim || (other->state.trim.keepsAll() && trim.keepsAll());
-    });
-    if (sameTrim != earlier.end())
-        return *sameTrim;
-    return earlier.empty() ? nullptr : earlier.front();
-}
-
-void findOrders(Model& model, const Model* nearest, const Progress& progress)
-{
-    const DeviceSchedule* earlierSchedule = nearest ? nearest->schedule.get() : nullptr;
     parallelFor(3, [&](std::size_t stage) {
         if (stage == 0 && !model.schedule)
-            model.schedule =
-                std::make_shared<DeviceSchedule>(scheduleDevice(model.recorded(), earlierSchedule, progress));
+            model.schedule = std::make_shared<DeviceSchedule>(scheduleDevice(model.recorded(), progress));
         else if (stage == 1 && !model.iterations)
             model.iterations = std::make_shared<Iterations>(findIterations(model.recorded(), progress));
         else if (stage == 2 && !model.calls)
@@ -63,16 +50,13 @@ void findScopeAndWaits(Model& model, const Progress& progress)
     });
 }
 
-void makeGraph(Model& model, const Model* nearest, const Progress& progress)
+void makeGraph(Model& model, const Progress& progress)
 {
     if (model.trace->graph) {
-        model.graph = buildStoredGraph(model.state, model.scope, nearest ? &nearest->graph : nullptr);
+        model.graph = buildStoredGraph(model.state, model.scope);
         return;
     }
-    BuiltGraph built = buildGraph(model.recorded(), model.scope, {model.calls, model.schedule, model.waits},
-                                  nearest ? nearest->buildLog.get() : nullptr, progress);
-    model.graph = std::move(built.graph);
-    model.buildLog = std::move(built.log);
+    model.graph = buildGraph(model.recorded(), model.scope, {model.calls, model.schedule, model.waits}, progress);
     if (!model.state.overridden.empty())
         model.graphWithoutOverrides = model.graph;
     model.unfitOverrides = applyDurationOverrides(model.graph, model.state);
@@ -96,11 +80,10 @@ Model buildModel(std::shared_ptr<const Trace> trace, Repairs repairs, const std:
         model.withoutOverrides.emplace(withRecordedDurations(model.state));
     for (const Model* other : earlier)
         reuseStages(model, *other);
-    const Model* nearest = nearestOf(earlier, model.state.trim);
 
-    findOrders(model, nearest, progress);
+    findOrders(model, progress);
     findScopeAndWaits(model, progress);
-    makeGraph(model, nearest, progress);
+    makeGraph(model, progress);
     model.cycles = findCycles(model.graph, progress);
     return model;
 }

@@ -23,7 +23,7 @@ struct Model {
     std::vector<Step> steps; ///< By iteration.
     Graph graph;             ///< What is exported.
     std::optional<Graph> graphWithoutOverrides;
-    std::shared_ptr<const BuildLog> buildLog; ///< Only for the next build.
+
     std::vector<Cycle> cycles;
 
     /// The state from whose times the edges and the gaps come: a changed duration is not in it.

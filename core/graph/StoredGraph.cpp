@@ -106,12 +106,12 @@ private:
     std::unordered_map<NodeIndex, std::vector<NodeIndex>> m_behind;
 };
 
-/// Each page of the ET becomes one of the graph, less the nodes that are left out. So what a repair does to one page
-/// leaves the others as they were, and they are shared: the edges with the ET, and the nodes with an earlier graph.
+/// Each page of the ET becomes one of the graph, less the nodes that are left out. A page that no repair touches
+/// shares its edges with the ET.
 class StoredBuilder {
 public:
-    StoredBuilder(const Repaired& state, const Scope& scope, const Graph* earlier)
-        : m_state(state), m_et(*state.trace.graph), m_scope(scope), m_earlier(earlier), m_pages(m_et.pages.size())
+    StoredBuilder(const Repaired& state, const Scope& scope)
+        : m_state(state), m_et(*state.trace.graph), m_scope(scope), m_pages(m_et.pages.size())
     {
     }
 
@@ -168,12 +168,8 @@ private:
                 page.begin = page.begin == noTime ? op.start : std::min(page.begin, op.start);
         }
         page.whole = nodes.size() == opsOf(number).size();
-        if (m_earlier && std::ranges::equal(nodes, m_earlier->nodesOfPage(number))) {
-            page.nodes = m_earlier->shareNodesOfPage(number);
-        } else {
-            nodes.shrink_to_fit();
-            page.nodes = std::make_shared<std::vector<Node>>(std::move(nodes));
-        }
+        nodes.shrink_to_fit();
+        page.nodes = std::make_shared<std::vector<Node>>(std::move(nodes));
     }
 
     void placeEdges(Index number)
@@ -212,7 +208,7 @@ private:
     const Repaired& m_state;
     const StoredGraph& m_et;
     const Scope& m_scope;
-    const Graph* m_earlier;
+
     Graph m_graph;
     std::vector<Page> m_pages;
     std::atomic<bool> m_backwards = false;
@@ -220,9 +216,9 @@ private:
 
 } // namespace
 
-Graph buildStoredGraph(const Repaired& state, const Scope& scope, const Graph* earlier)
+Graph buildStoredGraph(const Repaired& state, const Scope& scope)
 {
-    return StoredBuilder(state, scope, earlier).run();
+    return StoredBuilder(state, scope).run();
 }
 
 } // namespace tracemend

@@ -50,8 +50,8 @@ std::string simulatorText(const JobResult& result, bool verbose)
     const SimulatorSetup& setup = *result.simulator;
     text += fmt::format("Network: {}.\nDevice: {}.\n", setup.hardware.networkText(), setup.hardware.deviceText());
     if (setup.predicted)
-        text += fmt::format("ASTRA-sim will give {}, for steps that take {}.\n", durationText(*setup.predicted),
-                            durationText(setup.expected));
+        text += fmt::format("ASTRA-sim will give {}{}.\n", durationText(*setup.predicted),
+                            setup.expected > 0 ? ", for steps that take " + durationText(setup.expected) : "");
     if (setup.predicted && setup.withoutHost)
         text += fmt::format("The host binds the step, so a faster network or device will not show. With --host drop it "
                             "gives about {}.\n",

@@ -104,7 +104,7 @@ void setCosts(ExportGraph& graph, const NodeCosts& costs, const Hardware& hardwa
         // A generated ET may have work and no time.
         const bool hasOnlyWork = counted && node.duration == 0 && !node.retimed;
         change.cost = hasOnlyWork ? Cost{std::max<std::int64_t>(counted->operations, 1),
-                                         std::max<std::int64_t>(counted->bytes, 1)}
+                                         std::max(counted->bytes, costForTime({}, seconds, hardware).bytes)}
                                   : costForTime(counted, seconds, hardware);
         graph.count("for roofline mode, a device node has the work that takes its measured time");
     }

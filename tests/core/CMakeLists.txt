@@ -15,5 +15,5 @@ add_test_program(quick-tests core LABEL quick SOURCES ../Main.cpp LIBRARIES trac
 add_test_program(thread-tests core LABEL threads SOURCES ../Main.cpp LIBRARIES tracemend_core_test_support
     SUITES ThreadsTest)
 add_test_program(core-tests core SOURCES ../Main.cpp LIBRARIES tracemend_core_test_support
-    SUITES CallTreeTest CommTest CorpusTest ExportTest FilesTest MultiRankTest PredictionTest RanksTest RecordingsTest
-        RepairTest ReportTest ResumeTest SimulatorTest TrimTest WaitsTest)
+    SUITES CallTreeTest CommTest CorpusTest ExportTest FilesTest GpuJobsTest HardwareTest MultiRankTest PredictionTest RanksTest RebuildTest RecordingsTest
+        RepairTest ReportTest SimulatorTest StepTest TrimTest UnknownWorkTest WaitsTest)

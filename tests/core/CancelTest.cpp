@@ -1,5 +1,4 @@
 #include "core/base/IdIndex.h"
-#include "core/graph/FitGaps.h"
 #include "core/import/link/Estimates.h"
 #include "core/import/link/EventTree.h"
 #include "core/import/read/DeviceReader.h"
@@ -81,21 +80,16 @@ private slots:
     {
         const Document document(simpleRun(steps));
         const Model& model = document.model();
-        QVERIFY(stopsInTheMiddle([&](const Progress& progress) { scheduleDevice(model.state, nullptr, progress); }));
+        QVERIFY(stopsInTheMiddle([&](const Progress& progress) { scheduleDevice(model.state, progress); }));
         QVERIFY(stopsInTheMiddle([&](const Progress& progress) { findIterations(model.state, progress); }));
         QVERIFY(stopsInTheMiddle([&](const Progress& progress) { orderCalls(model.state, progress); }));
         QVERIFY(stopsInTheMiddle([&](const Progress& progress) { replayModel(model, progress); }));
         QVERIFY(stopsInTheMiddle(
             [&](const Progress& progress) { layOutRows(model, model.state, nullptr, nullptr, progress); }));
 
-        // These two check once for each page, so the pages are made small.
-        const auto build = [&](const Progress& progress) {
-            return buildGraph(model.state, model.scope, {model.calls, model.schedule, model.waits}, nullptr, progress,
-                              4);
-        };
-        Graph graph = build(Progress()).graph;
-        QVERIFY(stopsInTheMiddle([&](const Progress& progress) { fitGaps(graph, 0, progress); }));
-        QVERIFY(stopsInTheMiddle(build, graph.pageCount() + steps));
+        QVERIFY(stopsInTheMiddle([&](const Progress& progress) {
+            buildGraph(model.state, model.scope, {model.calls, model.schedule, model.waits}, progress);
+        }));
     }
 
     void findingCyclesStops()

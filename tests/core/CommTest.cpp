@@ -71,7 +71,10 @@ private slots:
     {
         QTest::addColumn<Strings>("expected");
         QTest::newRow("custom-all-reduce") << Strings(4, "all-reduce 2097152");
-        QTest::newRow("deepep-dispatch-combine") << Strings(2, "all-to-all 8192");
+        QTest::newRow("deepep-dispatch-combine") << Strings{"all-to-all 8192"}; // the dispatch has no size
+        QTest::newRow("deepep-dispatch-size") << Strings{"all-to-all 293601280"};
+        QTest::newRow("uneven-all-gather-device-only") << Strings{"all-gather 2000"};
+        QTest::newRow("torchcomms-batch-op-issue") << Strings{"send 4096 0>1", "recv 4096 1>0"};
         QTest::newRow("copy-engine-collective") << Strings{"all-gather 33554432"};
         QTest::newRow("pynccl") << Strings{"all-reduce 2097152"};
         QTest::newRow("rccl-correlation-zero") << Strings{"all-reduce 4000"};
@@ -144,7 +147,7 @@ private slots:
         COMPARE(Exports({casePath("p2p-two-groups")}).problems(), Strings{});
     }
 
-    void unknownSizesKeepTheirTimeForASimulator()
+    void unknownSizesAreEstimatedForASimulator()
     {
         const Exports plain({casePath("graph-replay-only")});
         const Json listed = plain.ranks[0].valuesOf(NodeType::Compute, "comm_incomplete");
@@ -153,7 +156,50 @@ private slots:
 
         const Exports fixed({casePath("graph-replay-only"), "--target", "astra-sim", "--fix", "auto"});
         const auto types = fixed.ranks[0].valuesOf(NodeType::Collective, "comm_type").get<std::vector<CommType>>();
-        QVERIFY(types == std::vector(4, CommType::Broadcast));
+        QVERIFY(types ==
+                (std::vector{CommType::AllReduce, CommType::AllGather, CommType::AllReduce, CommType::AllGather}));
+        COMPARE(fixed.ranks[0].valuesOf(NodeType::Collective, "origin"), Strings(4, "estimated"));
+    }
+
+    void anIdleRankTakesPartInAnAllToAll()
+    {
+        const Exports exports({casePath("a2a-idle-rank-no-kernel")});
+        COMPARE(exports.communication(2), Strings{"all-to-all 0", "all-reduce 4000"});
+        COMPARE(exports.problems(), Strings{});
+    }
+
+    void anExchangeOfUnknownSizeIsReported()
+    {
+        for (const char* name : {"transformer-engine-ring-exchange", "deepep-dispatch-size"})
+            COMPARE(kindsOf(check({casePath(name)})["ranks"][0]), Strings{"incomplete-communication"});
+    }
+
+    void peerCopiesCarryAnAllGather()
+    {
+        const Exports exports({casePath("async-tp-all-gather-on-local-copy"), "--target", "astra-sim"});
+        const Et& et = exports.ranks[0];
+        for (int peer = 1; peer <= 3; ++peer) {
+            const ExportedNode& copy = et.named("Memcpy PtoP (Device -> Device)", peer - 1);
+            QVERIFY(copy.type == NodeType::Collective);
+            QVERIFY(et.dependsOn(et.named(fmt::format("gemm_{}", peer)), copy));
+        }
+        VERIFY_NEAR(exports.report["simulator"]["network"]["bytes_per_second"], 300e9, 0.1);
+    }
+
+    void aRuleLeavesRecordedSizesAlone()
+    {
+        const Exports exports(
+            {casePath("sizes-differ-by-stage"), "--communication", "nccl*=all-reduce,bytes=4000,group=mesh_dp"});
+        COMPARE(exports.communication(0), Strings{"all-reduce 4000", "all-reduce 28"});
+        COMPARE(exports.communication(2), Strings{"all-reduce 20000", "all-reduce 28"});
+    }
+
+    void aRuleWithAGroupThatNoRankHasIsNotTaken()
+    {
+        const Outcome outcome =
+            runCli({"check", casePath("sizes-differ-by-stage"), "--communication", "nccl*=all-reduce,group=tp"});
+        VERIFY_CONTAINS(outcome.out + outcome.err, "tp");
+        QVERIFY(!contains(outcome.out, "No problems"));
     }
 
     void recordingsExportWhatTheyCalled_data()

@@ -51,6 +51,10 @@ Strings allProblems(const Outcome& outcome)
     Strings problems = problemsOf(report);
     for (const Json& rank : report["ranks"])
         std::ranges::copy(problemsOf(rank), std::back_inserter(problems));
+    // The synthetic ranks are played one by one, so their transfers fit no network.
+    std::erase_if(problems, [](const std::string& problem) {
+        return problem.starts_with("uncertain-hardware") || problem.starts_with("simulator-mismatch");
+    });
     return problems;
 }
 

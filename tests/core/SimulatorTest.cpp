@@ -72,7 +72,7 @@ private slots:
         const Scratch folder;
         writeTwoRanks(folder, computeThenReduce);
         const Exports exports({folder.path(), "--target", "astra-sim"});
-        COMPARE(exports.problems(), Strings{});
+        COMPARE(exports.problems(), Strings{"uncertain-hardware 1"}); // no kernel has shapes
         const double prediction = exports.report["simulator"]["replay_only_us"][0];
         QVERIFY(std::abs(prediction - static_cast<double>(exports.ranks[0].replay())) < 2);
     }

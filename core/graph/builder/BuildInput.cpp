@@ -101,14 +101,6 @@ OpIndex BuildInput::keptParent(OpIndex op) const
     return parent;
 }
 
-std::size_t BuildInput::length() const
-{
-    std::size_t sum = schedule->byLaunch.size();
-    for (const TrackIndex track : frame.threads)
-        sum += calls->byTrack[track].size() + waits->ofThreads[track].size();
-    return sum;
-}
-
 BuildInput gatherInput(const Repaired& state, const Scope& scope, const Dependencies& dependencies)
 {
     BuildInput input{state.ops,          state.comms,           scope.statuses,

@@ -7,9 +7,7 @@ namespace tracemend {
 /// How far up an exported parent is looked for. This bounds a loop of dropped parents, and the cost of a deep one.
 inline constexpr int parentReach = 256;
 
-/// All that a build reads and a repair can change. It shares its large tables with the model.
-///
-/// The build consumes several sequences side by side: the calls and the waits of each thread, and then the launches.
+/// All that a build reads. It shares its large tables with the model.
 struct BuildInput {
     /// What bears on every step.
     struct Frame {
@@ -20,13 +18,11 @@ struct BuildInput {
         Index main = 0;               ///< The thread that starts first.
         /// The ends of the work, not exported, that the device was still busy with at the beginning.
         ByTrack<std::vector<Nanos>> backlog;
-
-        bool operator==(const Frame&) const = default;
     };
 
-    OpRows ops;
-    std::vector<Comm> comms;
-    ByOp<ExportStatus> statuses;
+    const OpRows& ops;
+    const std::vector<Comm>& comms;
+    const ByOp<ExportStatus>& statuses;
     std::shared_ptr<const CallOrder> calls;
     std::shared_ptr<const DeviceSchedule> schedule;
     std::shared_ptr<const Waits> waits;
@@ -40,8 +36,6 @@ struct BuildInput {
     OpIndex standIn(OpIndex op) const { return standIns[op - schedule->deviceBegin]; }
     /// When a timed op on the host ends in the graph.
     Nanos endOf(OpIndex op) const { return waits->endOf(op, ops); }
-    /// The length of all sequences together.
-    std::size_t length() const;
 };
 
 /// O(n).

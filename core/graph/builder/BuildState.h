@@ -4,8 +4,7 @@
 
 namespace tracemend {
 
-// All that a build carries from one step to the next, as plain values. Two builds in the same state, with the same
-// input ahead of them, make the same nodes; so whatever a later step needs of an earlier one must be here.
+// What a build carries from one step to the next.
 
 enum class ThreadStep : std::uint8_t { EndWait, EndOp, BeginOp, BeginWait, Done };
 
@@ -22,16 +21,12 @@ struct ThreadState {
         bool neverWaits = false;
         bool works = false; ///< It is an operator, whose self time is work.
         bool waits = false; ///< It is there to wait, as `wait_tensor` is.
-
-        bool operator==(const Open&) const = default;
     };
     /// A Gloo operator that this thread called, and whose result it has not needed yet.
     struct Transfer {
         NodeIndex node = none;
         Nanos end = 0;
         bool blocksCaller = false;
-
-        bool operator==(const Transfer&) const = default;
     };
 
     Nanos cursor = noTime; ///< All time before it is accounted for,
@@ -55,24 +50,18 @@ struct ThreadState {
     bool serves = false;
     bool runsCollectives = false;
     Nanos busySince = noTime;
-
-    bool operator==(const ThreadState&) const = default;
 };
 
 struct StreamState {
     std::vector<NodeIndex> last; ///< The nodes of its last op, last first.
     Nanos measuredEnd = noTime;  ///< The latest end of its ops so far.
     Nanos free = 0;              ///< When they end in a replay, roughly.
-
-    bool operator==(const StreamState&) const = default;
 };
 
 /// The last collective of a process group.
 struct GroupState {
     NodeIndex node = none;
     Nanos end = 0;
-
-    bool operator==(const GroupState&) const = default;
 };
 
 struct BuildState {
@@ -80,42 +69,6 @@ struct BuildState {
     ByTrack<StreamState> streams;
     std::map<std::string, GroupState> groups;
     std::vector<Index> active; ///< The threads that ran last, latest first.
-    Index current = none;
-
-    /// Calls `visit(node)` for each place that names a node, `none` included.
-    template <typename Visit>
-    void forEachNode(Visit visit)
-    {
-        for (ThreadState& thread : threads) {
-            visit(thread.last);
-            visit(thread.beforeLast);
-            for (ThreadState::Open& open : thread.open)
-                visit(open.node);
-            for (NodeIndex& gap : thread.gapsSinceOp)
-                visit(gap);
-            for (Edge& edge : thread.incoming)
-                visit(edge.from);
-            for (ThreadState::Transfer& transfer : thread.unawaited)
-                visit(transfer.node);
-            for (auto& call : thread.queuedCalls)
-                visit(call.second);
-        }
-        for (StreamState& stream : streams)
-            std::ranges::for_each(stream.last, std::ref(visit));
-        for (auto& group : groups)
-            visit(group.second.node);
-    }
-
-    /// Roughly how many values a copy holds.
-    std::size_t weight() const
-    {
-        std::size_t sum = streams.size() + groups.size();
-        for (const ThreadState& thread : threads)
-            sum += 4 + thread.open.size() + thread.gapsSinceOp.size() + thread.unawaited.size();
-        return sum;
-    }
-
-    bool operator==(const BuildState&) const = default;
 };
 
 } // namespace tracemend

@@ -3,13 +3,10 @@
 #include "core/base/SortedRows.h"
 #include "core/graph/EditEdges.h"
 #include "core/graph/FitGaps.h"
-#include "core/graph/builder/Resumption.h"
 #include "core/graph/builder/StreamChains.h"
 #include "core/graph/rules/GlooWaits.h"
 #include "core/graph/rules/ThreadHandOffs.h"
 #include "core/graph/rules/Thresholds.h"
-
-#include <numeric>
 
 namespace tracemend {
 namespace {
@@ -27,19 +24,15 @@ using Step = ThreadChain::Step;
 //
 // ThreadChain and StreamChains make the nodes of a thread and a stream. The rules have found most waits beforehand.
 // Those between threads depend on what is exported, so their rules are asked at each step.
-//
-// After each page the builder saves its state. The next build of the same trace begins at the last page before its
-// input differs, and stops once it is in a saved state again with the same input ahead; see Resumption.
 class Builder {
 public:
-    Builder(const Trace& trace, BuildLog& log, Index pageFill)
-        : m_input(log.input), m_ops(m_input.ops), m_trace(trace), m_build{trace, log},
-          m_launches(m_input.schedule->byLaunch), m_threads(m_build), m_pageFill(pageFill)
+    explicit Builder(BuildContext& build)
+        : m_input(build.input), m_ops(m_input.ops), m_trace(build.trace), m_build(build),
+          m_launches(m_input.schedule->byLaunch), m_threads(build)
     {
     }
 
-    /// Returns whether it took over the last pages of the earlier build.
-    bool run(const BuildLog* earlier, const Progress& progress)
+    void run(const Progress& progress)
     {
         Graph& graph = m_build.graph;
         graph.begin = m_input.frame.begin;
@@ -53,66 +46,10 @@ public:
         m_threads.main = m_threads.chains.empty() ? nullptr : &m_threads.chains[m_input.frame.main];
         m_streams.emplace(m_build);
         skipUnkeptLaunches();
-        if (earlier && earlier->input.frame == m_input.frame) {
-            if (const Checkpoint* checkpoint = m_resumption.emplace(*earlier, graph, m_build.log).rewind())
-                restore(*checkpoint);
-        }
-        return build(progress);
+        merge(progress);
     }
 
 private:
-    std::vector<Index> cursors() const
-    {
-        std::vector<Index> all;
-        for (const ThreadChain& chain : m_threads.chains)
-            all.insert(all.end(), {chain.cursors().first, chain.cursors().second});
-        all.push_back(m_launch);
-        return all;
-    }
-
-    void restore(const Checkpoint& checkpoint)
-    {
-        m_build.state = checkpoint.state; // of the same sizes, so that the chains' references hold
-        auto cursor = checkpoint.cursors.begin();
-        for (ThreadChain& chain : m_threads.chains) {
-            chain.moveTo(cursor[0], cursor[1]);
-            cursor += 2;
-        }
-        m_launch = *cursor;
-    }
-
-    /// A page ends where it did in the earlier build, so that the two can be compared there.
-    void planPage()
-    {
-        m_plannedPages = m_build.graph.pageCount();
-        m_pageEnd = m_resumption ? m_resumption->inputLeftAt(m_plannedPages) : std::nullopt;
-    }
-
-    bool pageIsDue(std::size_t inputLeft)
-    {
-        constexpr Index nearlyFull = Graph::pageSize - 64;
-        if (m_plannedPages != m_build.graph.pageCount())
-            planPage();
-        return m_pageEnd ? inputLeft <= *m_pageEnd || m_build.graph.lastPageSize() >= nearlyFull
-                         : m_build.graph.lastPageSize() >= m_pageFill;
-    }
-
-    /// False if the earlier graph has all the remaining pages.
-    bool turnPage(const ThreadChain* current)
-    {
-        // A very deep call tree, or very many threads, would make checkpoints larger than their pages.
-        if (m_build.state.weight() < Graph::pageSize / 8) {
-            m_build.state.current = current ? current->number() : none;
-            auto here = std::make_shared<const Checkpoint>(Checkpoint{cursors(), m_build.state});
-            if (m_resumption && m_resumption->join(*here))
-                return false;
-            m_build.log.checkpoints.resize(m_build.graph.pageCount());
-            m_build.log.checkpoints.push_back(std::move(here));
-        }
-        m_build.graph.startPage();
-        return true;
-    }
-
     void skipUnkeptLaunches()
     {
         while (m_launch < m_launches.size() && !m_input.kept(m_launches[m_launch]->op))
@@ -140,18 +77,16 @@ private:
         return next->nextStep() != Step::EndWait && (launcher == none || m_build.graph.nodeOf[launcher] != none);
     }
 
-    bool build(const Progress& progress)
+    void merge(const Progress& progress)
     {
         const auto order = [this](const ThreadChain* a, const ThreadChain* b) { return later(a, b); };
-        ThreadChain* current = m_build.state.current == none ? nullptr : &m_threads.chains[m_build.state.current];
+        ThreadChain* current = nullptr;
         std::vector<ThreadChain*> waiting;
         for (ThreadChain& chain : m_threads.chains) {
-            if (chain.nextStep() != Step::Done && &chain != current)
+            if (chain.nextStep() != Step::Done)
                 waiting.push_back(&chain);
         }
         std::ranges::make_heap(waiting, order);
-        const std::vector<Index> start = cursors();
-        std::size_t inputLeft = m_input.length() - std::accumulate(start.begin(), start.end(), std::size_t{0});
         while (current || !waiting.empty() || m_launch < m_launches.size()) {
             if (!waiting.empty() && (!current || later(current, waiting.front()))) {
                 std::ranges::pop_heap(waiting, order);
@@ -162,33 +97,25 @@ private:
                     waiting.pop_back();
                 noteActive(*current);
             }
-            const std::size_t consumed = step(current);
+            progress.check();
+            step(current);
             if (current && current->nextStep() == Step::Done) {
                 current->finish();
                 current = nullptr;
             }
-            inputLeft -= consumed;
-            if (consumed > 0 && pageIsDue(inputLeft)) {
-                progress.check();
-                if (!turnPage(current))
-                    return true;
-            }
         }
-        return false;
     }
 
-    /// Takes the next launch, or the next step of the thread whose turn it is. Returns how much input that consumed.
-    std::size_t step(ThreadChain* current)
+    /// Takes the next launch, or the next step of the thread whose turn it is.
+    void step(ThreadChain* current)
     {
-        if (const Index launch = m_launch; launch < m_launches.size() && launchIsDue(*m_launches[launch], current)) {
+        if (m_launch < m_launches.size() && launchIsDue(*m_launches[m_launch], current)) {
             addLaunch(*m_launches[m_launch++]);
             skipUnkeptLaunches();
-            return m_launch - launch;
+            return;
         }
-        const std::size_t before = current->consumed();
         takeStep(*current);
         current->plan();
-        return current->consumed() - before;
     }
 
     void noteActive(const ThreadChain& chain)
@@ -235,32 +162,28 @@ private:
     const BuildInput& m_input;
     const OpRows& m_ops;
     const Trace& m_trace;
-    BuildContext m_build;
+    BuildContext& m_build;
     std::span<const Slot* const> m_launches;
     Index m_launch = 0;
     Threads m_threads;
     std::optional<StreamChains> m_streams;
-    std::optional<Resumption> m_resumption;
-    Index m_pageFill;
-    Index m_plannedPages = 0;
-    std::optional<std::size_t> m_pageEnd; ///< How much input will be left then.
 };
 
 } // namespace
 
-BuiltGraph buildGraph(const Repaired& state, const Scope& scope, const Dependencies& dependencies,
-                      const BuildLog* earlier, const Progress& progress, Index pageFill)
+Graph buildGraph(const Repaired& state, const Scope& scope, const Dependencies& dependencies, const Progress& progress)
 {
-    const auto log = std::make_shared<BuildLog>(BuildLog{gatherInput(state, scope, dependencies)});
-    const bool resumed = Builder(state.trace, *log, pageFill).run(earlier, progress);
-    fitGaps(log->graph, thresholds::absorbedShift * log->input.frame.shortTime, progress);
+    const BuildInput input = gatherInput(state, scope, dependencies);
+    BuildContext build{state.trace, input};
+    Builder(build).run(progress);
+    Graph graph = std::move(build.graph);
+    fitGaps(graph, thresholds::absorbedShift * input.frame.shortTime, progress);
 
-    Graph graph = log->graph;
-    std::vector<Dependency> stored = log->lateEdges;
+    std::vector<Dependency> stored = std::move(build.lateEdges);
     stored.insert(stored.end(), state.trace.stored.begin(), state.trace.stored.end());
     if (!stored.empty() || !state.added.empty() || !state.removed.empty())
         editEdges(graph, stored, state.added, state.removed);
-    return {std::move(graph), log, resumed};
+    return graph;
 }
 
 } // namespace tracemend

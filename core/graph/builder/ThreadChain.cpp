@@ -9,7 +9,7 @@ void BuildContext::addControlEdge(OpIndex parent, OpIndex op, EdgeKind kind, Edg
     if (parent == none)
         return;
     if (graph.nodeOf[parent] == none)
-        log.lateEdges.push_back({parent, op, kind, origin, true, true});
+        lateEdges.push_back({parent, op, kind, origin, true, true});
     else
         graph.addEdge({graph.nodeOf[parent], kind, origin, true, !implied});
 }

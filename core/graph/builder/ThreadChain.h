@@ -1,6 +1,7 @@
 #pragma once
 
-#include "core/graph/builder/BuildLog.h"
+#include "core/graph/builder/BuildInput.h"
+#include "core/graph/builder/BuildState.h"
 #include "core/graph/rules/ThreadHandOffs.h"
 
 #include <deque>
@@ -10,10 +11,10 @@ namespace tracemend {
 /// What the chains of one build share.
 struct BuildContext {
     const Trace& trace;
-    BuildLog& log;
-    const BuildInput& input = log.input;
+    const BuildInput& input;
     const OpRows& ops = input.ops;
-    Graph& graph = log.graph;
+    Graph graph;
+    std::vector<Dependency> lateEdges; ///< Edges from ops that had no node yet when the edge was due.
     BuildState state;
 
     /// Adds the control edge of the op whose node comes next.
@@ -33,15 +34,6 @@ public:
     ThreadChain(BuildContext& build, Index number);
 
     Index number() const { return m_number; }
-    /// How many of its calls and its waits it has consumed.
-    std::pair<Index, Index> cursors() const { return {m_entry, m_wait}; }
-    std::size_t consumed() const { return std::size_t{m_entry} + m_wait; }
-    void moveTo(Index entry, Index wait)
-    {
-        m_entry = entry;
-        m_wait = wait;
-    }
-
     TrackIndex track() const { return m_track; }
     Step nextStep() const { return m_state.nextStep; }
     Nanos nextTime() const { return m_state.nextTime; }

@@ -109,23 +109,6 @@ ByTrack<DeviceSchedule::Stream> fillStreams(const Repaired& state, const Progres
     return streams;
 }
 
-/// The same ops in their earlier order, which most likely needs no sorting.
-ByTrack<DeviceSchedule::Stream> refillStreams(const Repaired& state, const DeviceSchedule& earlier)
-{
-    ByTrack<DeviceSchedule::Stream> streams = earlier.byTrack;
-    for (DeviceSchedule::Stream& stream : streams) {
-        parallelSlices(stream.size(), [&](std::size_t first, std::size_t end) {
-            for (std::size_t at = first; at < end; ++at) {
-                const OpIndex soon = stream[std::min(at + lookAhead, end - 1)].op;
-                state.ops.prefetch(state.ops[soon].parent);
-                state.trace.calls.prefetch(state.trace.launch(soon).call);
-                stream[at] = slotOf(state, stream[at].op);
-            }
-        });
-    }
-    return streams;
-}
-
 /// Merges runs that are each in the order of launch. `bounds` has the start of each, and the end of the last.
 void mergeRuns(std::vector<const Slot*>& slots, const std::vector<std::ptrdiff_t>& bounds)
 {
@@ -167,14 +150,12 @@ const Slot* DeviceSchedule::lastEnded(TrackIndex stream, Nanos launchedBefore, N
     return last.launched < launchedBefore && last.end <= endedBy ? &last : nullptr;
 }
 
-DeviceSchedule scheduleDevice(const Repaired& state, const DeviceSchedule* earlier, const Progress& progress)
+DeviceSchedule scheduleDevice(const Repaired& state, const Progress& progress)
 {
     const Trace& trace = state.trace;
     DeviceSchedule schedule;
     schedule.deviceBegin = trace.deviceBegin;
-    // Dropping a record can bring its duplicate into a stream. Without duplicates, each stream keeps its ops.
-    schedule.byTrack =
-        earlier && trace.duplicates.empty() ? refillStreams(state, *earlier) : fillStreams(state, progress);
+    schedule.byTrack = fillStreams(state, progress);
     const bool anyGraph = anyGraphLaunch(trace.names);
     if (anyGraph)
         launchGraphsAtOnce(state, schedule.byTrack);

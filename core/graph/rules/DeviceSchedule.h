@@ -44,7 +44,7 @@ struct DeviceSchedule {
     static bool launchedFirst(const Slot* a, const Slot* b);
 };
 
-/// O(n) given the schedule from before a repair, else O(n log n).
-DeviceSchedule scheduleDevice(const Repaired& state, const DeviceSchedule* earlier, const Progress& progress);
+/// O(n log n).
+DeviceSchedule scheduleDevice(const Repaired& state, const Progress& progress);
 
 } // namespace tracemend

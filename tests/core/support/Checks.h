@@ -18,12 +18,27 @@ inline bool compare(const Json& actual, const Json& expected, const char* expres
     return QTest::qVerify(same, expression, detail.c_str(), file, line);
 }
 
+inline bool isNear(const Json& actual, double expected, double share, const char* expression, const char* file,
+                   int line)
+{
+    const bool near = actual.is_number() && std::abs(actual.get<double>() - expected) <= share * expected;
+    const std::string detail = "it is " + jsonText(actual) + ", and not about " + jsonText(expected);
+    return QTest::qVerify(near, expression, detail.c_str(), file, line);
+}
+
 } // namespace tracemend::test
 
 /// QCOMPARE for whatever converts to JSON: numbers of any width, strings and containers, all printed on a failure.
 #define COMPARE(actual, ...)                                                                                           \
     do {                                                                                                               \
         if (!tracemend::test::compare(actual, __VA_ARGS__, #actual, __FILE__, __LINE__))                               \
+            return;                                                                                                    \
+    } while (false)
+
+/// Passes if a number is within a share of the expected one.
+#define VERIFY_NEAR(actual, expected, share)                                                                           \
+    do {                                                                                                               \
+        if (!tracemend::test::isNear(actual, expected, share, #actual, __FILE__, __LINE__))                            \
             return;                                                                                                    \
     } while (false)
 

@@ -3,6 +3,7 @@
 #include "tests/Spawn.h"
 
 #include <QByteArrayList>
+#include <QTest>
 
 namespace tracemend::test {
 
@@ -10,6 +11,14 @@ std::string corpus(const std::string& path)
 {
     const std::string own = TRACEMEND_TESTS "/data/" + path;
     return std::filesystem::exists(own) ? own : TRACEMEND_CORPUS "/traces/" + path;
+}
+
+void requireCorpus()
+{
+    if (std::filesystem::exists(corpus("public")))
+        return;
+    QVERIFY2(qEnvironmentVariable("TRACEMEND_REQUIRE_CORPUS") != "1", "there is no corpus at " TRACEMEND_CORPUS);
+    QSKIP("there is no corpus at " TRACEMEND_CORPUS);
 }
 
 Outcome runProgram(const char* program, Strings arguments)

@@ -7,6 +7,9 @@ namespace tracemend::test {
 /// The path of a trace: in `tests/data` if the project holds it, else in the corpus beside the project.
 std::string corpus(const std::string& path);
 
+/// For a suite's initTestCase(): skips the suite where there is no corpus, or fails if one is required.
+void requireCorpus();
+
 Outcome runProgram(const char* program, Strings arguments);
 /// The figures of check_et.py, for each ET. Throws with the rules that are broken.
 Json checkEt(Strings arguments);

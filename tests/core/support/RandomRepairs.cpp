@@ -1,19 +1,8 @@
 #include "tests/core/support/RandomRepairs.h"
 
-#include "core/graph/DurationOverrides.h"
-
 #include <fmt/format.h>
 
 namespace tracemend::test {
-namespace {
-
-BuiltGraph build(const Model& model, const BuildLog* earlier, Index pageFill)
-{
-    return buildGraph(model.recorded(), model.scope, {model.calls, model.schedule, model.waits}, earlier, Progress(),
-                      pageFill);
-}
-
-} // namespace
 
 Repair randomRepair(const Document& document, Dice& dice)
 {
@@ -109,11 +98,9 @@ std::string firstDifference(const Graph& a, const Graph& b)
     return {};
 }
 
-Resumptions resumeAtRandom(Document& document, Dice& dice, int rounds, Index pageFill)
+std::string repairAtRandom(Document& document, Dice& dice, int rounds)
 {
-    Resumptions result;
-    BuiltGraph last = build(document.model(), nullptr, pageFill);
-    for (int round = 0; round < rounds && result.fault.empty(); ++round) {
+    for (int round = 0; round < rounds; ++round) {
         try {
             if (!document.repairs().empty() && dice.below(5) < 2)
                 document.undo();
@@ -123,16 +110,12 @@ Resumptions resumeAtRandom(Document& document, Dice& dice, int rounds, Index pag
             document.undo(); // the trim names an iteration that there is not
         }
         const Model& model = document.model();
-        BuiltGraph next = build(model, last.log.get(), pageFill);
-        applyDurationOverrides(next.graph, model.state);
         Progress progress;
         const Model fresh = buildModel(model.trace, model.repairs, {}, progress);
-        if (const std::string fault = firstDifference(next.graph, fresh.graph); !fault.empty())
-            result.fault = fmt::format("{} in round {}, under {}", fault, round, document.savedRepairs());
-        result.joined += next.resumed ? 1 : 0;
-        last = std::move(next);
+        if (const std::string fault = firstDifference(model.graph, fresh.graph); !fault.empty())
+            return fmt::format("{} in round {}, under {}", fault, round, document.savedRepairs());
     }
-    return result;
+    return "";
 }
 
 } // namespace tracemend::test

@@ -14,12 +14,7 @@ Strings damagedRun(int seed);
 /// Where two graphs first differ, in words; empty if they differ in nothing but how their nodes lie in pages.
 std::string firstDifference(const Graph& a, const Graph& b);
 
-struct Resumptions {
-    std::string fault; ///< The first difference from a graph built afresh, with the repairs that led to it.
-    int joined = 0;    ///< How many builds took over the end of the graph before.
-};
-
-/// Makes and undoes random repairs, and builds each graph from the one before, in pages of `pageFill` nodes.
-Resumptions resumeAtRandom(Document& document, Dice& dice, int rounds, Index pageFill);
+/// Makes and undoes random repairs. Returns how a graph first differs from one that is built afresh, or nothing.
+std::string repairAtRandom(Document& document, Dice& dice, int rounds);
 
 } // namespace tracemend::test
