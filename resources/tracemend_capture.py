@@ -8,13 +8,17 @@
             capture.step()
 
 Every rank writes ``host.<rank>.json`` and ``device.<rank>.json``. Both cover the same whole steps, once.
+An earlier capture in the folder is first moved into a subfolder, such as ``earlier-1``.
 """
 
 from __future__ import annotations
 
+import itertools
 import os
+import re
+import time
 import warnings
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from functools import partial
 from pathlib import Path
 from types import TracebackType
@@ -74,6 +78,7 @@ class Capture:
     def _start(self) -> None:
         distributed = torch.distributed.is_available() and torch.distributed.is_initialized()
         rank = torch.distributed.get_rank() if distributed else int(os.environ.get("RANK", "0"))
+        self._move_earlier_capture(rank, distributed)
         self._host_path = self._folder / f"host.{rank}.json"
         profiler = self._warming = self._warming or _prepare_profiler()
         _synchronize()  # so that no kernel of an earlier step is recorded without its launch
@@ -91,6 +96,24 @@ class Capture:
         self._traces.callback(self._observer.stop)
         self._traces.callback(_synchronize)  # so that no launch is recorded without its kernel
         Capture._recording = self
+
+    def _move_earlier_capture(self, rank: int, distributed: bool) -> None:
+        """Moves this rank's earlier files away, and those of ranks that will not do so themselves.
+
+        Another rank may be writing already. So its files are earlier ones only if it is not of this job, or if they
+        are nearer in age to this rank's own earlier ones than to now.
+        """
+        ages = {}
+        for path in self._folder.iterdir():
+            if name := re.fullmatch(r"(?:host|device)\.(\d+)\.json(?:\.gz)?", path.name):
+                with suppress(FileNotFoundError):  # another rank has just moved it
+                    ages[path] = int(name[1]), path.stat().st_mtime
+        own = [written for owner, written in ages.values() if owner == rank]
+        ranks = torch.distributed.get_world_size() if distributed else int(os.environ.get("WORLD_SIZE", "0"))
+        before = (max(own) + time.time()) / 2 if own else 0.0
+        for path, (owner, written) in ages.items():
+            if owner == rank or 0 < ranks <= owner or written < before:
+                _move_into_subfolder(path)
 
     def _stop(self) -> None:
         if Capture._recording is self:
@@ -120,6 +143,15 @@ class Capture:
             except OSError:
                 continue  # the descriptor that listed the folder, which is closed by now
         os.close(nowhere)
+
+
+def _move_into_subfolder(path: Path) -> None:
+    folders = (path.with_name(f"earlier-{number}") for number in itertools.count(1))
+    folder = next(each for each in folders if not (each / path.name).exists())
+    with suppress(FileNotFoundError):  # another rank has just moved it
+        folder.mkdir(exist_ok=True)
+        path.rename(folder / path.name)
+        warnings.warn(f"an earlier capture was moved into {folder}", stacklevel=1)
 
 
 def _synchronize() -> None:

@@ -4,6 +4,8 @@
 #include "core/sample/Samples.h"
 
 #include "CaptureScript.h"
+#include "core/base/Format.h"
+#include "core/base/Text.h"
 #include "core/target/Repeat.h"
 
 #include <CLI/CLI.hpp>
@@ -17,6 +19,25 @@ std::string asDecimal(const std::string& text)
     return text.empty() ? text : text.substr(std::min(text.find_first_not_of('0'), text.size() - 1));
 }
 
+std::string isNotEmpty(const std::string& text)
+{
+    return text.empty() ? "must not be empty" : "";
+}
+
+/// CLI11 reads `[a,b]` as a list, so a file of such a name gets another spelling.
+void protectBrackets(std::vector<std::string>& arguments)
+{
+    for (std::size_t at = 1; at < arguments.size(); ++at) {
+        std::string& argument = arguments[at];
+        std::error_code error;
+        if (argument.starts_with('[') && argument.ends_with(']') && arguments[at - 1] != "--annotation" &&
+            std::filesystem::exists(argument, error))
+            argument.insert(0, "./");
+        else if (argument.starts_with("--") && argument.find('=') == argument.size() - 1)
+            throw Failure(printable(argument) + " must not be empty");
+    }
+}
+
 class Parser {
 public:
     explicit Parser(Console& console) : m_console(console)
@@ -26,6 +47,7 @@ public:
         m_app.footer("Exit status: 0 done, 1 errors remain, 2 unusable input or a wrong call.");
         addCheckAndExport();
         addCollectives();
+        addDiff();
         addDump();
         addLink();
         addConvert();
@@ -36,6 +58,7 @@ public:
 
     int run(std::vector<std::string> arguments)
     {
+        protectBrackets(arguments);
         std::ranges::reverse(arguments);
         try {
             m_app.parse(arguments);
@@ -58,20 +81,37 @@ private:
         command.add_option("inputs", m_job.inputs, "Traces or folders of them, plain or gzip, in any order")
             ->required()
             ->type_name("INPUT");
-        command.add_option("--rank", m_job.rank, "Only this rank, with no checks between ranks")
-            ->transform(asDecimal)
-            ->check(CLI::NonNegativeNumber.description(""))
-            ->type_name("N");
-        command.add_option("--repairs", m_job.repairs, "Replay a saved list of repairs")->type_name("FILE");
+        addRank(command, "--rank", m_job.rank, "Only this rank, with no checks between ranks");
+        command.add_option("--repairs", m_job.repairs, "Replay a saved list of repairs")
+            ->check(isNotEmpty)
+            ->type_name("FILE");
         command.add_option("--communication", m_job.communication, "The ops that match communicate; may be repeated")
             ->allow_extra_args(false)
             ->type_name("SELECTOR=TYPE[,bytes=N][,group=NAME]");
         command.add_option("--scale", m_job.scale, "The ops that match take FACTOR times as long; may be repeated")
             ->allow_extra_args(false)
             ->type_name("SELECTOR=FACTOR");
+        addThreads(command);
+    }
+
+    void addThreads(CLI::App& command)
+    {
         command.add_option("--threads", m_threads, "How many threads to use; by default, all cores")
             ->check(CLI::Range(1, 1024).description(""))
             ->type_name("N");
+    }
+
+    static void addRank(CLI::App& command, const char* name, int& rank, const char* description)
+    {
+        command.add_option(name, rank, description)
+            ->transform(asDecimal)
+            ->check(CLI::NonNegativeNumber.description(""))
+            ->type_name("N");
+    }
+
+    void addWhole(CLI::App& command)
+    {
+        command.add_flag("--whole", m_job.whole, "Read and check the whole capture, although --iterations needs less");
     }
 
     void addFix(CLI::App& command)
@@ -81,8 +121,11 @@ private:
 
     void addTrim(CLI::App& command)
     {
-        command.add_option("--annotation", m_job.annotation, "What marks an iteration, by prefix")->type_name("NAME");
+        command.add_option("--annotation", m_job.annotation, "What marks an iteration, by prefix")
+            ->check(isNotEmpty)
+            ->type_name("NAME");
         command.add_option("--iterations", m_job.iterations, "Keep these, counted from 0 as check lists them")
+            ->check(isNotEmpty)
             ->type_name("N|A-B");
     }
 
@@ -112,7 +155,7 @@ private:
     void addCheckAndExport()
     {
         const auto command = [this] { return checkOrExport(m_job, m_console); };
-        const auto isNotEmpty = [](const std::string& path) { return path.empty() ? "must not be empty" : ""; };
+
         CLI::App& check = add("check", "Link the traces and report their problems", command);
         CLI::App& exporter = add("export", "Write a Chakra ET for each rank", command);
         exporter
@@ -133,8 +176,12 @@ private:
             addFix(*each);
             addTrim(*each);
             each->add_option("--save-repairs", m_job.saveRepairs, "Save the repairs that were applied")
+                ->check(isNotEmpty)
                 ->type_name("FILE");
-            each->add_option("--report", m_job.report, "Write the report as JSON")->type_name("FILE");
+            each->add_option("--report", m_job.report, "Write the report as JSON")
+                ->check(isNotEmpty)
+                ->type_name("FILE");
+            addWhole(*each);
             each->add_flag("--json", m_job.json, "Print the report as JSON");
             each->add_flag("--verbose", m_job.verbose, "List each rank, problem and repair in full");
         }
@@ -148,6 +195,31 @@ private:
         addFix(command);
         addTrim(command);
         command.add_flag("--json", m_job.json, "Print the list as JSON");
+    }
+
+    void addDiff()
+    {
+        CLI::App& command = add("diff", "Compare one step of two runs, two ranks or two iterations", [this] {
+            m_job.inputs = {m_first};
+            if (!m_second.empty())
+                m_other.inputs = {m_second};
+            return diff(m_job, m_other, m_console);
+        });
+        command.add_option("A", m_first, "A trace, or a folder of them")->required()->type_name("INPUT");
+        command.add_option("B", m_second, "The other; without it, A is compared with itself")->type_name("INPUT");
+        addRank(command, "--rank", m_job.rank, "Only this rank; by default, the mean of all");
+        addRank(command, "--with-rank", m_other.rank, "The rank on the second side; by default, the first side's");
+        addTrim(command);
+        command
+            .add_option("--with-iterations", m_other.iterations,
+                        "Those on the second side; by default, the first side's")
+            ->check(isNotEmpty)
+            ->type_name("N|A-B");
+        addFix(command);
+        addWhole(command);
+        addThreads(command);
+        command.add_flag("--json", m_job.json, "Print the comparison as JSON");
+        command.add_flag("--verbose", m_job.verbose, "List every operator");
     }
 
     void addDump()
@@ -231,6 +303,7 @@ private:
                    "tracemend-cli"};
     std::function<int()> m_command;
     JobArguments m_job;
+    JobArguments m_other; ///< The second side of `diff`.
     std::string m_first;
     std::string m_second;
     std::string m_ignored;

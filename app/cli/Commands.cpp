@@ -7,7 +7,9 @@
 #include "core/diagnose/Dump.h"
 #include "core/export/EtText.h"
 #include "core/export/LinkedJsonWriter.h"
+#include "core/job/Comparison.h"
 #include "core/job/MultiRankReport.h"
+#include "core/job/OwnFiles.h"
 #include "core/job/Report.h"
 #include "core/present/LayoutProcess.h"
 
@@ -91,6 +93,7 @@ int runAndReport(const Inputs& inputs, const JobArguments& arguments, Console& c
     options.gpusPerNode = arguments.gpusPerNode;
     options.autoFix = !arguments.fix.empty();
     options.fillRanks = arguments.fillRanks;
+    options.readsPart = !arguments.whole && (options.prefix || options.traceFolder);
     options.prefixIsFile = arguments.prefixIsFile;
 
     for (const std::string& path : {arguments.saveRepairs, arguments.report}) {
@@ -98,6 +101,7 @@ int runAndReport(const Inputs& inputs, const JobArguments& arguments, Console& c
             options.otherFiles.emplace_back(path);
     }
     refuseClashes(options.otherFiles, inputs.paths());
+    std::ranges::for_each(options.otherFiles, refuseToReplaceCapture);
     // The repairs may be saved over the file that they came from.
     std::error_code error;
     if (!arguments.repairs.empty() && !std::filesystem::equivalent(arguments.repairs, arguments.saveRepairs, error))
@@ -163,6 +167,30 @@ int listCollectives(const JobArguments& arguments, Console& console)
     return diagnostics.anyError() ? ErrorsRemain : Done;
 }
 
+int diff(const JobArguments& arguments, const JobArguments& other, Console& console)
+{
+    const auto profileOf = [&console](const JobArguments& side) {
+        JobOptions options{.readsPart = !side.whole, .autoFix = !side.fix.empty()};
+        if (side.rank >= 0)
+            options.rank = side.rank;
+        return profileStep(inputsOf(side), repairsOf(side), options, console.progress);
+    };
+    JobArguments secondSide = arguments;
+    secondSide.inputs = other.inputs.empty() ? arguments.inputs : other.inputs;
+    secondSide.rank = other.rank < 0 ? arguments.rank : other.rank;
+    secondSide.iterations = other.iterations.empty() ? arguments.iterations : other.iterations;
+    StepProfile first = profileOf(arguments);
+    const Comparison comparison = compare(std::move(first), profileOf(secondSide));
+    console.progress.beginStage("");
+    constexpr std::size_t mostRows = 20;
+    console.out << (arguments.json ? jsonText(comparisonJson(comparison), 2) + '\n'
+                                   : comparisonText(comparison, arguments.verbose ? npos : mostRows));
+    if (comparison.sides[0].errors.empty() && comparison.sides[1].errors.empty())
+        return Done;
+    console.err << "tracemend-cli: the inputs have errors, which check lists\n";
+    return ErrorsRemain;
+}
+
 int dump(const JobArguments& arguments, bool byCorrelation, const std::string& id, Console& console)
 {
     const auto wanted = parseInteger(id);
@@ -198,6 +226,7 @@ int link(const JobArguments& arguments, Console& console)
     std::vector<Path> read = inputs.paths();
     read.emplace_back(arguments.repairs);
     OutputFile file(arguments.prefix, read);
+    refuseToReplaceCapture(arguments.prefix);
     JobResult result;
     result.repairs = repairsOf(arguments);
     const AnalysisPtr analysis = openRank(input, result.repairs, {.autoFix = !arguments.fix.empty()}, console.progress);
@@ -226,6 +255,7 @@ int convert(JobArguments arguments, Console& console)
 int jsonize(const Path& input, const Path& output, Console& console)
 {
     OutputFile file(output, {&input, 1});
+    refuseToReplaceCapture(output);
     writeEtAsJson(input, file, console.progress);
     file.commit();
     return Done;
@@ -237,6 +267,7 @@ int visualize(const Path& input, const Path& output, Console& console)
     if (extension != ".dot" && extension != ".pdf" && extension != ".graphml")
         throw Failure(fmt::format("{} must end in .dot, .pdf or .graphml", printable(output.string())));
     OutputFile file(output, {&input, 1});
+    refuseToReplaceCapture(output);
     if (extension == ".pdf") {
         OutputFile dot(output);
         constexpr std::size_t mostNodes = 5000;

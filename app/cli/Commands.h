@@ -34,6 +34,7 @@ struct JobArguments {
     int repeat = 1;
     int gpusPerNode = 0;
     bool fillRanks = false;
+    bool whole = false;
     bool json = false;
     bool verbose = false;
     bool prefixIsFile = false;
@@ -42,6 +43,8 @@ struct JobArguments {
 /// `check`; or `export` if there is a prefix, and `trim` if there is a folder for traces.
 int checkOrExport(const JobArguments& arguments, Console& console);
 int listCollectives(const JobArguments& arguments, Console& console);
+/// `other` has what differs on the second side.
+int diff(const JobArguments& arguments, const JobArguments& other, Console& console);
 int dump(const JobArguments& arguments, bool byCorrelation, const std::string& id, Console& console);
 
 /// The stand-ins for Chakra's Python tools.

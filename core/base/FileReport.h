@@ -24,6 +24,13 @@ struct Fingerprint {
     bool operator==(const Fingerprint&) const = default;
 };
 
+/// Some runs of whole records of a file.
+struct FilePart {
+    std::vector<std::pair<std::uint64_t, std::size_t>>
+        blocks;              ///< Each offset and size, ascending. The last ends the file.
+    Fingerprint fingerprint; ///< Of the whole file.
+};
+
 /// What reading a whole file found, apart from its records.
 struct FileReport {
     Fingerprint fingerprint;

@@ -4,6 +4,7 @@
 #include "core/base/Numbers.h"
 #include "core/base/Text.h"
 
+#include <cmath>
 #include <nlohmann/json.hpp>
 
 namespace tracemend {
@@ -23,11 +24,15 @@ inline const Json& element(const Json& array, std::size_t index)
     return array.is_array() && index < array.size() ? array[index] : null;
 }
 
-/// A whole number, also where it is written as a string.
+/// A whole number, also where it is written as a string or as `32.0`.
 inline std::optional<std::int64_t> integerOf(const Json& value)
 {
     if (value.is_number_integer())
         return value.get<std::int64_t>();
+    constexpr double exactUpTo = 0x1p53;
+    if (const double real = value.is_number() ? value.get<double>() : 0.5;
+        real == std::floor(real) && std::abs(real) <= exactUpTo)
+        return static_cast<std::int64_t>(real);
     if (!value.is_string())
         return std::nullopt;
     const auto parsed = parseInteger(value.get_ref<const std::string&>());

@@ -12,6 +12,7 @@ namespace tracemend {
 namespace {
 
 std::atomic<unsigned> chosenThreads = 0;
+thread_local unsigned shareOfJob = 0;
 
 unsigned availableCores()
 {
@@ -29,7 +30,7 @@ unsigned threadCount()
 {
     // Past this, the steps that run one at a time are the limit, and more threads only cost memory.
     constexpr unsigned mostUseful = 32;
-    const unsigned chosen = chosenThreads;
+    const unsigned chosen = shareOfJob > 0 ? shareOfJob : chosenThreads.load();
     return chosen ? chosen : std::clamp(availableCores(), 1U, mostUseful);
 }
 
@@ -42,7 +43,8 @@ void parallelFor(std::size_t count, const std::function<void(std::size_t)>& task
 {
     std::atomic<std::size_t> next = 0;
     std::vector<std::exception_ptr> failures(count);
-    const auto run = [&] {
+    const auto run = [&, share = shareOfJob] {
+        shareOfJob = share;
         for (std::size_t index = next++; index < count; index = next++) {
             try {
                 task(index);
@@ -62,6 +64,17 @@ void parallelFor(std::size_t count, const std::function<void(std::size_t)>& task
         if (failure)
             std::rethrow_exception(failure);
     }
+}
+
+void parallelJobs(std::size_t count, const std::function<void(std::size_t)>& task)
+{
+    const unsigned outer = shareOfJob;
+    const auto share = static_cast<unsigned>(std::max<std::size_t>(threadCount() / std::max<std::size_t>(count, 1), 1));
+    parallelFor(count, [&](std::size_t index) {
+        const std::shared_ptr<void> restore(nullptr, [outer](void*) { shareOfJob = outer; });
+        shareOfJob = share;
+        task(index);
+    });
 }
 
 void parallelSlices(std::size_t count, const std::function<void(std::size_t, std::size_t)>& task)

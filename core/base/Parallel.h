@@ -17,6 +17,9 @@ void setThreadCount(unsigned count);
 /// Runs `task(0)` to `task(count - 1)` on up to threadCount() threads, and rethrows the first failure by index.
 void parallelFor(std::size_t count, const std::function<void(std::size_t)>& task);
 
+/// The same for long tasks that are parallel themselves: they share out the threads.
+void parallelJobs(std::size_t count, const std::function<void(std::size_t)>& task);
+
 /// Runs `task(first, end)` on slices of 0 to `count`, which are long enough to be worth a thread.
 void parallelSlices(std::size_t count, const std::function<void(std::size_t, std::size_t)>& task);
 

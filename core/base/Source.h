@@ -24,6 +24,8 @@ public:
     std::string name() const;
     bool compressed() const { return m_gzip != nullptr; }
     std::uint64_t storedSize() const { return m_size; }
+    /// Of the content. A trace inflates to about 16 times its size.
+    std::uint64_t estimatedSize() const { return compressed() ? 16 * m_size : m_size; }
     /// How much of the stored file lies before a content offset that has been read.
     std::uint64_t storedOffset(std::uint64_t offset) const;
 

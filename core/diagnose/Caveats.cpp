@@ -47,6 +47,8 @@ std::vector<std::string> Caveats::texts() const
 Caveats findCaveats(const Model& model)
 {
     Caveats caveats{.cutEdges = static_cast<Index>(model.state.removed.size())};
+    if (model.trace->trimState)
+        caveats.droppedOps = model.trace->trimState->droppedOps;
     bool anyTime = false;
     for (OpIndex index{0}; index < model.state.ops.size(); ++index) {
         const Op& op = model.state.ops[index];

@@ -87,7 +87,8 @@ RankCounts countRank(const Model& model)
     RankCounts counts{.nodes = model.graph.size(), .communication = countCommunication(model)};
     for (OpIndex op{0}; op < trace.deviceBegin; ++op)
         counts.operators.read += isOperator(trace.ops[op]) ? 1 : 0;
-    counts.deviceOps.read = static_cast<Index>(trace.launches.size());
+    for (OpIndex op = trace.deviceBegin; op < trace.ops.size(); ++op)
+        counts.deviceOps.read += trace.ops[op].context ? 0 : 1;
     countLeftOut(model.scope.counts.host, counts.operators);
     countLeftOut(model.scope.counts.device, counts.deviceOps);
     model.graph.forEachNode(

@@ -20,6 +20,14 @@ std::string streamsOf(const Diagnosis& diagnosis, const std::vector<OpIndex>& op
 bool checkRuns(Diagnosis& diagnosis)
 {
     const LinkFindings& findings = diagnosis.trace.findings;
+    if (findings.otherStep && !findings.differentRuns()) {
+        Problem& problem =
+            diagnosis.add(ProblemKind::DifferentRuns, {}, "The two traces recorded different steps",
+                          "Their sequence numbers differ. The steps agree one to one, so they were linked by "
+                          "structure: the tensors are those of one step, and the times those of another.");
+        problem.count = diagnosis.hostOps;
+        diagnosis.suggestAccepting(problem, "accept the links");
+    }
     if (!diagnosis.trace.traits.isPair || !findings.differentRuns())
         return false;
     const std::size_t events = diagnosis.linkedHostOps + diagnosis.outsideEvents + diagnosis.unrecorded.size();
@@ -204,7 +212,8 @@ void checkCoverage(Diagnosis& diagnosis)
     std::vector<const Call*> idle;
     const auto launches = [&](const Call& call) {
         return trace.names.traits(call.name).role == CallRole::KernelLaunch && !call.outside && !call.captured &&
-               call.start != noTime;
+               call.start != noTime &&
+               (!trace.excerpt || diagnosis.model.wasRead(diagnosis.model.iterations->at(call.start)));
     };
     for (CallIndex call{0}; call < trace.calls.size(); ++call) {
         if (!trace.calls[call].hasWork && launches(trace.calls[call]))

@@ -15,7 +15,7 @@ void sortHostOp(OpCategories& into, const Trace& trace, OpIndex index, const Op&
     }
     if (op.foreign)
         into.foreign.push_back(index);
-    else if (op.shadowed)
+    else if (op.shadowed || op.context)
         return;
     else if (op.kind == OpKind::Placeholder && trace.traits.expectsParents)
         into.placeholders.push_back(index);
@@ -51,7 +51,7 @@ void sortDeviceOp(OpCategories& into, const Trace& trace, OpIndex index, const O
 
 void sortOp(OpCategories& into, const Trace& trace, OpIndex index, const Op& op)
 {
-    if (op.dropped)
+    if (op.dropped || (op.context && op.onDevice()))
         return;
     if (op.onDevice())
         sortDeviceOp(into, trace, index, op);
@@ -65,11 +65,14 @@ void sortOp(OpCategories& into, const Trace& trace, OpIndex index, const Op& op)
 
 } // namespace
 
-OpCategories categorizeOps(const Repaired& state)
+OpCategories categorizeOps(const Model& model)
 {
+    const Repaired& state = model.state;
     OpCategories categories;
-    for (OpIndex index{0}; index < state.ops.size(); ++index)
-        sortOp(categories, state.trace, index, state.ops[index]);
+    for (OpIndex index{0}; index < state.ops.size(); ++index) {
+        if (!state.trace.excerpt || model.wasRead(model.iterationOf(index)))
+            sortOp(categories, state.trace, index, state.ops[index]);
+    }
     return categories;
 }
 

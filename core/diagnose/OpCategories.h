@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/repair/Repaired.h"
+#include "core/graph/Model.h"
 
 namespace tracemend {
 
@@ -18,6 +18,6 @@ struct OpCategories {
 };
 
 /// O(n).
-OpCategories categorizeOps(const Repaired& state);
+OpCategories categorizeOps(const Model& model);
 
 } // namespace tracemend

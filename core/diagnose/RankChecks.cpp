@@ -20,6 +20,8 @@ void checkPresence(const World& world, Target target, Problems& problems)
                                                   world.absent.size() == 1 ? "is" : "are"),
                                       fmt::format("No trace was given for rank {}. A simulator needs every rank.",
                                                   rangesText(world.absent)));
+    if (const std::string& empty = world.ranks.front().source->emptyRank; !empty.empty())
+        problem.cause += ' ' + empty;
     problem.rank = world.ranks.front().rank;
     if (anyPointToPoint(world))
         problem.suggestion.text = "add their traces; with sends and receives, copies of another rank would not pair";
@@ -141,7 +143,7 @@ void checkSteps(const World& world, Problems& problems)
     }
 }
 
-/// How two ETs show that they are not of one capture. Empty if they may be.
+/// How two ranks show that they are not of one capture. Empty if they may be.
 std::string differenceOfCaptures(const RankSummary& one, const RankSummary& other)
 {
     if (one.worldSize > 0 && other.worldSize > 0 && one.worldSize != other.worldSize)
@@ -151,16 +153,17 @@ std::string differenceOfCaptures(const RankSummary& one, const RankSummary& othe
     const Nanos later = addTime(addTime(other.reduced.baseTime, other.reduced.begin),
                                 -addTime(one.reduced.baseTime, one.reduced.begin));
     const Nanos apart = later > 0 ? later - one.timing.measured : -later - other.timing.measured;
-    // The clocks of a cluster's machines agree better than this.
-    return apart > second ? fmt::format("They were recorded {} apart.", durationText(apart)) : "";
+    // The clocks of a cluster's machines agree better than this. Traces may come from one whose clocks are not set.
+    const Nanos tolerated = one.isEt && other.isEt ? second : 60 * second;
+    return apart > tolerated ? fmt::format("They were recorded {} apart.", durationText(apart)) : "";
 }
 
-/// An export to a prefix that was used before leaves the earlier one's further ranks there.
+/// A smaller run into the same folder replaces only some ranks of the earlier one.
 void checkCaptures(const World& world, Problems& problems)
 {
     const RankSummary& first = *world.ranks.front().source;
     for (const World::Rank& rank : world.ranks) {
-        const std::string difference = first.isEt && rank.source->isEt ? differenceOfCaptures(first, *rank.source) : "";
+        const std::string difference = differenceOfCaptures(first, *rank.source);
         if (difference.empty())
             continue;
         Problem& problem = problems.emplace_back(
@@ -168,8 +171,8 @@ void checkCaptures(const World& world, Problems& problems)
             fmt::format("{} and {} are of different captures", first.inputs[0].name, rank.source->inputs[0].name),
             difference);
         problem.rank = rank.source->rank;
-        problem.suggestion.text = "remove the files that an earlier export left";
-        problem.advice = "Export each capture to a prefix of its own.";
+        problem.suggestion.text = "remove the files that an earlier run left";
+        problem.advice = "Keep each capture and each export in a folder of its own.";
         return;
     }
 }

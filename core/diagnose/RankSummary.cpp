@@ -17,9 +17,10 @@ std::vector<IterationSummary> summariseIterations(const Model& model)
                               ? iteration.begin < trim.times->second && iteration.end > trim.times->first
                               : !trim.iterations || (at >= trim.iterations->first && at <= trim.iterations->second);
         result.push_back({iteration, 0, 0, kept, {.measured = model.steps[at].length()}, model.steps[at]});
+        result.back().iteration.hostOps = iteration.read ? iteration.hostOps : 0;
     }
     for (const Index at : model.scope.deviceIterations) {
-        if (at != none)
+        if (at != none && result[at].iteration.read)
             ++result[at].deviceOps;
     }
     return result;
@@ -77,7 +78,7 @@ void listCommunication(const Model& model, RankSummary& summary)
 
 RankSummary diagnose(const Model& model)
 {
-    Diagnosis diagnosis(model, categorizeOps(model.state));
+    Diagnosis diagnosis(model, categorizeOps(model));
     checkFiles(diagnosis);
     checkLinks(diagnosis);
     checkGraph(diagnosis);
@@ -88,8 +89,11 @@ RankSummary diagnose(const Model& model)
     summary.rank = trace.rank;
     summary.inputs = identitiesOf(trace);
     summary.hasHostFile = trace.hostFile.has_value();
+    if (trace.excerpt)
+        summary.iterationsRead = {trace.excerpt->first, trace.excerpt->last};
     summary.isEt = trace.graph.has_value();
     summary.notes = trace.notes;
+    summary.emptyRank = trace.findings.emptyRank;
     summary.hostOps = diagnosis.hostOps;
     summary.linkedHostOps = diagnosis.linkedHostOps;
     summary.deviceOps = diagnosis.deviceOps;
@@ -116,7 +120,8 @@ RankSummary addReplay(RankSummary summary, const Model& model, const Replay& rep
     summary.path = replay.path;
     summary.waits = replay.waits;
     summary.overridden = !model.state.overridden.empty();
-    summary.reduced = reduceGraph(model, summary.comms, replay.whole.replayed, progress);
+    summary.reduced = reduceGraph(model, summary.comms, progress);
+    summary.activity = findActivity(model);
     for (std::size_t at = 0; at < summary.iterations.size(); ++at)
         summary.iterations[at].timing = replay.iterations[at];
     if (!anyError(summary.problems)) {

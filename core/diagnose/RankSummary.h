@@ -7,6 +7,7 @@
 #include "core/diagnose/Problem.h"
 #include "core/graph/Model.h"
 #include "core/repair/RepairsFile.h"
+#include "core/replay/DeviceActivity.h"
 #include "core/replay/ReducedGraph.h"
 #include "core/replay/Replay.h"
 
@@ -29,6 +30,7 @@ struct RankSummary {
     bool hasHostFile = false; ///< Then it is the first of them.
     bool isEt = false;
     std::vector<std::string> notes;
+    std::string emptyRank; ///< See RankInput.
     Index hostOps = 0;
     Index linkedHostOps = 0;
     Index deviceOps = 0;
@@ -40,8 +42,9 @@ struct RankSummary {
 
     std::string annotation;
     std::vector<IterationSummary> iterations;
-    Index typical = none;  ///< By this rank alone.
-    bool replayed = false; ///< Until then, all timings are zero.
+    std::optional<std::pair<Index, Index>> iterationsRead; ///< First and last, unless the whole capture was.
+    Index typical = none;                                  ///< By this rank alone.
+    bool replayed = false;                                 ///< Until then, all timings are zero.
     Timing timing;
     StepReplay stepReplay;
     CriticalPath path;
@@ -50,6 +53,7 @@ struct RankSummary {
     std::vector<OpIndex> scaledComms; ///< The communicating ops that a scale applies to.
     TransferTimes transfers;          ///< What was known of them.
     ReducedGraph reduced;
+    DeviceActivity activity;
 
     int worldSize = 0;
     Groups groups;

@@ -76,6 +76,8 @@ CostTotals rewriteEt(const ExportGraph& graph, OutputFile& file, Progress& progr
 {
     EtStream stream(*graph.model->trace->hostFile->source);
     EtMetadata metadata = readMetadataOf(stream);
+    attribute(metadata, "base_time_ns")
+        .set_int64_val(graph.model->trace->baseTime); // which also marks the file as ours
     applyChanges(graph, metadata);
     writeMetadata(metadata, file);
     return writeNodes(graph, file, progress, [&](NodeBatch& batch) { rewriteBatch(graph, batch); });

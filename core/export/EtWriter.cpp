@@ -102,6 +102,9 @@ private:
                 m_literal.clear();
                 appendPythonLiteral(m_literal,
                                     (inputs ? fields.inputs : fields.outputs)[static_cast<std::size_t>(part)]);
+                constexpr int shapes = 1;
+                for (std::size_t at = 0; part == shapes && (at = m_literal.find(".0", at)) != npos;)
+                    m_literal.erase(at, 2);
                 wire::putBytes(m_side, ChakraProtoMsg::IOInfo::kValuesFieldNumber + part, m_literal);
             }
             wire::putBytes(out, inputs ? wire::Node::kInputsFieldNumber : wire::Node::kOutputsFieldNumber, m_side);

@@ -4,31 +4,27 @@
 
 #include "chakra_et.pb.h"
 
-#include <numeric>
-
 namespace tracemend {
 
 namespace {
 
-/// The groups that the collectives of a resized job use. Each has all the ranks.
+/// The groups that the collectives of a resized job use. Each has all the ranks, which an empty list says in no space.
 Groups resizedGroups(const ExportGraph& graph)
 {
-    std::vector<int> everyone(static_cast<std::size_t>(graph.resizedTo));
-    std::iota(everyone.begin(), everyone.end(), 0);
     Groups groups;
     for (const SimulatedComm& simulated : graph.comms) {
         if (simulated.comm)
-            groups.try_emplace(simulated.comm->group, everyone);
+            groups.try_emplace(simulated.comm->group);
     }
     return groups;
 }
 
 /// The groups as the inputs of `process_group:init` list them.
-std::string groupListText(const Groups& groups)
+std::string groupListText(const Groups& groups, int ranks)
 {
     Json list = Json::array();
     for (const auto& [name, members] : groups)
-        list.push_back({{"pg_name", name}, {"ranks", members}, {"group_size", members.size()}});
+        list.push_back({{"pg_name", name}, {"ranks", members}, {"group_size", ranks}});
     return "['" + jsonText(list) + "']";
 }
 
@@ -105,7 +101,7 @@ void applyChanges(const ExportGraph& graph, const ExportNode& node, EtNode& mess
     if (graph.forAstraSim)
         attribute(message, "is_cpu_op").set_bool_val(node.onHost);
     if (graph.resizedTo > 0 && graph.listsGroups(node))
-        message.mutable_inputs()->set_values(groupListText(resizedGroups(graph)));
+        message.mutable_inputs()->set_values(groupListText(resizedGroups(graph), graph.resizedTo));
     if (const auto start = numberOf(message, "start_ns"); node.repetition > 0 && start) {
         const Nanos shifted = addTime(*start, scaled(graph.period, node.repetition));
         attribute(message, "start_ns").set_int64_val(shifted);

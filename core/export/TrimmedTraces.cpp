@@ -5,6 +5,7 @@
 #include "core/base/JsonMender.h"
 #include "core/base/Numbers.h"
 #include "core/import/files/RecordStream.h"
+#include "core/import/read/TrimFile.h"
 
 #include <fmt/format.h>
 
@@ -17,7 +18,9 @@ namespace {
 /// Writes a trace's header, and then its records one by one.
 class TraceWriter {
 public:
-    TraceWriter(OutputFile& file, Json header, const char* recordsKey) : m_file(file)
+    /// It lists each record in `places`, as if the file began at `base`.
+    TraceWriter(OutputFile& file, Json header, const char* recordsKey, WrittenRecords::List& places, std::uint64_t base)
+        : m_file(file), m_places(places), m_base(base)
     {
         header.erase(recordsKey);
         header[recordsKey] = Json::array();
@@ -25,19 +28,34 @@ public:
         m_text.resize(m_text.size() - std::string_view("]}").size());
     }
 
-    void add(std::string_view record)
+    void add(std::uint64_t oldOffset, std::string_view record)
     {
         m_text += std::exchange(m_isFirst, false) ? "\n" : ",\n";
+        m_places.emplace_back(oldOffset, RecordRef(m_base + m_sum.bytes + m_text.size(), record.size()));
         m_text += record;
         constexpr std::size_t bufferSize = std::size_t{256} << 10;
         if (m_text.size() > bufferSize)
-            m_file.write(std::exchange(m_text, {}));
+            flush();
     }
 
-    void finish() { m_file.write(m_text + "\n]}\n"); }
+    Fingerprint finish()
+    {
+        m_text += "\n]}\n";
+        flush();
+        return m_sum;
+    }
 
 private:
+    void flush()
+    {
+        m_sum.add(m_text.data(), m_text.size());
+        m_file.write(std::exchange(m_text, {}));
+    }
+
     OutputFile& m_file;
+    WrittenRecords::List& m_places;
+    std::uint64_t m_base;
+    Fingerprint m_sum;
     std::string m_text;
     bool m_isFirst = true;
 };
@@ -182,16 +200,17 @@ public:
     void keep(RecordRef place, bool mended) override
     {
         const OpIndex op = m_kept.opOf(m_file.base + place.offset());
-        if (!m_event.pid.starts_with(m_file.mergedRank) || !(op == none ? keepsOtherEvent() : m_kept.keepsOp(op)))
+        if (!m_file.holds(m_event.pid, m_event.rank) || !(op == none ? keepsOtherEvent() : m_kept.keepsOp(op)))
             return;
         std::string text = validRecord(*m_file.source, place, mended);
-        m_records.push_back(op == none ? std::move(text) : repairedEvent(m_model, op, std::move(text), m_shift));
+        m_records.emplace_back(m_file.base + place.offset(),
+                               op == none ? std::move(text) : repairedEvent(m_model, op, std::move(text), m_shift));
     }
 
     void commit() override
     {
-        for (const std::string& record : std::exchange(m_records, {}))
-            m_writer.add(record);
+        for (const auto& [offset, record] : std::exchange(m_records, {}))
+            m_writer.add(offset, record);
     }
 
 private:
@@ -201,6 +220,8 @@ private:
             const std::string_view text = fields::scalar(value, 2);
             if (fields::is(key, "correlation"))
                 m_event.correlation = parseInteger(text).value_or(noId);
+            else if (fields::is(key, "rank"))
+                m_event.rank = text;
         });
     }
 
@@ -217,7 +238,7 @@ private:
     }
 
     struct Fields {
-        std::string_view phase, category, pid;
+        std::string_view phase, category, pid, rank;
         Nanos start = noTime;
         std::uint64_t flow = noId;
         std::uint64_t correlation = noId;
@@ -229,7 +250,7 @@ private:
     Nanos m_shift;
     TraceWriter& m_writer;
     Fields m_event;
-    std::vector<std::string> m_records;
+    std::vector<std::pair<std::uint64_t, std::string>> m_records;
 };
 
 /// The nearest op above one that has a record and is kept.
@@ -246,45 +267,74 @@ OpIndex keptRecordAbove(const Model& model, OpIndex op)
 
 } // namespace
 
-void writeTrimmedHostTrace(const Model& model, OutputFile& file, Progress& progress)
+Json TrimWriter::headerOf(const TraceFile& file) const
 {
-    const Trace& trace = *model.trace;
-    const OpRows& ops = model.state.ops;
-    TraceWriter writer(file, trace.hostFile->report.header(), "nodes");
-    progress.beginStage("Writing", trace.madeBegin);
-    for (OpIndex index{0}; index < trace.madeBegin; ++index) {
-        progress.advance(1);
-        const Op& op = ops[index];
-        if (!model.scope.kept(index) || !op.record)
-            continue;
-        std::string text = validRecord(*trace.hostFile->source, op.record, op.mended);
-        const bool hasNewParent = op.parent != trace.ops[index].parent || (op.parent != none && ops[op.parent].dropped);
-        if (const OpIndex parent = hasNewParent ? keptRecordAbove(model, index) : none; parent != none) {
-            Json record = parseJson(text);
-            record[record.contains("parent") ? "parent" : "ctrl_deps"] = ops[parent].id;
-            text = jsonText(record);
-        }
-        writer.add(text);
-    }
-    trace.hostFile->source->checkUnchanged();
-    writer.finish();
+    Json header = file.report.header();
+    header[trimHeaderKey] = {{"tables", m_tables.empty() ? Json() : Json(m_tables)}};
+    if (member(header, "distributedInfo").is_object())
+        header["distributedInfo"]["rank"] = m_model.trace->rank;
+    return header;
 }
 
-void writeTrimmedDeviceTrace(const Model& model, const TraceFile& device, OutputFile& file, Progress& progress)
+void TrimWriter::writeHostTrace(OutputFile& file)
 {
-    Json header = device.report.header();
-    if (member(header, "distributedInfo").is_object())
-        header["distributedInfo"]["rank"] = model.trace->rank;
-    const Nanos base = integerOf(member(header, "baseTimeNanoseconds")).value_or(model.trace->baseTime);
-    const Nanos shift = std::clamp<Nanos>(base, 0, maxTime) - model.trace->baseTime;
-    const KeptEvents kept(model);
-    TraceWriter writer(file, std::move(header), "traceEvents");
-    progress.beginStage("Writing", device.source->storedSize());
+    const Trace& trace = *m_model.trace;
+    const OpRows& ops = m_model.state.ops;
+    const auto isWritten = [&](OpIndex op) {
+        return ops[op].record &&
+               (m_model.scope.kept(op) || (ops[op].isRoot() && m_model.scope.statuses[op] == ExportStatus::Trimmed));
+    };
+    std::unordered_set<std::uint64_t> writtenIds;
+    for (OpIndex op{0}; op < trace.madeBegin && !m_tables.empty(); ++op) {
+        if (isWritten(op))
+            writtenIds.insert(ops[op].id);
+    }
+
+    TraceWriter writer(file, headerOf(*trace.hostFile), "nodes", m_written.records, 0);
+    m_progress.beginStage("Writing", trace.madeBegin);
+    for (OpIndex index{0}; index < trace.madeBegin; ++index) {
+        m_progress.advance(1);
+        const Op& op = ops[index];
+        if (!isWritten(index))
+            continue;
+        std::string text = validRecord(*trace.hostFile->source, op.record, op.mended);
+        // The parent that a record states may be gone: dropped, or stale and in a step that was cut.
+        if (const OpIndex parent = writtenIds.empty() ? none : keptRecordAbove(m_model, index); parent != none) {
+            Json record = parseJson(text);
+            Json& stated = record[record.contains("parent") ? "parent" : "ctrl_deps"];
+            const auto statedId =
+                static_cast<std::uint64_t>(integerOf(stated.is_array() ? element(stated, 0) : stated).value_or(0));
+            if (op.parent != trace.ops[index].parent || !writtenIds.contains(statedId)) {
+                stated = ops[parent].id;
+                text = jsonText(record);
+            }
+        }
+        writer.add(op.record.offset(), text);
+    }
+    trace.hostFile->source->checkUnchanged();
+    m_written.files.push_back(writer.finish());
+}
+
+void TrimWriter::writeDeviceTrace(const TraceFile& device, OutputFile& file)
+{
+    const Nanos ownBase = m_model.trace->baseTime;
+    const Nanos base = integerOf(member(device.report.header(), "baseTimeNanoseconds")).value_or(ownBase);
+    const Nanos shift = std::clamp<Nanos>(base, 0, maxTime) - ownBase;
+    const KeptEvents kept(m_model);
+    TraceWriter writer(file, headerOf(device), "traceEvents", m_written.events, m_deviceBytes);
+    m_progress.beginStage("Writing", device.source->storedSize());
     streamRecords(
         *device.source, RecordKind::DeviceEvent,
-        [&] { return std::make_unique<EventFilter>(model, kept, device, shift, writer); }, progress);
+        [&] { return std::make_unique<EventFilter>(m_model, kept, device, shift, writer); }, m_progress,
+        device.part.get());
     device.source->checkUnchanged();
-    writer.finish();
+    m_written.files.push_back(writer.finish());
+    m_deviceBytes += m_written.files.back().bytes;
+}
+
+void TrimWriter::writeTables(OutputFile& file)
+{
+    writeTrimFile(*cutTrace(m_model, m_written), m_written.files, file, m_progress);
 }
 
 bool keepsAnyOf(const Model& model, const TraceFile& device)
@@ -295,14 +345,6 @@ bool keepsAnyOf(const Model& model, const TraceFile& device)
             return true;
     }
     return false;
-}
-
-bool isInTrimmedTraces(const Repair& repair)
-{
-    using namespace action;
-    return repair.as<Link>() || repair.as<LinkByNeighbours>() || repair.as<Unlink>() || repair.as<SetTime>() ||
-           repair.as<AcceptEstimate>() || repair.as<ShiftClock>() || repair.as<Drop>() ||
-           repair.as<KeepTracedProcess>() || repair.as<TrimToOverlap>() || repair.as<Accept>() || repair.as<SetTrim>();
 }
 
 } // namespace tracemend

@@ -1,6 +1,7 @@
 #include "core/graph/Iterations.h"
 
 #include "core/base/Median.h"
+#include "core/trace/StepMarks.h"
 
 #include <fmt/format.h>
 
@@ -17,7 +18,7 @@ struct Mark {
 
 bool counts(const Op& op)
 {
-    return op.kind == OpKind::Operator && !op.foreign && !op.shadowed;
+    return op.kind == OpKind::Operator && !op.foreign && !op.shadowed && !op.context;
 }
 
 class Splitter {
@@ -33,6 +34,8 @@ public:
         assign();
         dropUntouched();
         markPartial();
+        if (m_trace.excerpt)
+            placeInCapture(*m_trace.excerpt);
         for (Index at = 0; at < m_result.list.size(); ++at) {
             if (m_result.list[at].begin != noTime &&
                 (m_result.openings.empty() || m_result.openings.back().first <= m_result.list[at].begin))
@@ -59,11 +62,12 @@ private:
         }
     }
 
-    bool findMarks(const std::string& prefix)
+    bool findMarks(const StepMark& mark)
     {
+        m_closes = mark.closes;
         std::vector<bool> matches(m_trace.names.size());
         for (NameId name{0}; name < m_trace.names.size(); ++name)
-            matches[name] = m_trace.names[name].starts_with(prefix);
+            matches[name] = mark.matches(m_trace.names[name]);
         if (std::ranges::count(matches, true) == 0)
             return false;
         OpIndex open = none;
@@ -84,14 +88,18 @@ private:
                 m_marks.push_back({index, {m_closes ? op.end() : op.start, 0}});
         }
         std::ranges::stable_sort(m_marks, {}, &Mark::position);
-        m_result.annotation = m_marks.empty() ? "" : prefix;
+        m_result.annotation = m_marks.empty() ? "" : mark.prefix;
         return !m_marks.empty();
     }
 
     void chooseMarks()
     {
+        if (const std::optional<Excerpt>& excerpt = m_trace.excerpt) {
+            findMarks({excerpt->prefix, excerpt->infix, excerpt->closes});
+            return;
+        }
         if (const std::string& chosen = m_state.trim.annotation; !chosen.empty()) {
-            if (findMarks(chosen))
+            if (findMarks({chosen}))
                 return;
             std::string known;
             const auto annotations = listAnnotations(m_state);
@@ -101,14 +109,11 @@ private:
             throw Failure(
                 fmt::format("no annotation of rank {} begins with \"{}\"{}", m_trace.rank, printable(chosen), known));
         }
-        // After PyTorch's own come vLLM's two and SGLang's.
-        for (const char* prefix :
-             {"ProfilerStep#", "enumerate(DataLoader)#", "execute_context_", "execute_new_", "step["}) {
-            if (findMarks(prefix))
+        // The last of them closes, so with none at all the capture is one iteration.
+        for (const StepMark& mark : defaultStepMarks) {
+            if (findMarks(mark))
                 return;
         }
-        m_closes = true;
-        findMarks("Optimizer.step#");
     }
 
     void assign()
@@ -177,6 +182,37 @@ private:
                 at = at == none ? none : renumbered[at];
         }
         m_result.list = std::move(touched);
+    }
+
+    /// Gives the iterations of a part their numbers in the whole capture, and adds the others.
+    void placeInCapture(const Excerpt& excerpt)
+    {
+        std::vector<Iteration> all;
+        std::unordered_map<std::uint64_t, Index> numberOfId;
+        std::unordered_map<std::uint64_t, Index> numberOfEvent;
+        for (const Excerpt::Mark& mark : excerpt.marks) {
+            numberOfId[mark.id] = numberOfEvent[mark.event] = static_cast<Index>(all.size());
+            const Nanos begin = m_closes && !all.empty() ? all.back().end : mark.begin;
+            all.push_back({.name = mark.name, .begin = begin, .end = mark.end, .read = false});
+        }
+        std::vector<Index> renumbered;
+        for (Iteration& iteration : m_result.list) {
+            // Only what follows the last of the closing marks has none.
+            Index number = renumbered.empty() ? 0 : renumbered.back() + 1;
+            if (const OpIndex mark = iteration.mark; mark != none)
+                number = m_trace.ops[mark].record ? numberOfId[m_trace.ops[mark].id]
+                                                  : numberOfEvent[m_trace.ops[mark].event.offset()];
+            renumbered.push_back(number);
+            iteration.read = number >= excerpt.first && number <= excerpt.last;
+            if (number == all.size())
+                all.push_back(iteration);
+            else if (iteration.read || number + 1 == excerpt.first || number == excerpt.last + 1)
+                all[number] = iteration;
+            all[number].partial = all[number].partial && iteration.read;
+        }
+        for (Index& at : m_result.ofHostOp)
+            at = at == none ? none : renumbered[at];
+        m_result.list = std::move(all);
     }
 
     /// Kineto writes all operators before any kernel, so a cut file may have a whole iteration without its kernels.

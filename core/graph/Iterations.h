@@ -12,6 +12,7 @@ struct Iteration {
     Nanos end = noTime;
     Index hostOps = 0;
     bool partial = false;
+    bool read = true; ///< False where only others were read. Then its times are those of its mark.
 };
 
 struct Iterations {

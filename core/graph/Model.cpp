@@ -21,8 +21,17 @@ void reuseStages(Model& model, const Model& earlier)
     const bool sameOps = !changed.hostTree && !changed.hostTimes && !changed.deviceOps;
     if (!model.schedule && sameOps)
         model.schedule = earlier.schedule;
-    if (!model.waits && sameOps && !changed.communication)
+    if (!model.waits && sameOps && !changed.communication && !changed.annotation)
         model.waits = earlier.waits;
+}
+
+/// The waits of trimmed traces hold until a repair changes what they were found from.
+void takeWaitsOfTrim(Model& model)
+{
+    const Trace& trace = *model.trace;
+    const StateChanges changed = compareStates(withRecordedDurations(applyRepairs(trace, {})), model.recorded());
+    if (!changed.hostTree && !changed.hostTimes && !changed.deviceOps && !changed.communication)
+        model.waits = std::shared_ptr<const Waits>(model.trace, &trace.trimState->waits);
 }
 
 void findOrders(Model& model, const Progress& progress)
@@ -45,7 +54,8 @@ void findScopeAndWaits(Model& model, const Progress& progress)
             model.scope = findScope(model.recorded(), model.state.trim, *model.iterations, *model.schedule);
             model.steps = findSteps(model.recorded(), *model.iterations, *model.schedule, model.scope);
         } else if (needsWaits) {
-            model.waits = std::make_shared<Waits>(findWaits(model.recorded(), *model.calls, *model.schedule, progress));
+            model.waits = std::make_shared<Waits>(
+                findWaits(model.recorded(), *model.calls, *model.schedule, *model.iterations, progress));
         }
     });
 }
@@ -78,6 +88,8 @@ Model buildModel(std::shared_ptr<const Trace> trace, Repairs repairs, const std:
     Model model{std::move(trace), std::move(repairs), std::move(transfers), std::move(repaired)};
     if (!model.state.overridden.empty())
         model.withoutOverrides.emplace(withRecordedDurations(model.state));
+    if (model.trace->trimState)
+        takeWaitsOfTrim(model);
     for (const Model* other : earlier)
         reuseStages(model, *other);
 

@@ -33,6 +33,12 @@ struct Model {
     /// When a timed op was over. The event of a Gloo operator may go on after that.
     Nanos recordedEnd(OpIndex op) const { return waits ? waits->endOf(op, recorded().ops) : recorded().ops[op].end(); }
 
+    /// False for an iteration, which may be `none`, that was not read or only as a margin.
+    bool wasRead(Index iteration) const
+    {
+        return iteration == none ? !trace->excerpt || trace->excerpt->first == 0 : iterations->list[iteration].read;
+    }
+
     Index iterationOf(OpIndex op) const
     {
         return op < trace->deviceBegin ? iterations->ofHostOp[op] : scope.deviceIterations[op - trace->deviceBegin];

@@ -38,13 +38,18 @@ public:
         }
         if (!m_trim.keepsAll())
             trimHostOps();
+        for (OpIndex op = m_trace.deviceBegin; op < m_ops.size(); ++op) {
+            if (m_ops[op].context)
+                uncounted.push_back(op);
+        }
         placeDeviceOps();
         if (!m_trim.keepsAll())
             keepScopes();
         const std::span<const ExportStatus> statuses = m_scope.statuses;
         m_scope.counts = {count(statuses.first(m_trace.deviceBegin)), count(statuses.subspan(m_trace.deviceBegin))};
         for (const OpIndex op : uncounted)
-            --m_scope.counts.host[static_cast<std::size_t>(statuses[op])];
+            --(op < m_trace.deviceBegin ? m_scope.counts.host
+                                        : m_scope.counts.device)[static_cast<std::size_t>(statuses[op])];
         return std::move(m_scope);
     }
 
@@ -53,6 +58,8 @@ private:
     {
         if (op.dropped)
             return ExportStatus::Dropped;
+        if (op.context)
+            return op.onDevice() ? ExportStatus::Trimmed : ExportStatus::Clipped;
         if (op.shadowed)
             return ExportStatus::Duplicate;
         if (op.outside)
@@ -103,7 +110,7 @@ private:
             const Launch& launch = m_trace.launch(index);
             const Nanos time = launch.call == none ? op.start : m_trace.calls[launch.call].start;
             const bool isEarlier = launch.cause == UnlinkCause::BeforeRecording && m_trace.traits.expectsLaunchers;
-            return {op.outside || isEarlier ? none : m_iterations.at(time), op.start};
+            return {op.outside || op.context || isEarlier ? none : m_iterations.at(time), op.start};
         }
 
         // A thread or an annotation can span several iterations, so only the time of the launch tells which it was.

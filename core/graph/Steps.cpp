@@ -50,7 +50,8 @@ public:
     {
         std::ranges::sort(m_earlier);
         auto earlier = m_earlier.begin();
-        Nanos clock = noTime;
+        const std::optional<TrimState>& trimmed = m_state.trace.trimState;
+        Nanos clock = trimmed && trimmed->annotation == m_state.trim.annotation ? trimmed->begin : noTime;
         for (Index at = 0; at < m_steps.size(); ++at) {
             Step& step = m_steps[at];
             measureDevice(m_work[at], step);
@@ -64,6 +65,8 @@ public:
             step.begin = clock;
             step.end = std::max({step.end, step.deviceEnd, step.begin});
             clock = step.end;
+            if (!m_iterations.list[at].read)
+                step = {};
         }
         return std::move(m_steps);
     }
@@ -74,6 +77,8 @@ private:
     /// A stand-in for the launch time of an op with no launch call: before any step of its device trace.
     Nanos startOfRecording(const DeviceSchedule::Slot& slot) const
     {
+        if (m_state.ops[slot.op].context)
+            return noTime;
         if (m_state.trace.launch(slot.op).cause != UnlinkCause::BeforeRecording)
             return slot.start;
         Index at = m_iterations.at(slot.start);
@@ -139,7 +144,7 @@ StepComparison compareSteps(std::span<const Iteration> iterations, std::span<con
 {
     std::map<std::string, std::vector<Index>> byKind;
     for (Index at = 0; at < iterations.size(); ++at) {
-        if (!iterations[at].partial)
+        if (!iterations[at].partial && iterations[at].read)
             byKind[kindOfStep(iterations[at].name)].push_back(at);
     }
     StepComparison comparison{std::vector<bool>(iterations.size())};

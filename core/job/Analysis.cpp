@@ -4,6 +4,18 @@
 
 namespace tracemend {
 
+namespace {
+
+/// Whether a part of a capture has a repair that reaches beyond it, or is to get one that all of it decides.
+bool needsWhole(const Analysis& analysis, bool autoFix)
+{
+    const bool shiftsClock =
+        autoFix && std::ranges::count(analysis.summary->problems, ProblemKind::ClockSkew, &Problem::kind) > 0;
+    return analysis.model->trace->excerpt && (shiftsClock || !analysis.model->state.skipped.empty());
+}
+
+} // namespace
+
 AnalysisPtr analyse(std::shared_ptr<const Trace> trace, const Repairs& repairs, const AnalysisPtr& earlier,
                     Progress& progress, const Model* untrimmed, const TransferTimes& transfers)
 {
@@ -57,12 +69,17 @@ AnalysisPtr fixAutomatically(AnalysisPtr analysis, Repairs& repairs, Progress& p
 
 AnalysisPtr openRank(const RankInput& input, RepairsFile& repairs, const RankOptions& options, Progress& progress)
 {
-    std::shared_ptr<const Trace> trace = options.earlier ? options.earlier->model->trace : loadTrace(input, progress);
+    std::shared_ptr<const Trace> trace = options.earlier ? options.earlier->model->trace : nullptr;
+    const bool suffices = trace && (!trace->excerpt || (options.part && trace->excerpt->covers(*options.part)));
+    if (!suffices)
+        trace = options.part ? loadPart(input, *options.part, trace.get(), progress) : loadTrace(input, progress);
     repairs.checkMadeFor(input.rank, identitiesOf(*trace));
     repairs.inputs[input.rank] = identitiesOf(*trace);
 
-    AnalysisPtr analysis =
-        analyse(std::move(trace), repairs.repairs, options.earlier, progress, options.untrimmed, options.transfers);
+    AnalysisPtr analysis = analyse(std::move(trace), repairs.repairs, suffices ? options.earlier : nullptr, progress,
+                                   suffices ? options.untrimmed : nullptr, options.transfers);
+    if (needsWhole(*analysis, options.autoFix))
+        analysis = analyse(loadTrace(input, progress), repairs.repairs, nullptr, progress, nullptr, options.transfers);
     if (options.autoFix)
         analysis = fixAutomatically(std::move(analysis), repairs.repairs, progress);
     return options.replay ? withReplay(analysis, progress) : analysis;

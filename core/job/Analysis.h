@@ -33,7 +33,8 @@ AnalysisPtr fixAutomatically(AnalysisPtr analysis, Repairs& repairs, Progress& p
 struct RankOptions {
     AnalysisPtr earlier; ///< If the rank is in memory already.
     const Model* untrimmed = nullptr;
-    TransferTimes transfers; ///< What a run of all ranks has shown.
+    TransferTimes transfers;         ///< What a run of all ranks has shown.
+    std::optional<PartRequest> part; ///< If no more than that is needed of a large capture.
     bool autoFix = false;
     bool replay = true;
 };

@@ -1,5 +1,6 @@
 #include "core/job/Job.h"
 #include "core/base/Format.h"
+#include "core/base/Parallel.h"
 #include "core/diagnose/Deadlock.h"
 #include "core/diagnose/PossibleCommunication.h"
 #include "core/diagnose/SelectorChecks.h"
@@ -102,16 +103,16 @@ private:
         JobDiagnostics& diagnostics = m_result.diagnostics;
         // The transfers come from the recorded times, so a second pass does not change them again.
         for (int pass = 0; pass < 2; ++pass) {
-            bool anyChanged = false;
+            std::vector<std::size_t> stale;
             for (std::size_t at = 0; at < m_inputs.size(); ++at) {
-                if (isStale(at)) {
-                    checkRank(at);
-                    anyChanged = true;
-                }
+                if (isStale(at))
+                    stale.push_back(at);
             }
-            if (anyChanged || pass == 0)
+            forEachBatch(stale, [this](std::span<const std::size_t> batch) { checkRanks(batch); });
+            if (!stale.empty() || pass == 0)
                 diagnostics = checkJob(m_summaries, repairs, m_options.target, m_options.rank.has_value());
         }
+
         if (m_options.fillRanks && !lastEnabled<action::FillRanks>(repairs)) {
             repairs.push_back(makeFillRanks(std::max(diagnostics.world.size, 2)));
             return true;
@@ -131,40 +132,81 @@ private:
                m_summaries[at]->transfers != m_result.diagnostics.transfersOf(rank);
     }
 
-    /// Ranks stay in memory while they are small, and the last one always does, so that most jobs are read once.
-    AnalysisPtr open(std::size_t at, bool autoFix)
+    /// Roughly how much text a rank's files hold.
+    std::uint64_t bytesOf(std::size_t at) const
     {
-        constexpr std::uint64_t mostHeldBytes = std::uint64_t{1} << 30; // of input
-        RankOptions options{.earlier = std::exchange(m_held[at], nullptr),
-                            .transfers = m_result.diagnostics.transfersOf(m_inputs[at]->rank),
-                            .autoFix = autoFix};
-        if (!options.earlier && m_options.loaded)
-            options.earlier = m_options.loaded(m_inputs[at]->rank);
-        if (!options.earlier && m_readBytes > mostHeldBytes)
-            m_held[m_lastRead].reset();
-        const bool reads = !options.earlier;
-        m_held[at] = openRank(*m_inputs[at], m_result.repairs, options, m_progress);
-        if (reads) {
-            m_lastRead = at;
-            for (const InputIdentity& input : m_held[at]->summary->inputs)
-                m_readBytes += input.fingerprint.bytes;
-        }
-        return m_held[at];
+        std::uint64_t bytes = m_inputs[at]->host ? m_inputs[at]->host->estimatedSize : 0;
+        for (const InputFile& device : m_inputs[at]->devices)
+            bytes += device.estimatedSize;
+        return bytes;
     }
 
-    void checkRank(std::size_t at)
+    /// The ranks of a batch are in memory together. They stay there while all are small, and the last batch always
+    /// does, so that most jobs are read once.
+    void forEachBatch(std::span<const std::size_t> ranks, const std::function<void(std::span<const std::size_t>)>& run)
     {
-        const AnalysisPtr analysis = open(at, m_options.autoFix);
-        m_summaries[at] = analysis->summary;
-        m_applied[at] = analysis->model->repairs;
-        m_blocked = m_blocked || anyError(analysis->summary->problems);
-        if (m_blocked)
-            return;
-        if (m_trim)
-            m_trim->write(*analysis->model);
-        m_exporter->prepare(*analysis);
-        if (!m_needsAllRanks)
-            m_exporter->exportRank(*analysis);
+        constexpr std::uint64_t mostHeldBytes = std::uint64_t{1} << 30; // of input
+        std::span<const std::size_t> batch;
+        for (; !ranks.empty(); ranks = ranks.subspan(batch.size())) {
+            for (const std::size_t at : m_readBytes > mostHeldBytes ? batch : batch.first(0))
+                m_held[at].reset();
+            std::size_t count = 1;
+            for (std::uint64_t bytes = bytesOf(ranks[0]);
+                 count < ranks.size() && (bytes += bytesOf(ranks[count])) <= mostHeldBytes;)
+                ++count;
+            batch = ranks.first(count);
+            for (const std::size_t at : batch)
+                m_readBytes += m_held[at] ? 0 : bytesOf(at);
+            run(batch);
+        }
+    }
+
+    /// Safe for several ranks at once. It appends to `repairs` what `autoFix` does.
+    AnalysisPtr open(std::size_t at, RepairsFile& repairs, bool autoFix)
+    {
+        const int rank = m_inputs[at]->rank;
+        repairs.repairs = repairsOfRank(m_result.repairs.repairs, rank);
+        if (const auto known = m_result.repairs.inputs.find(rank); known != m_result.repairs.inputs.end())
+            repairs.inputs.insert(*known);
+        RankOptions options{.earlier = std::exchange(m_held[at], nullptr),
+                            .transfers = m_result.diagnostics.transfersOf(rank),
+                            .autoFix = autoFix};
+        if (!options.earlier && m_options.loaded)
+            options.earlier = m_options.loaded(rank);
+        if (const auto* set = lastEnabled<action::SetTrim>(repairs.repairs);
+            m_options.readsPart && set && set->trim.iterations)
+            options.part = {set->trim.annotation, set->trim.iterations};
+        return m_held[at] = openRank(*m_inputs[at], repairs, options, m_progress);
+    }
+
+    void checkRanks(std::span<const std::size_t> batch)
+    {
+        std::vector<RepairsFile> repairs(batch.size());
+        parallelJobs(batch.size(), [&](std::size_t number) {
+            const std::size_t at = batch[number];
+            const AnalysisPtr analysis = open(at, repairs[number], m_options.autoFix);
+            m_summaries[at] = analysis->summary;
+            m_applied[at] = analysis->model->repairs;
+            if (m_options.inspect)
+                m_options.inspect(analysis);
+            if (anyError(analysis->summary->problems))
+                m_blocked = true;
+            if (m_blocked)
+                return;
+            if (m_trim)
+                m_trim->write(*analysis->model);
+            m_exporter->prepare(*analysis);
+            if (!m_needsAllRanks)
+                m_exporter->exportRank(*analysis);
+        });
+        const Repairs before = m_result.repairs.repairs;
+        for (const RepairsFile& own : repairs) {
+            const auto& [rank, identities] = *own.inputs.begin();
+            m_result.repairs.inputs[rank] = identities;
+            m_result.repairs.repairs.insert(m_result.repairs.repairs.end(),
+                                            own.repairs.begin() + std::ssize(repairsOfRank(before, rank)),
+                                            own.repairs.end());
+        }
     }
 
     void exportAllRanks()
@@ -172,10 +214,13 @@ private:
         std::vector<std::size_t> order(m_inputs.size());
         std::iota(order.begin(), order.end(), 0);
         std::ranges::stable_partition(order, [this](std::size_t at) { return m_held[at] != nullptr; });
-        for (const std::size_t at : order) {
-            m_exporter->exportRank(*open(at, false));
-            m_held[at].reset();
-        }
+        forEachBatch(order, [this](std::span<const std::size_t> batch) {
+            parallelJobs(batch.size(), [&](std::size_t number) {
+                RepairsFile repairs;
+                m_exporter->exportRank(*open(batch[number], repairs, false));
+                m_held[batch[number]].reset();
+            });
+        });
     }
 
     const JobOptions& m_options;
@@ -185,11 +230,11 @@ private:
     std::vector<Repairs> m_applied;
     std::vector<AnalysisPtr> m_held;
     std::uint64_t m_readBytes = 0;
-    std::size_t m_lastRead = 0;
+
     std::optional<RankExporter> m_exporter;
     std::optional<JobTrim> m_trim;
     bool m_needsAllRanks = false; ///< No rank can be exported before all have been checked.
-    bool m_blocked = false;
+    std::atomic<bool> m_blocked = false;
     JobResult m_result;
 };
 
@@ -232,6 +277,9 @@ Problems JobDiagnostics::allProblems() const
 std::vector<std::string> JobResult::allNotes() const
 {
     std::vector<std::string> all = notes;
+    if (const std::string read = iterationsReadText(); !read.empty())
+        all.push_back(
+            fmt::format("Of this large capture, Tracemend read and checked only {}; --whole reads all.", read));
     for (const auto& rank : diagnostics.ranks) {
         all.insert(all.end(), rank->notes.begin(), rank->notes.end());
         if (rank->worldSize > 1 && diagnostics.ranks.size() == 1 && rank->deviceOps > 0 &&
@@ -247,6 +295,16 @@ std::vector<std::string> JobResult::allNotes() const
                             rank->rank, counted(count, "communication op")));
     }
     return all;
+}
+
+std::string JobResult::iterationsReadText() const
+{
+    for (const auto& rank : diagnostics.ranks) {
+        if (const auto read = rank->iterationsRead)
+            return read->first == read->second ? fmt::format("iteration {}", read->first)
+                                               : fmt::format("iterations {} to {}", read->first, read->second);
+    }
+    return "";
 }
 
 Caveats JobResult::caveats() const
@@ -275,6 +333,7 @@ JobDiagnostics checkJob(std::vector<std::shared_ptr<const RankSummary>> ranks, c
         diagnostics.betweenRanks = checkRanks(diagnostics.world, target);
     diagnostics.multiRank = replayRanks(diagnostics.world);
     diagnostics.steps = findJobSteps(diagnostics.world, diagnostics.multiRank);
+    diagnostics.stepAnalysis = analyseStep(diagnostics.world, diagnostics.multiRank, diagnostics.steps);
     for (Problem& problem : findPossibleCommunication(diagnostics.world, diagnostics.multiRank, repairs))
         diagnostics.addToItsRank(std::move(problem), repairs);
     if (!diagnostics.multiRank.deadlock.empty())

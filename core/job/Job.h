@@ -5,6 +5,7 @@
 #include "core/job/Analysis.h"
 #include "core/replay/JobSteps.h"
 #include "core/replay/MultiRankReplay.h"
+#include "core/replay/StepParts.h"
 #include "core/target/Hardware.h"
 
 namespace tracemend {
@@ -14,7 +15,8 @@ struct JobOptions {
     Target target = Target::Chakra;
     bool dropHost = false;
     int repetitions = 1;
-    int gpusPerNode = 0; ///< For a simulated network of two levels.
+    int gpusPerNode = 0;    ///< For a simulated network of two levels.
+    bool readsPart = false; ///< Of a large capture, only what the kept iterations need.
     bool autoFix = false;
     bool fillRanks = false;
     std::optional<Path> prefix;      ///< Where to export; with none, the job only checks.
@@ -23,6 +25,8 @@ struct JobOptions {
     std::vector<Path> otherFiles;    ///< What else the caller reads or writes, which no ET may replace.
     /// An analysis of the rank that is in memory already, or null.
     std::function<AnalysisPtr(int rank)> loaded;
+    /// Is shown each rank once it has been checked, and again if its repairs change. It may be called from any thread.
+    std::function<void(const AnalysisPtr&)> inspect;
 };
 
 /// All ranks under one list of repairs and one target.
@@ -34,6 +38,7 @@ struct JobDiagnostics {
     World world;
     MultiRankReplay multiRank;
     JobSteps steps;
+    StepAnalysis stepAnalysis;
     Caveats caveats; ///< Those of no one rank.
 
     /// Adds a problem that takes all ranks to find, unless a repair accepts it.
@@ -71,12 +76,14 @@ struct JobResult {
     Target target = Target::Chakra;
 
     Caveats caveats() const;
+    /// "iterations 4 to 6", if no more than that was read of some rank. Else empty.
+    std::string iterationsReadText() const;
     /// The job's own, and then each rank's.
     std::vector<std::string> allNotes() const;
 };
 
-/// Checks the ranks, adapts them to the target, and writes them if asked and no error remains. Large ranks are in
-/// memory one at a time. Either all files appear, or none. Throws Failure.
+/// Checks the ranks, adapts them to the target, and writes them if asked and no error remains. Small ranks run side by
+/// side, and large ones are in memory one at a time. Either all files appear, or none. Throws Failure.
 JobResult runJob(const Inputs& inputs, RepairsFile repairs, const JobOptions& options, Progress& progress);
 
 } // namespace tracemend

@@ -5,6 +5,7 @@
 #include "core/base/Limits.h"
 #include "core/base/Numbers.h"
 #include "core/export/EtWriter.h"
+#include "core/job/OwnFiles.h"
 #include "core/target/Configuration.h"
 
 #include <fmt/format.h>
@@ -26,15 +27,33 @@ Path besideEts(const JobOptions& options, std::string_view suffix)
 }
 
 /// A simulator takes every file under the prefix, so an earlier export's further ranks would join this one's.
-void noteStaleRanks(const JobOptions& options, const std::vector<int>& written, std::vector<std::string>& notes)
+void removeStaleRanks(const JobOptions& options, const std::vector<int>& written, std::span<const Path> inputs,
+                      std::vector<std::string>& notes)
 {
-    std::set<int> stale = isOneFile(options) || options.rank ? std::set<int>() : ranksUnderPrefix(options);
+    std::set<int> ranks = ranksUnderPrefix(options);
     for (const int rank : written)
-        stale.erase(rank);
-    if (!stale.empty())
-        notes.push_back(fmt::format(
-            "An earlier export left {} under this prefix, from {} on. Remove such files before you simulate.",
-            counted(stale.size(), "other rank"), printable(etPathOf(options, *stale.begin()).string())));
+        ranks.erase(rank);
+    std::vector<Path> stale;
+    for (const int rank : ranks)
+        stale.push_back(etPathOf(options, rank));
+    if (const std::vector<Path> left = removeOwnFiles(stale, inputs); !left.empty())
+        notes.push_back(
+            fmt::format("This prefix also has {} of another run, from {} on. Remove such files before you simulate.",
+                        counted(left.size(), "rank"), printable(left.front().string())));
+}
+
+/// Those of an earlier export for the simulator, but for what the user has edited.
+void removeSimulatorFiles(const JobOptions& options)
+{
+    std::error_code error;
+    bool anyRemoved = false;
+    for (const Configuration& configuration : configurationsOf({}, false)) {
+        const Path path = besideEts(options, configuration.suffix);
+        if (std::filesystem::is_regular_file(path, error) && !readIfEdited(path))
+            anyRemoved = std::filesystem::remove(path, error) || anyRemoved;
+    }
+    if (anyRemoved)
+        std::filesystem::remove(besideEts(options, groupsSuffix), error);
 }
 
 } // namespace
@@ -75,12 +94,18 @@ void JobExport::checkPaths(const std::vector<int>& ranks) const
         throw Failure(
             fmt::format("{} names one file, but there are {} ranks; leave out \".et\", or choose one with --rank",
                         prefix, ranks.size()));
-    if (m_options.prefix->filename().empty())
-        throw Failure(fmt::format("{0} names a folder; give a prefix for the files in it, such as {0}trace", prefix));
+    if (const Path name = m_options.prefix->filename(); name.empty() || name == "." || name == "..")
+        throw Failure(fmt::format("{} names a folder; give a prefix for the files in it, such as {}", prefix,
+                                  printable((*m_options.prefix / "trace").string())));
 
     std::vector<Path> outputs;
     for (const int rank : ranks)
         outputs.push_back(etPathOf(m_options, rank));
+    refuseClashes(outputs, m_inputs);
+    if (isOneFile(m_options))
+        refuseToReplaceCapture(*m_options.prefix);
+    else
+        refuseToReplaceOthers(outputs);
     if (m_options.target == Target::AstraSim && !m_options.rank) {
         outputs.push_back(besideEts(m_options, groupsSuffix));
         for (const Configuration& configuration : configurationsOf({}, false))
@@ -91,9 +116,15 @@ void JobExport::checkPaths(const std::vector<int>& ranks) const
     refuseClashes(outputs, {});
 }
 
+std::unique_ptr<OutputFile>& JobExport::fileOf(int rank)
+{
+    const std::lock_guard lock(m_mutex);
+    return m_ets[rank];
+}
+
 CostTotals JobExport::write(const ExportGraph& graph)
 {
-    std::unique_ptr<OutputFile>& file = m_ets[graph.rank];
+    std::unique_ptr<OutputFile>& file = fileOf(graph.rank);
     file = std::make_unique<OutputFile>(etPathOf(m_options, graph.rank));
     const CostTotals costs = writeEt(graph, *file, m_progress);
     file->close();
@@ -102,10 +133,10 @@ CostTotals JobExport::write(const ExportGraph& graph)
 
 bool JobExport::copy(int written, int rank)
 {
-    const Path& from = m_ets.at(written)->temporary();
+    const Path& from = fileOf(written)->temporary();
     if (from.empty())
         return false;
-    std::unique_ptr<OutputFile>& file = m_ets[rank];
+    std::unique_ptr<OutputFile>& file = fileOf(rank);
     file = std::make_unique<OutputFile>(etPathOf(m_options, rank));
     copyEt(from, *file, rank, m_progress);
     file->close();
@@ -132,7 +163,11 @@ void JobExport::finish(JobResult& result, const JobPlan& plan, bool hasMemoryNod
         commit(*file);
     for (const auto& file : m_others)
         commit(*file);
-    noteStaleRanks(m_options, plan.ranks, result.notes);
+    if (m_options.rank || isOneFile(m_options))
+        return;
+    removeStaleRanks(m_options, plan.ranks, m_inputs, result.notes);
+    if (!result.simulator)
+        removeSimulatorFiles(m_options);
 }
 
 void JobExport::addSimulatorFiles(JobResult& result, const AstraPlan& plan, bool hasMemoryNodes)

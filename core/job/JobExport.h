@@ -4,6 +4,8 @@
 #include "core/job/Job.h"
 #include "core/target/JobPlan.h"
 
+#include <mutex>
+
 namespace tracemend {
 
 /// The files of one export. Each is written once, beside its place, and all are put in their places together.
@@ -22,12 +24,14 @@ public:
     void finish(JobResult& result, const JobPlan& plan, bool hasMemoryNodes);
 
 private:
+    std::unique_ptr<OutputFile>& fileOf(int rank);
     OutputFile& addFile(Path path);
     void addSimulatorFiles(JobResult& result, const AstraPlan& plan, bool hasMemoryNodes);
 
     const JobOptions& m_options;
     std::vector<Path> m_inputs;
     Progress& m_progress;
+    std::mutex m_mutex; ///< For the members by rank, since ranks are written side by side.
     std::map<int, std::unique_ptr<OutputFile>> m_ets;
     std::vector<std::unique_ptr<OutputFile>> m_others;
 };

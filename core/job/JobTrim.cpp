@@ -2,10 +2,21 @@
 
 #include "core/base/Text.h"
 #include "core/export/TrimmedTraces.h"
+#include "core/job/OwnFiles.h"
 
 #include <fmt/format.h>
+#include <regex>
 
 namespace tracemend {
+
+namespace {
+
+std::string tablesNameOf(int rank)
+{
+    return fmt::format("trim.{}.tracemend", rank);
+}
+
+} // namespace
 
 std::vector<Path> trimmedPathsOf(const Path& folder, int rank, bool hasHostTrace, std::size_t deviceTraces)
 {
@@ -19,10 +30,13 @@ std::vector<Path> trimmedPathsOf(const Path& folder, int rank, bool hasHostTrace
 }
 
 JobTrim::JobTrim(const JobOptions& options, const Inputs& inputs, Progress& progress)
-    : m_folder(*options.traceFolder), m_progress(progress)
+    : m_folder(*options.traceFolder), m_onlyRank(options.rank), m_inputs(inputs.paths()), m_progress(progress)
 {
     std::vector<Path> outputs;
     for (const RankInput& input : inputs.ranks) {
+        if (options.rank && input.rank != *options.rank)
+            continue;
+        outputs.push_back(m_folder / tablesNameOf(input.rank));
         if (input.host && input.host->kind != InputKind::Host)
             throw Failure(
                 fmt::format("{} is {}, and only host and device traces can be written again; export it instead",
@@ -30,7 +44,8 @@ JobTrim::JobTrim(const JobOptions& options, const Inputs& inputs, Progress& prog
         std::ranges::copy(trimmedPathsOf(m_folder, input.rank, input.host.has_value(), input.devices.size()),
                           std::back_inserter(outputs));
     }
-    refuseClashes(outputs, inputs.paths());
+    refuseClashes(outputs, m_inputs);
+    refuseToReplaceOthers(outputs);
     outputs.insert(outputs.end(), options.otherFiles.begin(), options.otherFiles.end());
     refuseClashes(outputs, {});
     removeAbandonedFiles(m_folder);
@@ -41,21 +56,50 @@ void JobTrim::write(const Model& model)
     const Trace& trace = *model.trace;
     const std::vector<Path> paths =
         trimmedPathsOf(m_folder, trace.rank, trace.hostFile.has_value(), trace.deviceFiles.size());
-    std::vector<std::unique_ptr<OutputFile>>& files = m_files[trace.rank];
-    files.clear();
+    std::vector<std::unique_ptr<OutputFile>> files;
     const auto addFile = [&]() -> OutputFile& {
         return *files.emplace_back(std::make_unique<OutputFile>(paths[files.size()]));
     };
-    if (trace.hostFile) {
-        writeTrimmedHostTrace(model, addFile(), m_progress);
-        files.back()->close();
-    }
+    // With no repair and no trim, the new traces say all that the old ones did.
+    const bool needsTables = !model.repairs.empty() || trace.trimState;
+    TrimWriter writer(model, needsTables ? tablesNameOf(trace.rank) : "", m_progress);
+    if (trace.hostFile)
+        writer.writeHostTrace(addFile());
     for (const TraceFile& device : trace.deviceFiles) {
-        if (!keepsAnyOf(model, device))
-            continue;
-        writeTrimmedDeviceTrace(model, device, addFile(), m_progress);
-        files.back()->close();
+        if (keepsAnyOf(model, device))
+            writer.writeDeviceTrace(device, addFile());
     }
+    if (files.empty())
+        throw Failure(fmt::format("rank {} has nothing to write: all of its ops are trimmed or dropped", trace.rank));
+    if (needsTables)
+        writer.writeTables(*files.emplace_back(std::make_unique<OutputFile>(m_folder / tablesNameOf(trace.rank))));
+    for (const auto& file : files)
+        file->close();
+    const std::lock_guard lock(m_mutex);
+    m_files[trace.rank] = std::move(files);
+}
+
+/// The files with the names of a trim that this one has not written: of other ranks, unless it is of one rank alone,
+/// and of further cycles.
+std::vector<Path> JobTrim::findStaleFiles() const
+{
+    static const std::regex ownName(R"((?:host|(?:cycle\d+-)?device|trim)\.(\d+)\.(?:json|tracemend))");
+    std::set<Path> written;
+    for (const auto& [rank, files] : m_files) {
+        for (const auto& file : files)
+            written.insert(file->target().filename());
+    }
+    std::vector<Path> stale;
+    std::error_code error;
+    for (const auto& entry : std::filesystem::directory_iterator(m_folder, error)) {
+        const std::string name = entry.path().filename().string();
+        std::smatch match;
+        if (std::regex_match(name, match, ownName) && !written.contains(name) &&
+            (!m_onlyRank || match.str(1) == std::to_string(*m_onlyRank)))
+            stale.push_back(entry.path());
+    }
+    std::ranges::sort(stale);
+    return stale;
 }
 
 void JobTrim::finish(JobResult& result)
@@ -67,9 +111,13 @@ void JobTrim::finish(JobResult& result)
             result.written.push_back(file->target());
         }
     }
+    if (const std::vector<Path> left = removeOwnFiles(findStaleFiles(), m_inputs); !left.empty())
+        result.notes.push_back(
+            fmt::format("The folder also has {} of another run, such as {}, which would be read with this one.",
+                        counted(left.size(), "file"), printable(left.front().string())));
     for (const Repair& repair : result.repairs.repairs) {
-        if (repair.enabled && !isInTrimmedTraces(repair))
-            result.notes.push_back(fmt::format("A trace cannot hold the repair \"{}\"; make it again on the new files.",
+        if (repair.enabled && repair.reach() == Reach::World)
+            result.notes.push_back(fmt::format("A trim cannot hold the repair \"{}\"; make it again on the new files.",
                                                printable(repair.label)));
     }
 }

@@ -3,6 +3,8 @@
 #include "core/base/OutputFile.h"
 #include "core/job/Job.h"
 
+#include <mutex>
+
 namespace tracemend {
 
 /// The host and device traces that a job writes again, repaired and trimmed.
@@ -17,8 +19,13 @@ public:
     void finish(JobResult& result);
 
 private:
+    std::vector<Path> findStaleFiles() const;
+
     Path m_folder;
+    std::optional<int> m_onlyRank;
+    std::vector<Path> m_inputs;
     Progress& m_progress;
+    std::mutex m_mutex; ///< For the members by rank, since ranks are written side by side.
     std::map<int, std::vector<std::unique_ptr<OutputFile>>> m_files;
 };
 

@@ -95,13 +95,16 @@ Json collectivesJson(const JobDiagnostics& diagnostics)
             ranks.push_back(rankOf(diagnostics.world, measured, participant));
             waits.push_back(timed ? Json(inMicros(measured.waits[participant])) : Json());
         }
-        list.push_back({{"group", comm.group},
-                        {"type", describe(comm.type)},
-                        {"bytes", comm.bytes < 0 ? Json() : Json(comm.bytes)},
-                        {"ranks", std::move(ranks)},
-                        {"wait_us", std::move(waits)},
-                        {"last_rank", timed ? Json(rankOf(diagnostics.world, measured, measured.last)) : Json()},
-                        {"transfer_us", timed ? Json(inMicros(measured.transfer)) : Json()}});
+        list.push_back(
+            {{"group", comm.group},
+             {"type", describe(comm.type)},
+             {"bytes", comm.bytes < 0 ? Json() : Json(comm.bytes)},
+             {"ranks", std::move(ranks)},
+             {"wait_us", std::move(waits)},
+             {"last_rank", timed ? Json(rankOf(diagnostics.world, measured, measured.last)) : Json()},
+             {"transfer_us", timed ? Json(inMicros(measured.transfer)) : Json()},
+             {"end_us", timed && diagnostics.multiRank.ran ? Json(inMicros(measured.end)) : Json()},
+             {"replayed_end_us", diagnostics.multiRank.ran ? Json(inMicros(measured.replayedEnd)) : Json()}});
     }
     return {{"format", 1}, {"collectives", std::move(list)}, {"together", multiRankJson(diagnostics.multiRank)}};
 }

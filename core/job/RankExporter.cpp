@@ -34,15 +34,24 @@ RankExporter::RankExporter(const JobOptions& options, std::vector<Path> inputs, 
 
 void RankExporter::prepare(const Analysis& analysis)
 {
-    const bool needsCosts = m_options.target == Target::AstraSim;
-    m_costs[analysis.summary->rank] = needsCosts ? findNodeCosts(*analysis.model, m_progress) : NodeCosts();
+    if (m_options.target != Target::AstraSim)
+        return;
+    NodeCosts costs = findNodeCosts(*analysis.model, m_progress);
+    const std::lock_guard lock(m_mutex);
+    m_costs[analysis.summary->rank] = std::move(costs);
+}
+
+RankExporter::Outcome& RankExporter::outcomeOf(int rank)
+{
+    const std::lock_guard lock(m_mutex);
+    return m_outcomes[rank];
 }
 
 void RankExporter::plan(const JobDiagnostics& diagnostics, int resizedTo)
 {
     CostTotals costs;
-    for (const auto& [rank, ofRank] : m_costs)
-        costs.add(ofRank.totals);
+    for (const auto& rank : diagnostics.ranks)
+        costs.add(m_costs[rank->rank].totals);
     m_plan.resizedTo = resizedTo;
     m_plan = planJob(m_plan, diagnostics.world, diagnostics.multiRank, diagnostics.steps, costs);
     if (m_files)
@@ -56,7 +65,7 @@ void RankExporter::exportRank(const Analysis& analysis)
     const int source = analysis.summary->rank;
     if (m_plan.resizedTo == 0 || source < m_plan.resizedTo)
         exportAs(analysis, source);
-    if (source != m_costs.begin()->first)
+    if (m_plan.ranks.empty() || source != m_costs.begin()->first)
         return;
 
     // Most copies differ from the one before only in their rank, so that their bytes can be copied.
@@ -68,7 +77,7 @@ void RankExporter::exportRank(const Analysis& analysis)
         const std::vector<SimulatedComm>* lastComms = lastMade ? m_plan.commsOf(*lastMade, source) : nullptr;
         const bool repeats = lastMade && (comms == lastComms || *comms == *lastComms);
         if (repeats && (!m_files || m_files->copy(*lastMade, rank))) {
-            m_outcomes[rank] = m_outcomes[*lastMade];
+            outcomeOf(rank) = outcomeOf(*lastMade);
         } else {
             exportAs(analysis, rank);
             lastMade = rank;
@@ -79,9 +88,10 @@ void RankExporter::exportRank(const Analysis& analysis)
 void RankExporter::exportAs(const Analysis& analysis, int rank)
 {
     m_progress.beginStage("Adapting");
-    const ExportGraph graph =
-        exportGraphOf(*analysis.model, rank, m_plan, m_costs.at(analysis.summary->rank), m_progress);
-    Outcome& outcome = m_outcomes[rank];
+    const NodeCosts noCosts;
+    const ExportGraph graph = exportGraphOf(*analysis.model, rank, m_plan,
+                                            m_simulation ? m_costs.at(analysis.summary->rank) : noCosts, m_progress);
+    Outcome& outcome = outcomeOf(rank);
     outcome = {.counts = countExport(graph, analysis.summary->counts),
                .adaptations = graph.adaptations,
                .hasMemoryNodes = std::ranges::any_of(graph.nodes, &ExportNode::accessesMemory),
@@ -137,8 +147,10 @@ void RankExporter::finish(JobResult& result)
 
         result.costs.add(outcome->second.costs);
     }
-    if (m_simulation)
+    if (m_simulation) {
+        m_simulation->join();
         simulate(result);
+    }
     if (diagnostics.anyError())
         return;
 

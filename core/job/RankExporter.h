@@ -3,6 +3,8 @@
 #include "core/job/JobExport.h"
 #include "core/target/Simulation.h"
 
+#include <mutex>
+
 namespace tracemend {
 
 /// Makes the export graph of each rank of a job, and hands it to all that read it: the counts, the simulation and, if
@@ -33,11 +35,13 @@ private:
         bool isCopy = false;
     };
 
+    Outcome& outcomeOf(int rank);
     void exportAs(const Analysis& analysis, int rank);
     void simulate(JobResult& result) const;
 
     const JobOptions& m_options;
     Progress& m_progress;
+    std::mutex m_mutex; ///< For the members by rank, since ranks are written side by side.
     JobPlan m_plan;
     std::map<int, NodeCosts> m_costs; ///< By recorded rank.
     std::optional<Simulation> m_simulation;

@@ -44,18 +44,45 @@ Json countsJson(const Counts& counts)
     return json;
 }
 
-Json stepJson(const JobSteps& steps)
+Json partsJson(const StepParts& parts)
+{
+    return {{"rank", parts.rank},
+            {"compute_us", inMicros(parts[StepPart::Compute])},
+            {"transfer_us", inMicros(parts[StepPart::Transfer])},
+            {"waiting_us", inMicros(parts[StepPart::Waiting])},
+            {"idle_us", inMicros(parts.idle())},
+            {"idle_by_cause_us",
+             {{"host", inMicros(parts[StepPart::IdleForHost])},
+              {"between_kernels", inMicros(parts[StepPart::IdleBetweenOps])},
+              {"unexplained", inMicros(parts[StepPart::IdleUnexplained])}}}};
+}
+
+Json fasterJson(const std::map<Faster, Nanos>& steps)
+{
+    if (steps.empty())
+        return nullptr;
+    return {{"host", inMicros(steps.at(Faster::Host))},
+            {"compute", inMicros(steps.at(Faster::Compute))},
+            {"communication", inMicros(steps.at(Faster::Communication))}};
+}
+
+Json stepJson(const JobSteps& steps, const StepAnalysis& analysis)
 {
     if (steps.measured == 0)
         return nullptr;
     Json each = Json::array();
     for (const Index at : steps.kept)
         each.push_back(inMicros(steps.each[at].length()));
+    Json ranks = Json::array();
+    std::ranges::transform(analysis.ranks, std::back_inserter(ranks), partsJson);
     return {{"each_us", std::move(each)},
             {"measured_us", inMicros(steps.measured)},
             {"predicted_us", steps.predicted ? Json(inMicros(*steps.predicted)) : Json()},
             {"host_us", inMicros(steps.hostTime)},
-            {"typical", steps.typical == none ? Json() : Json(steps.typical)}};
+            {"typical", steps.typical == none ? Json() : Json(steps.typical)},
+            {"verdict", analysis.verdict},
+            {"ranks", std::move(ranks)},
+            {"if_twice_as_fast_us", fasterJson(steps.predictedIfFaster)}};
 }
 
 Json rankJson(const RankSummary& rank, const RankCounts& counts, const Problems& problems)
@@ -67,6 +94,7 @@ Json rankJson(const RankSummary& rank, const RankCounts& counts, const Problems&
                               {"partial", iteration.partial},
                               {"unusual", entry.unusual},
                               {"kept", entry.kept},
+                              {"read", iteration.read},
                               {"host_ops", iteration.hostOps},
                               {"device_ops", entry.deviceOps},
                               {"replay", timingJson(entry.timing)}});
@@ -95,6 +123,7 @@ Json rankJson(const RankSummary& rank, const RankCounts& counts, const Problems&
             {"linked_device_ops", rank.linkedDeviceOps},
             {"nodes", counts.nodes},
             {"annotation", rank.annotation},
+            {"iterations_read", rank.iterationsRead ? Json(*rank.iterationsRead) : Json()},
             {"iterations", std::move(iterations)},
             {"problems", problemsJson(problems)},
             {"books",
@@ -112,7 +141,7 @@ Json reportJson(const JobResult& result)
     Json json = {{"format", 1},
                  {"problems", problemsJson(diagnostics.betweenRanks)},
                  {"ranks", Json::array()},
-                 {"step", stepJson(diagnostics.steps)},
+                 {"step", stepJson(diagnostics.steps, diagnostics.stepAnalysis)},
                  {"together", multiRankJson(diagnostics.multiRank)},
                  {"notes", result.allNotes()},
                  {"caveats", result.caveats().texts()},

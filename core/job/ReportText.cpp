@@ -117,7 +117,11 @@ private:
             line("{} {}{}.", ranks, m_result.written.empty() ? "can be exported" : "written",
                  tally.empty() ? "" : ", with " + tally);
         if (const std::string step = stepText(m_diagnostics.steps); !step.empty())
-            line("{}", step);
+            line("{} {}", step, m_diagnostics.stepAnalysis.verdict);
+        if (const auto& faster = m_diagnostics.steps.predictedIfFaster; !faster.empty() && m_result.written.empty())
+            line("With the host, compute or communication twice as fast: {}, {} or {}.",
+                 durationText(faster.at(Faster::Host)), durationText(faster.at(Faster::Compute)),
+                 durationText(faster.at(Faster::Communication)));
     }
 
     void addTable()
@@ -190,6 +194,10 @@ private:
                 continue;
             }
             skipped = false;
+            if (!entry.iteration.read) {
+                line("{:>6}  {}: not read", at, shortened(entry.iteration.name, 40));
+                continue;
+            }
             line("{:>6}  {}: {}, {}{}{}{}{}", at, shortened(entry.iteration.name, 40),
                  counted(entry.iteration.hostOps, "operator"), counted(entry.deviceOps, "device op"), timeOf(entry, at),
                  entry.iteration.partial ? "; partial" : "", isTypical(at) ? "; typical" : "",
@@ -307,9 +315,12 @@ std::string closingText(const JobResult& result)
 {
     const std::string tally = tallyText(result.diagnostics);
     const std::vector<std::string> caveats = result.caveats().texts();
+    const std::string read = result.iterationsReadText();
+    const std::string where = read.empty() ? "" : " in " + read;
     if (caveats.empty())
-        return tally.empty() ? "No problems." : tally + '.';
-    return fmt::format("{}Not all is as measured: {}.", tally.empty() ? "" : tally + ". ", fmt::join(caveats, "; "));
+        return (tally.empty() ? "No problems" : tally) + where + '.';
+    return fmt::format("{}Not all is as measured: {}.", tally.empty() ? "" : tally + where + ". ",
+                       fmt::join(caveats, "; "));
 }
 
 std::string reportText(const JobResult& result, bool verbose)

@@ -34,7 +34,7 @@ std::vector<OffsetRange> offsetRangesOf(const Trace& trace, std::vector<OpIndex>
 
 /// `none` if no op is there.
 OpIndex findOp(const Trace& trace, RecordOffset offset);
-/// Nothing if any of them is not there.
+/// Nothing if any of them is not there. Of a capture that was read in part, it gives those that were read.
 std::optional<std::vector<OpIndex>> findOps(const Trace& trace, std::span<const OffsetRange> ranges);
 
 /// "host@1234", "device@100..900"

@@ -18,7 +18,7 @@ public:
     {
         const auto targets = deviceOps(link.targets);
         const OpIndex launcher = findOp(m_trace, link.launcher);
-        return targets && isHostOp(launcher) && setParent(*targets, launcher);
+        return targets && (targets->empty() || (isHostOp(launcher) && setParent(*targets, launcher)));
     }
 
     bool operator()(const action::Unlink& unlink)
@@ -31,7 +31,7 @@ public:
     {
         const auto targets = hostOps(reparent.targets);
         const OpIndex parent = findOp(m_trace, reparent.parent);
-        return targets && isHostOp(parent) && setParent(*targets, parent);
+        return targets && (targets->empty() || (isHostOp(parent) && setParent(*targets, parent)));
     }
 
     bool operator()(const action::LinkByNeighbours& link)
@@ -43,7 +43,8 @@ public:
     bool operator()(const action::Match& wanted)
     {
         const auto targets = hostOps(wanted.targets);
-        return targets && targets->size() == 1 && match(targets->front(), findOp(m_trace, wanted.event));
+        return targets &&
+               (targets->empty() || (targets->size() == 1 && match(targets->front(), findOp(m_trace, wanted.event))));
     }
 
     bool operator()(const action::SetTime& time)
@@ -135,6 +136,8 @@ public:
     bool operator()(const action::SetTrim& set)
     {
         m_out.trim = set.trim;
+        if (set.trim.annotation.empty() && m_trace.trimState)
+            m_out.trim.annotation = m_trace.trimState->annotation;
         return true;
     }
 
@@ -188,8 +191,11 @@ private:
         std::vector<OpEdge> edges;
         for (const auto& [from, to] : places) {
             edges.emplace_back(findOp(m_trace, from), findOp(m_trace, to));
-            if (edges.back().first == none || edges.back().second == none)
+            if (edges.back().first != none && edges.back().second != none)
+                continue;
+            if (!m_trace.excerpt)
                 return false;
+            edges.pop_back();
         }
         std::ranges::for_each(edges, edit);
         return true;
@@ -309,6 +315,18 @@ private:
     std::unordered_map<OpIndex, OpIndex> m_promoted;
 };
 
+/// Starts from the repairs that were made before the traces were trimmed.
+void takeOver(const TrimState& trimmed, Repaired& repaired)
+{
+    repaired.overridden = trimmed.overridden;
+    repaired.hostFactor = trimmed.hostFactor;
+    repaired.added = trimmed.added;
+    repaired.removed = trimmed.removed;
+    repaired.trim.annotation = trimmed.annotation;
+    for (const auto& [problem, only] : trimmed.accepted)
+        repaired.accepted.push_back({problem, only});
+}
+
 } // namespace
 
 DurationOverride& Repaired::overrideOf(OpIndex op)
@@ -339,6 +357,8 @@ Repaired withRecordedDurations(const Repaired& state)
 Repaired applyRepairs(const Trace& trace, const Repairs& repairs, const TransferTimes& transfers)
 {
     Repaired repaired{trace, trace.ops, trace.comms, trace.dangling};
+    if (trace.trimState)
+        takeOver(*trace.trimState, repaired);
     Applier applier(repaired);
     for (const Repair& repair : repairs) {
         if (std::visit(applier, repair.action))

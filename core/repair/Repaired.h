@@ -6,14 +6,6 @@
 
 namespace tracemend {
 
-/// An op that a repair makes longer or shorter. The edges and the gaps still come from the time that it had.
-struct DurationOverride {
-    Nanos recorded = 0; ///< Its duration before.
-    bool wasEdited = false;
-    bool whole = false; ///< All that happens in it takes longer alike. Otherwise its own time takes the difference.
-    std::optional<double> factor; ///< If only scales have changed it.
-};
-
 /// For some communicating ops: how much of the recorded time was transfer, and not waiting for other ranks.
 using TransferTimes = std::map<OpIndex, Nanos>;
 

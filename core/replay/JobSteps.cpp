@@ -40,8 +40,13 @@ void predict(const World& world, const MultiRankReplay& multiRank, JobSteps& ste
             steps.slowestHost = rank.source->rank;
         }
     }
-    const Nanos change = addTime(multiRank.timing.replayed - multiRank.timing.measured, -lateness);
-    steps.predicted = std::max(addTime(steps.total(), change), bound) / count;
+    const auto stepOf = [&](Nanos replayed, Nanos hostBound) {
+        const Nanos change = addTime(replayed - multiRank.timing.measured, -lateness);
+        return std::max(addTime(steps.total(), change), hostBound) / count;
+    };
+    steps.predicted = stepOf(multiRank.timing.replayed, bound);
+    for (const auto& [faster, replayed] : multiRank.replayedIfFaster)
+        steps.predictedIfFaster[faster] = stepOf(replayed, faster == Faster::Host ? bound / 2 : bound);
 }
 
 } // namespace
@@ -66,6 +71,8 @@ JobSteps findJobSteps(const World& world, const MultiRankReplay& multiRank)
     for (Index at = 0; at < shortest.iterations.size(); ++at) {
         const auto isPartial = [at](const World::Rank& rank) { return rank.source->iterations[at].iteration.partial; };
         iterations.push_back(shortest.iterations[at].iteration);
+        iterations.back().read = std::ranges::all_of(
+            world.ranks, [at](const World::Rank& rank) { return rank.source->iterations[at].iteration.read; });
         iterations.back().partial = std::ranges::any_of(world.ranks, isPartial);
         steps.each.push_back(stepOfJob(world, multiRank, at));
         lengths.push_back(steps.each.back().length());

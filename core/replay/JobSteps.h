@@ -14,6 +14,7 @@ struct JobSteps {
     int slowestHost = 0;     ///< Its rank.
     /// Of a step in a run that goes on, with the repairs. Nothing until the ranks have been run together.
     std::optional<Nanos> predicted;
+    std::map<Faster, Nanos> predictedIfFaster;
 
     Nanos total() const;
 };

@@ -129,8 +129,9 @@ struct JobTasks {
 };
 
 JobTasks joinRanks(const World& world, const std::vector<MatchedCollective>& collectives, const Roles& roles,
-                   const std::vector<Nanos>& starts)
+                   const std::vector<Nanos>& starts, Faster faster = Faster::Nothing)
 {
+    const Nanos speed = faster == Faster::Communication ? 2 : 1;
     JobTasks tasks;
     for (Index rank = 0; rank < world.ranks.size(); ++rank) {
         const ReducedGraph& reduced = world.ranks[rank].source->reduced;
@@ -138,9 +139,9 @@ JobTasks joinRanks(const World& world, const std::vector<MatchedCollective>& col
         tasks.firstOfRank.push_back(first);
         for (Index point = 1; point < reduced.points.size(); ++point) {
             for (const ReducedGraph::Input& input : reduced.inputsOf(point))
-                tasks.graph.addInput(first + input.from, input.delay);
+                tasks.graph.addInput(first + input.from, input.delay(faster));
             const Index comm = reduced.points[point].comm;
-            tasks.graph.add({.duration = comm == none ? 0 : roles[rank][comm].duration, .rank = rank});
+            tasks.graph.add({.duration = comm == none ? 0 : roles[rank][comm].duration / speed, .rank = rank});
         }
     }
     for (const MatchedCollective& collective : collectives) {
@@ -170,7 +171,28 @@ void readFigures(const World& world, const JobTasks& tasks, const Schedule& run,
     for (Index rank = 0; rank < multiRank.ranks.size(); ++rank) {
         const Index first = tasks.firstOfRank[rank];
         const std::size_t last = first + world.ranks[rank].source->reduced.points.size() - 1;
-        multiRank.ranks[rank].replayed = run.ends[last] - run.ends[first];
+        RankReplay& own = multiRank.ranks[rank];
+        own.start = run.ends[first];
+        own.replayed = run.ends[last] - own.start;
+        for (const ReducedGraph::Transfer& transfer : world.ranks[rank].isCopy()
+                                                          ? std::vector<ReducedGraph::Transfer>()
+                                                          : world.ranks[rank].source->reduced.transfers) {
+            Nanos ready = 0;
+            for (const TaskGraph::Input& input : tasks.graph.inputs(first + transfer.point))
+                ready = std::max(ready, addTime(run.ends[input.from], input.delay));
+            own.commTimes.push_back(run.ends[first + transfer.point] - ready);
+        }
+    }
+    for (MeasuredCollective& measured : multiRank.collectives) {
+        for (const MatchedCollective::Participant each : measured.collective.participants) {
+            const ReducedGraph::Transfer& transfer = transferOf(world, each);
+            measured.replayedEnd =
+                std::max(measured.replayedEnd, run.ends[tasks.firstOfRank[each.rank] + transfer.point]);
+            if (measured.start != noTime)
+                measured.end =
+                    std::max(measured.end, addTime(multiRank.ranks[each.rank].start,
+                                                   transfer.busyUntil - world.ranks[each.rank].source->reduced.begin));
+        }
     }
     walkCriticalPath(tasks.graph, run, [&](const CriticalStep& step) {
         // A late start is that rank's time too.
@@ -225,8 +247,12 @@ MultiRankReplay replayRanks(const World& world)
         tasks = joinRanks(world, collectives, roles, starts);
         run = schedule(tasks.graph, {}, Progress());
     }
-    if (run.deadlock.empty())
+    if (run.deadlock.empty()) {
         readFigures(world, tasks, run, multiRank);
+        for (const Faster faster : {Faster::Host, Faster::Compute, Faster::Communication})
+            multiRank.replayedIfFaster[faster] =
+                schedule(joinRanks(world, collectives, roles, starts, faster).graph, {}, Progress()).length();
+    }
     for (const Index task : run.deadlock) {
         if (const MatchedCollective::Participant stuck = commAt(world, tasks, task); stuck.comm != none)
             multiRank.deadlock.push_back(stuck);

@@ -11,6 +11,8 @@ struct MeasuredCollective {
     Index last = 0;           ///< The participant that came last.
     Nanos start = noTime;     ///< When it did, on the common clock. noTime if some participant has no time.
     Nanos transfer = 0;       ///< From then until the first of those that waited for it was done.
+    Nanos end = 0;            ///< When the last participant was done, after the start of the job,
+    Nanos replayedEnd = 0;    ///< and the same in the replay.
 };
 
 struct RankReplay {
@@ -23,6 +25,8 @@ struct RankReplay {
     TransferTimes scaledTransfers; ///< Of its scaled ops that other ranks were seen to take part in.
     Nanos replayed = 0;            ///< From its own start to its own end.
     Nanos critical = 0;            ///< Its own time on the critical path.
+    Nanos start = 0;               ///< After that of the first rank.
+    std::vector<Nanos> commTimes;  ///< By comm: how long it takes in the replay, with its waiting.
 };
 
 /// All ranks, matched and run together.
@@ -33,6 +37,7 @@ struct MultiRankReplay {
     Timing timing;            ///< Only what was measured and replayed, from the first start to the last end.
     bool sharesClock = false; ///< Some timed transfer is matched. Else the ranks need not even be of one run.
     Nanos criticalTransfers = 0;
+    std::map<Faster, Nanos> replayedIfFaster;             ///< If it ran.
     std::vector<MatchedCollective::Participant> deadlock; ///< Transfers that each wait for the next.
 
     /// The ranks that held the others up for much of the run, the worst first.

@@ -44,7 +44,8 @@ private:
             if (known == into.end())
                 into.push_back(input);
             else
-                known->delay = std::max(known->delay, input.delay);
+                std::ranges::transform(known->delays, input.delays, known->delays.begin(),
+                                       [](Nanos a, Nanos b) { return std::max(a, b); });
         }
     }
 
@@ -53,7 +54,7 @@ private:
     {
         m_reduced.points.push_back({comm, static_cast<Index>(m_reduced.inputs.size())});
         m_reduced.inputs.insert(m_reduced.inputs.end(), frontier.begin(), frontier.end());
-        frontier.assign(1, {static_cast<Index>(m_reduced.points.size() - 1), 0});
+        frontier.assign(1, {static_cast<Index>(m_reduced.points.size() - 1)});
     }
 
     static constexpr std::size_t mostInputs = 6;
@@ -68,7 +69,7 @@ private:
     {
         m_frontier.clear();
         if (edges.empty())
-            m_frontier.push_back({0, 0});
+            m_frontier.push_back({0});
         for (const Edge& edge : edges) {
             // A long frontier becomes a point where it is kept, or each node that follows it would need a point of its
             // own.
@@ -85,14 +86,24 @@ private:
             addPoint(m_frontier, comm);
             m_reduced.transfers[comm] = transferOf(index, node, m_frontier[0].from);
         } else {
+            const std::array<Nanos, 3> durations = durationsOf(node);
             for (ReducedGraph::Input& input : m_frontier)
-                input.delay = addTime(input.delay, node.duration);
+                std::ranges::transform(input.delays, durations, input.delays.begin(), addTime);
         }
 
         if (m_readers[index] > 0)
             return store(index);
         merge(m_last, m_frontier);
         keepSmall(m_last);
+    }
+
+    /// As it is, with a faster host, and with faster compute. What precedes the first step stays as it is.
+    std::array<Nanos, 3> durationsOf(const Node& node) const
+    {
+        const bool isInStep = node.track != none && node.op != none && m_model.iterationOf(node.op) != none;
+        const bool onHost = isInStep && !m_model.trace->tracks[node.track].isStream;
+        const bool computes = isInStep && !onHost && node.role == NodeRole::Op && m_model.state.ops[node.op].onDevice();
+        return {node.duration, node.duration / (onHost ? 2 : 1), node.duration / (computes ? 2 : 1)};
     }
 
     /// Only the frontiers that a later node will read are kept.
@@ -152,19 +163,14 @@ private:
 
 } // namespace
 
-ReducedGraph reduceGraph(const Model& model, const std::vector<Comm>& comms, Nanos length, const Progress& progress)
+ReducedGraph reduceGraph(const Model& model, const std::vector<Comm>& comms, const Progress& progress)
 {
     ReducedGraph reduced{.baseTime = model.trace->baseTime, .begin = model.graph.begin};
     if (model.graph.cyclic())
         return reduced;
     reduced.points.emplace_back();
     reduced.transfers.resize(comms.size());
-    if (comms.empty()) {
-        reduced.points.emplace_back();
-        reduced.inputs.push_back({0, length});
-    } else {
-        Reducer(model, comms, reduced).run(progress);
-    }
+    Reducer(model, comms, reduced).run(progress);
     return reduced;
 }
 

@@ -5,7 +5,7 @@
 
 namespace tracemend {
 
-/// `comms` are those that are exported, in the order of the export. `length` is that of the graph's own replay. O(n).
-ReducedGraph reduceGraph(const Model& model, const std::vector<Comm>& comms, Nanos length, const Progress& progress);
+/// `comms` are those that are exported, in the order of the export. O(n).
+ReducedGraph reduceGraph(const Model& model, const std::vector<Comm>& comms, const Progress& progress);
 
 } // namespace tracemend

@@ -2,10 +2,14 @@
 
 #include "core/base/Types.h"
 
+#include <array>
 #include <span>
 #include <vector>
 
 namespace tracemend {
+
+/// What is twice as fast in a replay.
+enum class Faster : std::uint8_t { Nothing, Host, Compute, Communication };
 
 /// A rank's graph reduced to its communication: how long after one transfer the next can begin. It is all that a
 /// replay of the ranks together needs, and its size follows the number of transfers.
@@ -18,7 +22,12 @@ struct ReducedGraph {
     /// A point can begin this long after another has ended.
     struct Input {
         Index from = 0;
-        Nanos delay = 0;
+        std::array<Nanos, 3> delays{}; ///< By Faster. No delay has communication in it.
+
+        Nanos delay(Faster faster) const
+        {
+            return delays[faster == Faster::Communication ? 0 : static_cast<std::size_t>(faster)];
+        }
     };
     /// One of the rank's collectives, sends and receives.
     struct Transfer {

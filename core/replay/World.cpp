@@ -46,33 +46,54 @@ public:
     }
 
 private:
-    std::vector<int> membersOf(const std::string& name, const RankSummary& summary)
+    /// Whether a rank states the members of a group, and they are not simply all ranks.
+    bool statesSomeRanks(const std::string& name, const RankSummary& summary) const
     {
         const auto stated = summary.groups.find(name);
-        if (stated == summary.groups.end())
-            return name == worldGroup ? m_everyone : std::vector(m_users[name].begin(), m_users[name].end());
-        if (stated->second.empty() ||
-            (summary.worldSize < m_world.size && std::cmp_equal(stated->second.size(), summary.worldSize)))
-            return m_everyone;
-        const std::set<int> members(stated->second.begin(), stated->second.end());
-        return {members.begin(), members.end()};
+        return stated != summary.groups.end() && !stated->second.empty() &&
+               (summary.worldSize >= m_world.size || std::cmp_not_equal(stated->second.size(), summary.worldSize));
     }
 
-    Index groupOf(std::string name, const World::Rank& rank)
+    /// Most ranks share their lists, so each is made once.
+    const std::vector<int>& membersOf(const std::string& name, const RankSummary& summary)
     {
-        std::vector<int> members = membersOf(name, *rank.source);
-        if (rank.isCopy() && !std::ranges::binary_search(members, rank.rank)) {
-            members = likeGroup(members, rank.rank, m_world.size);
-            const auto recorded = std::ranges::find(m_world.groups, members, &World::Group::members);
-            if (recorded != m_world.groups.end() && !m_known.contains({name, members}) &&
-                !rank.source->groups.contains(recorded->name))
-                name = recorded->name;
+        const bool isStated = statesSomeRanks(name, summary);
+        if (!isStated && (name == worldGroup || summary.groups.contains(name)))
+            return m_everyone;
+        std::vector<int>& members = m_lists[{name, isStated ? &summary : nullptr}];
+        if (members.empty()) {
+            const std::set<int> sorted =
+                isStated ? std::set(summary.groups.at(name).begin(), summary.groups.at(name).end()) : m_users[name];
+            members.assign(sorted.begin(), sorted.end());
         }
+        return members;
+    }
+
+    Index groupOf(const std::string& name, const World::Rank& rank)
+    {
+        const std::vector<int>& members = membersOf(name, *rank.source);
+        if (!rank.isCopy() || std::ranges::binary_search(members, rank.rank)) {
+            const auto [known, isNew] = m_ofList.try_emplace({name, &members}, none);
+            if (isNew)
+                known->second = add(name, members);
+            return known->second;
+        }
+        const std::vector<int> like = likeGroup(members, rank.rank, m_world.size);
+        const auto recorded = m_firstNames.find(like);
+        const bool isRecordedOne = recorded != m_firstNames.end() && !m_known.contains({name, like}) &&
+                                   !rank.source->groups.contains(recorded->second);
+        return add(isRecordedOne ? recorded->second : name, like);
+    }
+
+    Index add(const std::string& name, const std::vector<int>& members)
+    {
         if (members.empty())
             return none;
         const auto [found, added] = m_known.try_emplace({name, members}, static_cast<Index>(m_world.groups.size()));
-        if (added)
+        if (added) {
             m_world.groups.push_back({name, members});
+            m_firstNames.try_emplace(members, name);
+        }
         return found->second;
     }
 
@@ -80,6 +101,9 @@ private:
     std::vector<int> m_everyone;
     std::map<std::string, std::set<int>> m_users;
     std::map<std::pair<std::string, std::vector<int>>, Index> m_known;
+    std::map<std::vector<int>, std::string> m_firstNames; ///< By the members.
+    std::map<std::pair<std::string, const RankSummary*>, std::vector<int>> m_lists;
+    std::map<std::pair<std::string, const std::vector<int>*>, Index> m_ofList;
 };
 
 } // namespace

@@ -112,10 +112,10 @@ KernelCosts::KernelCosts(const Model& model, const Progress& progress)
 {
     const Trace& trace = *model.trace;
     const OpRows& ops = model.recorded().ops;
-    for (NameId name{0}; m_shares.empty() && name < trace.names.size(); ++name)
+    for (NameId name{0}; !trace.usesDevice() && name < trace.names.size(); ++name)
         m_countedNames[name] = hasOperationCount(trace.names[name]);
 
-    m_dispatchesAgain.resize(m_shares.empty() ? trace.deviceBegin : 0U);
+    m_dispatchesAgain.resize(trace.usesDevice() ? 0U : trace.deviceBegin);
     for (OpIndex index{0}; index < m_dispatchesAgain.size(); ++index) {
         constexpr int mostLevels = 3;
         OpIndex up = m_countedNames[ops[index].name] ? ops[index].parent : none;

@@ -26,16 +26,27 @@ TaskGraph tasksOf(const ExportGraph& graph)
 
 Nanos Simulation::add(const ExportGraph& graph, const Progress& progress)
 {
-    const TaskGraph tasks = tasksOf(graph);
-    if (!graph.isCopy()) {
-        const auto rank = static_cast<Index>(m_world.find(graph.rank) - m_world.ranks.data());
-        const Index first = m_tasks.append(tasks, rank);
-        for (Index position = 0; position < graph.size(); ++position) {
-            if (const Index change = graph.nodes[position].change; change != none && graph.changes[change].comm != none)
-                m_commTasks[rank].push_back(first + position);
-        }
+    TaskGraph tasks = tasksOf(graph);
+    const Nanos length = schedule(tasks, Variant().resources, progress).length();
+    if (graph.isCopy())
+        return length;
+    auto& [ownTasks, commTasks] = m_ranks[static_cast<std::size_t>(m_world.find(graph.rank) - m_world.ranks.data())];
+    ownTasks = std::move(tasks);
+    for (Index position = 0; position < graph.size(); ++position) {
+        if (const Index change = graph.nodes[position].change; change != none && graph.changes[change].comm != none)
+            commTasks.push_back(position);
     }
-    return schedule(tasks, Variant().resources, progress).length();
+    return length;
+}
+
+void Simulation::join()
+{
+    for (auto& [tasks, commTasks] : std::exchange(m_ranks, {})) {
+        const Index first = m_tasks.append(std::exchange(tasks, {}), static_cast<Index>(m_commTasks.size()));
+        for (Index& task : commTasks)
+            task += first;
+        m_commTasks.push_back(std::move(commTasks));
+    }
 }
 
 void Simulation::addTransfer(const MeasuredCollective& measured, std::size_t repetition, const Variant& variant,

@@ -28,13 +28,15 @@ public:
     };
 
     Simulation(const World& world, const MultiRankReplay& multiRank, const JobPlan& plan)
-        : m_world(world), m_multiRank(multiRank), m_plan(plan), m_commTasks(world.ranks.size())
+        : m_world(world), m_multiRank(multiRank), m_plan(plan), m_ranks(world.ranks.size())
     {
     }
 
-    /// Returns when the replay-only mode will finish the rank.
+    /// Returns when the replay-only mode will finish the rank. Safe for several ranks at once.
     Nanos add(const ExportGraph& graph, const Progress& progress);
     /// Once all ranks have been added.
+    void join();
+    /// After that.
     Result run(const Variant& variant, const Progress& progress) const;
 
 private:
@@ -44,6 +46,8 @@ private:
     const World& m_world;
     const MultiRankReplay& m_multiRank;
     const JobPlan& m_plan;
+    std::vector<std::pair<TaskGraph, std::vector<Index>>>
+        m_ranks; ///< Until they are joined: the tasks, and those that communicate.
     TaskGraph m_tasks;
     std::vector<std::vector<Index>> m_commTasks; ///< By the world's rank, and then by repetition and comm.
 };

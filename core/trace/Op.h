@@ -59,6 +59,8 @@ struct Op {
     bool unrecorded : 1 = false; ///< An operator that only the device trace has. Its `id` merely keeps its place.
     bool unwound : 1 = false;    ///< Such an operator, whose record is absent since an exception passed through it.
 
+    /// It is there only for the sake of other ops: a scope that a trim cut through, or earlier work of the device.
+    bool context : 1 = false;
     bool staged : 1 = false; ///< A small copy from pageable memory, which the driver takes without blocking.
 
     bool timed() const { return start != noTime; }

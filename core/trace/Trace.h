@@ -5,10 +5,12 @@
 #include "core/base/Source.h"
 #include "core/trace/Comm.h"
 #include "core/trace/EdgePage.h"
+#include "core/trace/Excerpt.h"
 #include "core/trace/InputTraits.h"
 #include "core/trace/Names.h"
 #include "core/trace/Op.h"
 #include "core/trace/StoredNode.h"
+#include "core/trace/TrimState.h"
 
 #include <optional>
 
@@ -18,7 +20,16 @@ struct TraceFile {
     std::shared_ptr<const Source> source;
     FileReport report;
     std::uint64_t base = 0; ///< Where a device trace begins when all of them count as one file.
-    std::string mergedRank; ///< If it merges ranks: what the pids of this one begin with.
+    /// If it merges ranks: what the pids of this one begin with, such as `[TP01]`, or its number in their `args`.
+    std::string mergedRank;
+
+    std::shared_ptr<const FilePart> part; ///< If only that is read.
+
+    /// Whether an event with this pid and this `args.rank` is of the rank.
+    bool holds(std::string_view pid, std::string_view rank) const
+    {
+        return mergedRank.empty() || (mergedRank.starts_with('[') ? pid.starts_with(mergedRank) : rank == mergedRank);
+    }
 };
 
 /// An edge that names a node which the file does not have.
@@ -58,9 +69,11 @@ struct LinkFindings {
     Index processes = 1;
     bool processGuessed = false;
     bool tensorsOnDevice = false;
+    bool hadHalves = false;        ///< Some events were a begin and an end.
     bool launchesAreFlows = false; ///< The profiler records no launch calls.
     UnreadEvents unread;
-    std::string absence; ///< Why one of the two traces is not there, if it should be.
+    std::string absence;   ///< Why one of the two traces is not there, if it should be.
+    std::string emptyRank; ///< See RankInput.
     Index eventsWithoutArgs = 0;
     std::vector<RecordRef> argless;      ///< The first of those events.
     std::vector<RecordRef> badTimeCalls; ///< Calls whose time is invalid.
@@ -109,12 +122,18 @@ struct Trace {
 
     Nanos baseTime = 0; ///< What the times count from, in nanoseconds since 1970.
     LinkFindings findings;
+    std::optional<Excerpt> excerpt;     ///< If the files were read in part.
+    std::optional<TrimState> trimState; ///< If the files are those of a trim.
 
     const Launch& launch(OpIndex op) const { return launches[op - deviceBegin]; }
-    bool isUnlinked(const Op& op) const { return op.onDevice() && op.parent == none && traits.expectsLaunchers; }
+    bool isUnlinked(const Op& op) const
+    {
+        return op.onDevice() && op.parent == none && !op.context && traits.expectsLaunchers;
+    }
     /// The `cuda_sync` event of a call, or null.
     const Sync* syncOf(CallIndex call) const;
     bool truncated() const;
+    bool usesDevice() const { return !launches.empty() || (trimState && trimState->usesDevice); }
     std::vector<const TraceFile*> files() const;
     /// The file that holds an event.
     const TraceFile& fileOf(RecordRef event) const;

@@ -5,13 +5,24 @@ The functions run ``tracemend-cli``, so nothing here loads protobuf. Only ``Capt
 
 from typing import TYPE_CHECKING, Any
 
-from .commands import ErrorsRemain, TracemendError, check, collectives, export
-from .report import Collectives, Report
+from .commands import ErrorsRemain, TracemendError, check, collectives, diff, export
+from .report import Collectives, Comparison, Report
 
 if TYPE_CHECKING:
     from .capture import Capture
 
-__all__ = ["Capture", "Collectives", "ErrorsRemain", "Report", "TracemendError", "check", "collectives", "export"]
+__all__ = [
+    "Capture",
+    "Collectives",
+    "Comparison",
+    "ErrorsRemain",
+    "Report",
+    "TracemendError",
+    "check",
+    "collectives",
+    "diff",
+    "export",
+]
 
 if not TYPE_CHECKING:
 

@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from typing import Any, Literal, Union, cast
 
 from . import program
-from .report import Collectives, Report
+from .report import Collectives, Comparison, Report
 
 PathName = Union[str, "os.PathLike[str]"]
 Inputs = Union[PathName, Iterable[PathName]]
@@ -78,6 +78,7 @@ def export(
     world_size: int | None = None,
     repeat: int | None = None,
     gpus_per_node: int | None = None,
+    whole: bool = False,
     threads: int | None = None,
 ) -> Report:
     """Writes ``<output>.<rank>.et`` and returns the report. Raises :class:`ErrorsRemain` if errors prevent that."""
@@ -102,6 +103,25 @@ def collectives(
     """Lists each transfer, with who waited for whom. Warns if the list is incomplete or the traces have errors."""
     report, _ = _run("collectives", **locals())
     return cast(Collectives, report)
+
+
+def diff(
+    first: PathName,
+    second: PathName | None = None,
+    *,
+    rank: int | None = None,
+    iterations: int | str | None = None,
+    with_rank: int | None = None,
+    with_iterations: int | str | None = None,
+    annotation: str | None = None,
+    fix: Literal["auto"] | None = None,
+    whole: bool = False,
+    threads: int | None = None,
+) -> Comparison:
+    """Compares one step of two runs, two ranks or two iterations. Without ``second``, ``first`` is on both sides."""
+    options = {name: value for name, value in locals().items() if name not in ("first", "second")}
+    report, _ = _run("diff", [first] if second is None else [first, second], **options)
+    return cast(Comparison, report)
 
 
 def _texts(value: Any) -> list[str]:

@@ -21,6 +21,7 @@ class Iteration(TypedDict):
     partial: bool
     unusual: bool
     kept: bool
+    read: bool
     host_ops: int
     device_ops: int
     replay: dict[str, Any] | None
@@ -36,6 +37,7 @@ class Rank(TypedDict):
     linked_device_ops: int
     annotation: str
     iterations: list[Iteration]
+    iterations_read: list[int] | None
     problems: list[Problem]
     books: dict[str, dict[str, Any]]
     replay: dict[str, Any] | None
@@ -68,9 +70,25 @@ class Transfer(TypedDict):
     wait_us: list[float | None]
     last_rank: int | None
     transfer_us: float | None
+    end_us: float | None
+    replayed_end_us: float | None
 
 
 class Collectives(TypedDict):
     format: int
     together: dict[str, Any] | None
     collectives: list[Transfer]
+
+
+class OperatorChange(TypedDict):
+    name: str
+    count: list[float]
+    host_us: list[float]
+    device_us: list[float]
+
+
+class Comparison(TypedDict):
+    format: int
+    step_us: list[float]
+    parts: dict[str, list[float]]
+    operators: list[OperatorChange]

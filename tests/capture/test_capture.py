@@ -44,7 +44,7 @@ class CaptureTest(unittest.TestCase):
         return errors
 
     def assert_clean(self, steps: list[int], ranks: int = 1) -> None:
-        files = sorted(self.folder.iterdir())
+        files = sorted(self.folder.glob("*.json"))
         expected = [f"{kind}.{rank}.json" for kind in ("device", "host") for rank in range(ranks)]
         self.assertEqual([file.name for file in files], expected)
         for file in files:
@@ -63,6 +63,15 @@ class CaptureTest(unittest.TestCase):
     def test_plain_loop_from_its_first_step(self) -> None:
         self.finish(self.start("--skip", "0"))
         self.assert_clean([0, 1, 2])
+
+    def test_an_earlier_capture_is_moved_aside(self) -> None:
+        self.finish(self.start())
+        first = (self.folder / "host.0.json").read_bytes()
+        (self.folder / "host.1.json").write_bytes(first)
+        os.utime(self.folder / "host.1.json", (0, 0))
+        self.assertIn("earlier-1", self.finish(self.start("--skip", "0")))
+        self.assert_clean([0, 1, 2])
+        self.assertEqual((self.folder / "earlier-1/host.0.json").read_bytes(), first)
 
     def test_workers_forked_before_recording(self) -> None:
         self.finish(self.start("--workers", "2"))

@@ -52,7 +52,7 @@ Found split(const Path& path, bool host, std::size_t chunkSize)
     Progress progress;
     found.report = streamRecords(
         Source(path), host ? RecordKind::HostNode : RecordKind::DeviceEvent,
-        [&] { return std::make_unique<PlaceCollector>(found.places); }, progress, chunkSize);
+        [&] { return std::make_unique<PlaceCollector>(found.places); }, progress, nullptr, chunkSize);
     return found;
 }
 

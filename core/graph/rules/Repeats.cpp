@@ -25,13 +25,25 @@ std::uint64_t scrambled(std::uint64_t value)
 
 } // namespace
 
-Repeats::Repeats(const Repaired& state, const DeviceSchedule& schedule)
+Repeats::Repeats(const Repaired& state, const DeviceSchedule& schedule, const Iterations& iterations)
     : m_state(state), m_schedule(schedule), m_itemOf(schedule.byOp.size(), none)
 {
     std::vector<std::uint64_t> labels;
-    listItems(labels);
+    listItems(iterations, labels);
 
-    // A rolling hash of the labels within reach of each item. There are none beyond the ends of the program.
+    for (std::size_t first = 0, end = 0; first < m_items.size(); first = end) {
+        while (end < m_items.size() && m_items[end].iteration == m_items[first].iteration)
+            ++end;
+        findPlaces(std::span(m_items).subspan(first, end - first), std::span(labels).subspan(first, end - first));
+    }
+    m_byPlace.resize(m_items.size());
+    std::iota(m_byPlace.begin(), m_byPlace.end(), 0);
+    std::ranges::stable_sort(m_byPlace, {}, [this](Index item) { return m_items[item].place; });
+}
+
+/// A rolling hash of the labels within reach of each item of one iteration.
+void Repeats::findPlaces(std::span<Item> items, std::span<const std::uint64_t> labels)
+{
     constexpr std::size_t reach = thresholds::repeatContext;
     std::uint64_t weightOfOldest = 1;
     for (std::size_t step = 0; step <= 2 * reach; ++step)
@@ -42,14 +54,11 @@ Repeats::Repeats(const Repaired& state, const DeviceSchedule& schedule)
         if (newest > 2 * reach)
             hash -= weightOfOldest * labels[newest - 2 * reach - 1];
         if (newest >= reach)
-            m_items[newest - reach].place = hash;
+            items[newest - reach].place = hash;
     }
-    m_byPlace.resize(m_items.size());
-    std::iota(m_byPlace.begin(), m_byPlace.end(), 0);
-    std::ranges::stable_sort(m_byPlace, {}, [this](Index item) { return m_items[item].place; });
 }
 
-void Repeats::listItems(std::vector<std::uint64_t>& labels)
+void Repeats::listItems(const Iterations& iterations, std::vector<std::uint64_t>& labels)
 {
     const Trace& trace = m_state.trace;
     std::vector<const Call*> waiting;
@@ -62,7 +71,7 @@ void Repeats::listItems(std::vector<std::uint64_t>& labels)
     auto call = waiting.begin();
     const auto addCallsBefore = [&](Nanos time) {
         for (; call != waiting.end() && (*call)->start < time; ++call) {
-            m_items.push_back({(*call)->end()});
+            m_items.push_back({(*call)->end(), nullptr, iterations.at((*call)->start) + 1});
             labels.push_back(scrambled((*call)->name));
         }
     };
@@ -73,7 +82,8 @@ void Repeats::listItems(std::vector<std::uint64_t>& labels)
         const Op& op = m_state.ops[slot->op];
         const CallIndex launch = trace.launch(slot->op).call;
         m_itemOf[slot->op - m_schedule.deviceBegin] = static_cast<Index>(m_items.size());
-        m_items.push_back({launch == none ? slot->launched : trace.calls[launch].end(), slot});
+        m_items.push_back(
+            {launch == none ? slot->launched : trace.calls[launch].end(), slot, iterations.at(slot->launched) + 1});
         labels.push_back(scrambled(std::uint64_t{op.track + 1U} << 32 | op.name));
     }
     addCallsBefore(maxTime);
@@ -82,23 +92,35 @@ void Repeats::listItems(std::vector<std::uint64_t>& labels)
 std::vector<std::pair<Index, Index>> Repeats::occurrences(Index from, Index to) const
 {
     constexpr std::size_t mostCompared = 4096;
-    const auto places = rowsWith(m_byPlace, m_items[to].place, [this](Index item) { return m_items[item].place; });
+    const auto everywhere = rowsWith(m_byPlace, m_items[to].place, [this](Index item) { return m_items[item].place; });
+    const auto iterationOf = [this](Index item) { return m_items[item].iteration; };
+    const Index earliest = std::max<Index>(iterationOf(to), 1) - 1;
+    const std::span places(std::ranges::lower_bound(everywhere, earliest, {}, iterationOf),
+                           std::ranges::upper_bound(everywhere, iterationOf(to) + 1, {}, iterationOf));
     std::vector<std::pair<Index, Index>> found;
     for (std::size_t at = 0; at < places.size(); at += places.size() / mostCompared + 1) {
         const Index source = places[at] + from - to;
-        if (source < m_items.size() && m_items[source].place == m_items[from].place && m_items[source].slot)
+        if (source >= m_items.size() || iterationOf(source) < earliest)
+            continue;
+        if (m_items[source].place == m_items[from].place && m_items[source].slot)
             found.emplace_back(source, places[at]);
     }
     return found;
+}
+
+std::uint64_t Repeats::keyOf(Index from, Index to) const
+{
+    if (from >= m_items.size() || to >= m_items.size())
+        return 0;
+    return scrambled(scrambled(scrambled(m_items[from].place) + (to - from)) + m_items[to].iteration) +
+           m_items[to].place;
 }
 
 Repeats::Evidence Repeats::evidenceOf(Index from, Index to, bool toHost, Memo& memo) const
 {
     if (from >= m_items.size() || to >= m_items.size())
         return {};
-    const std::uint64_t key =
-        scrambled(scrambled(m_items[from].place) + (to - from)) + m_items[to].place + (toHost ? 1 : 0);
-    const auto [known, isNew] = memo.try_emplace(key);
+    const auto [known, isNew] = memo.try_emplace(keyOf(from, to) + (toHost ? 1 : 0));
     Evidence& evidence = known->second;
     if (!isNew)
         return evidence;

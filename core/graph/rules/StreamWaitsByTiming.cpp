@@ -53,7 +53,7 @@ bool couldBeTold(const Rule& rule, const Slot& cause, const Slot& slot)
 // With no wait call, the two merely competed for the device.
 void findStreamWaitsByTiming(Rule& rule)
 {
-    std::set<std::pair<const Slot*, const Slot*>> found;
+    std::set<std::uint64_t> repeated;
     for (const TrackIndex stream : rule.schedule.streams) {
         Nanos streamFree = noTime;
         for (const Slot& slot : rule.schedule.byTrack[stream]) {
@@ -62,15 +62,14 @@ void findStreamWaitsByTiming(Rule& rule)
             if (slot.thread == none || slot.start - ready < thresholds::lateStart)
                 continue;
             const Slot* cause = lastEndedBefore(rule, slot);
-            if (!cause || !rule.repeats.wasHeldUp(cause, &slot) || found.contains({cause, &slot}))
+            if (!cause || !rule.repeats.wasHeldUp(cause, &slot) || !couldBeTold(rule, *cause, slot))
                 continue;
-            if (!couldBeTold(rule, *cause, slot) || !rule.guessStreamWait(cause, &slot, EdgeOrigin::Inferred))
-                continue;
-            if (rule.repeats.ofStreamWait(cause, &slot, rule.memo).heldUp < 2)
+            rule.guessStreamWait(cause, &slot, EdgeOrigin::Inferred);
+            if (!repeated.insert(rule.repeats.keyOf(cause, &slot)).second)
                 continue;
             for (const auto& [from, to] : rule.repeats.occurrencesOf(cause, &slot)) {
-                if (found.emplace(from, to).second)
-                    rule.addStreamWait(from, to, EdgeOrigin::Inferred);
+                if (rule.repeats.ofStreamWait(from, to, rule.memo).heldUp >= 2)
+                    rule.guessStreamWait(from, to, EdgeOrigin::Inferred);
             }
         }
     }

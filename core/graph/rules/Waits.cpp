@@ -43,17 +43,12 @@ void keepOutermost(std::vector<HostWait>& waits)
 
 } // namespace
 
-Nanos Waits::endOf(OpIndex op, const OpRows& ops) const
-{
-    const auto earlier = std::ranges::lower_bound(earlierEnds, std::pair(op, noTime));
-    return earlier != earlierEnds.end() && earlier->first == op ? earlier->second : ops[op].end();
-}
-
-Waits findWaits(const Repaired& state, const CallOrder& calls, const DeviceSchedule& schedule, const Progress& progress)
+Waits findWaits(const Repaired& state, const CallOrder& calls, const DeviceSchedule& schedule,
+                const Iterations& iterations, const Progress& progress)
 {
     const WaitCalls waitCalls = explainWaitCalls(state, schedule);
     const CurrentStreams current(state, schedule);
-    const Repeats repeats(state, schedule);
+    const Repeats repeats(state, schedule, iterations);
     PendingWaits pending(state.ops, schedule);
     std::vector<Rule> rules(std::size(streamRules) + std::size(hostRules),
                             Rule{state, calls, schedule, waitCalls, current, repeats, pending});

@@ -88,6 +88,8 @@ private:
             InputFile file = identify(path);
             if (file.kind != InputKind::Other)
                 return addTrace(std::move(file), level);
+            if (file.isOwn)
+                return; // the tables of a trim, which its traces name
             const std::string note = fmt::format("Skipped {}: it is {}.", nameOf(path), file.description);
             const bool isBroken = isNamedLikeATrace && !file.isOtherJson;
             if (isExpectedHere || isBroken)
@@ -154,7 +156,9 @@ Collection collectTraces(std::span<const Path> paths)
             if (!seen.insert(fs::weakly_canonical(path, error)).second)
                 continue;
             result.files.push_back(identify(path));
-            if (result.files.back().kind == InputKind::Other)
+            if (result.files.back().kind == InputKind::Other && result.files.back().isOwn)
+                result.files.pop_back();
+            else if (result.files.back().kind == InputKind::Other)
                 throw Failure(fmt::format("{} is not a trace: it is {}", printable(path.string()),
                                           result.files.back().description));
             continue;

@@ -9,6 +9,9 @@
 
 #include "chakra_et.pb.h"
 #include "core/base/Numbers.h"
+#include "core/import/read/TrimFile.h"
+
+#include <functional>
 
 namespace tracemend {
 namespace {
@@ -74,12 +77,35 @@ std::optional<int> rankAfterRecords(const Source& source, std::string_view quote
     return validRank(integerOf(member(parseHeader(mendJson(std::string_view(tail).substr(open)).json), "rank")));
 }
 
+/// Calls `visit` with the few characters that follow each occurrence of a text, until it returns false.
+void searchFile(const Path& path, std::string_view wanted, const std::function<bool(std::string_view)>& visit)
+{
+    constexpr std::size_t step = std::size_t{1} << 20;
+    constexpr std::size_t overlap = 64;
+    const Source source(path);
+    for (std::uint64_t offset = 0;; offset += step) {
+        const std::string text = source.read(offset, step + overlap);
+        for (std::size_t at = text.find(wanted); at < step; at = text.find(wanted, at + 1)) {
+            if (!visit(std::string_view(text).substr(at + wanted.size(), overlap - wanted.size())))
+                return;
+        }
+        if (text.size() <= step)
+            return;
+    }
+}
+
+std::string_view leadingDigits(std::string_view text)
+{
+    return text.substr(0, text.find_first_not_of("0123456789"));
+}
+
 void describeRecords(const Source& source, const RecordArray& array, InputFile& file)
 {
     constexpr std::size_t sampleSize = std::size_t{256} << 10;
     constexpr int sampleRecords = 64;
     const Json header = parseHeader(array.before + "]}");
     const std::string text = source.read(array.begin, sampleSize);
+    file.isOwn = header.contains(trimHeaderKey) || header.contains("tracemend");
     if (array.kind == RecordKind::HostNode) {
         const bool byParam = contains(text, "\"dur\":") && contains(text, "\"ts\":");
         const bool linked = contains(text, "\"inclusive_dur\"") || byParam || header.contains("tracemend");
@@ -97,6 +123,7 @@ void describeRecords(const Source& source, const RecordArray& array, InputFile& 
     file.description = "a device trace";
     file.rank = validRank(integerOf(member(member(header, "distributedInfo"), "rank")));
     std::size_t at = findRecord(text, 0, array.kind);
+    bool anyTimed = false;
     for (int seen = 0; seen < sampleRecords && at != std::string::npos; ++seen) {
         const std::size_t next = findRecord(text, at + 1, array.kind);
         const Json event = parseHeader(mendJson(std::string_view(text).substr(at, next - at)).json);
@@ -105,13 +132,16 @@ void describeRecords(const Source& source, const RecordArray& array, InputFile& 
             file.pids.insert(textOf(member(event, "pid")));
         if (const auto time = parseMicros(textOf(member(event, "ts"))); time && *time > 0 && !file.firstTime)
             file.firstTime = time;
-        if (const std::string name = textOf(member(event, "name"));
-            name.starts_with("ProfilerStep#") && file.firstStep.empty())
-            file.firstStep = name;
+        anyTimed = anyTimed || (member(event, "ph") != "M" && member(event, "ph") != "i" && category != "Trace");
         if (file.mergedRank.empty())
             file.mergedRank = mergedRankOf(textOf(member(event, "pid")));
+        // TraceLens gives each event its rank.
+        if (const auto rank = validRank(integerOf(member(member(event, "args"), "rank")));
+            rank && file.mergedRank.empty() && !file.pids.empty())
+            file.mergedRank = std::to_string(*rank);
         at = next;
     }
+    file.isEmpty = !anyTimed && at == npos && text.size() < sampleSize;
 }
 
 bool describeEt(const Source& source, InputFile& file)
@@ -137,6 +167,7 @@ bool describeEt(const Source& source, InputFile& file)
     for (const auto& attribute : metadata.attr()) {
         if (attribute.name() == "rank" && attribute.has_int64_val())
             file.rank = validRank(attribute.int64_val());
+        file.isOwn = file.isOwn || attribute.name() == "base_time_ns";
     }
     return true;
 }
@@ -149,6 +180,7 @@ InputFile identify(const Path& path)
     InputFile file;
     file.path = path;
     file.storedSize = source.storedSize();
+    file.estimatedSize = source.estimatedSize();
     const std::string head = source.read(0, 512);
     file.description = describeForeign(head);
     if (head.empty() && !source.compressionFault().empty())
@@ -162,6 +194,7 @@ InputFile identify(const Path& path)
         const bool isText = std::ranges::none_of(head, [](char c) { return c >= 0 && c < '\t'; });
         const bool isJson = isText && first < head.size() && (head[first] == '{' || head[first] == '[');
         file.isOtherJson = isJson && !contains(head, "\"schema");
+        file.isOwn = head.starts_with("[\"tracemend-trim\"");
         if (contains(head, "\"tracemend-repairs\""))
             file.description = "a repairs file; give it with --repairs";
         else if (isText && contains(head, "\"schema"))
@@ -179,19 +212,36 @@ InputFile identify(const Path& path)
     return file;
 }
 
-std::set<std::string> listMergedRanks(const Path& path)
+bool fileContains(const Path& path, std::string_view text)
 {
-    constexpr std::size_t step = std::size_t{1} << 20;
-    constexpr std::size_t overlap = 64;
-    const Source source(path);
+    bool isFound = false;
+    searchFile(path, text, [&](std::string_view) {
+        isFound = true;
+        return false;
+    });
+    return isFound;
+}
+
+std::optional<std::uint64_t> findStepNumber(const Path& path)
+{
+    std::optional<std::uint64_t> number;
+    searchFile(path, "\"ProfilerStep#", [&](std::string_view rest) {
+        number = parseInteger(leadingDigits(rest));
+        return !number;
+    });
+    return number;
+}
+
+std::set<std::string> listMergedRanks(const InputFile& file)
+{
+    const bool isInPids = file.mergedRank.starts_with('[');
     std::set<std::string> labels;
-    for (std::uint64_t offset = 0;; offset += step) {
-        const std::string text = source.read(offset, step + overlap);
-        for (std::size_t at = text.find("\"[TP"); at != npos; at = text.find("\"[TP", at + 1))
-            labels.insert(mergedRankOf(std::string_view(text).substr(at + 1)));
-        if (text.size() <= step)
-            break;
-    }
+    searchFile(file.path, isInPids ? "\"[TP" : "\"rank\"", [&](std::string_view rest) {
+        const std::size_t value = std::min(rest.find_first_not_of(": \t\r\n"), rest.size());
+        labels.insert(isInPids ? mergedRankOf("[TP" + std::string(rest))
+                               : std::string(leadingDigits(rest.substr(value))));
+        return true;
+    });
     labels.erase("");
     return labels;
 }

@@ -17,18 +17,26 @@ struct InputFile {
     std::set<std::string> pids;
     std::optional<int> rank;
     std::optional<std::int64_t> firstTime; ///< Of a device trace, to put the cycles of a schedule in order.
-    std::string firstStep;                 ///< Of a device trace: the first `ProfilerStep` in it.
-    /// Of a device trace that merges ranks: what the pids of one of them begin with, such as `[TP01]`.
+
+    /// Of a device trace that merges ranks: the label of one of them. See TraceFile::holds().
     std::string mergedRank;
     std::uint64_t storedSize = 0;
-    bool isOtherJson = false; ///< JSON that was never meant to be a trace, such as a report or a configuration.
+    std::uint64_t estimatedSize = 0; ///< Of its content.
+    bool isOwn = false;              ///< Tracemend wrote it.
+    bool isEmpty = false;            ///< A small device trace with no timed event.
+    bool isOtherJson = false;        ///< JSON that was never meant to be a trace, such as a report or a configuration.
 };
 
 /// Tells a file's kind by its content. Throws Failure only if it cannot be read.
 InputFile identify(const Path& path);
 
-/// What the pids of each rank begin with, in a device trace that merges ranks. This reads the whole file.
-std::set<std::string> listMergedRanks(const Path& path);
+bool fileContains(const Path& path, std::string_view text);
+
+/// The number of a `ProfilerStep` in a device trace, if it has any. This may read the whole file.
+std::optional<std::uint64_t> findStepNumber(const Path& path);
+
+/// The label of each rank in a device trace that merges ranks. This reads the whole file.
+std::set<std::string> listMergedRanks(const InputFile& file);
 
 /// The rank in the fields that follow the events of an on-demand trace. For gzip this inflates the whole file.
 std::optional<int> rankFromTrailer(const Path& path);

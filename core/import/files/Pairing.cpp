@@ -32,24 +32,23 @@ std::vector<std::uint64_t> numbersIn(const std::string& text)
     return numbers;
 }
 
-/// The rank that a name states in so many words: "rank3", "worker_3", "trace.3.et".
+/// The rank that a name or its folder states in so many words: "rank3", "worker_3", "trace.3.et".
 std::optional<int> statedRank(const InputFile& file)
 {
-    static const std::regex pattern(
-        R"((?:rank|worker)[-_.]?(\d{1,6})(?!\d)|\.(\d{1,6})\.et(?:\.gz)?$|\D\.(\d{1,6})\.json(?:\.gz)?$)",
+    static const std::regex inName(
+        R"(rank[-_.]?(\d{1,6})(?!\d)|worker[-_.]?(\d{1,6})(?!\d)|\.(\d{1,6})\.et(?:\.gz)?$|\D\.(\d{1,6})\.json(?:\.gz)?$)",
         std::regex::icase);
+    static const std::regex asFolder(R"((?:rank|worker)[-_.]?(\d{1,6}))", std::regex::icase);
+    constexpr std::size_t afterWorker = 2;
     const std::string name = file.path.filename().string();
+    const std::string folder = file.path.parent_path().filename().string();
     std::smatch match;
-    if (!std::regex_search(name, match, pattern))
+    // PyTorch names a trace after its host and its pid, and the host may be called "worker".
+    const bool nameStates = std::regex_search(name, match, inName) && !file.pids.contains(match.str(afterWorker));
+    if (!nameStates && !std::regex_match(folder, match, asFolder))
         return std::nullopt;
-    return std::stoi(match[1].matched ? match[1] : match[2].matched ? match[2] : match[3]);
-}
-
-/// 0 for a device trace with no numbered step.
-std::uint64_t stepOf(const InputFile& file)
-{
-    const std::vector<std::uint64_t> numbers = numbersIn(file.firstStep);
-    return numbers.empty() ? 0 : numbers[0];
+    return std::stoi(
+        *std::find_if(match.begin() + 1, match.end(), [](const std::ssub_match& part) { return part.matched; }));
 }
 
 /// Steps, batch sizes and seeds in names are numbers too. Ranks count up one by one.
@@ -65,7 +64,7 @@ bool looksLikeRanks(const Files& files, const std::set<std::uint64_t>& numbers)
     }
     const bool countUp = *numbers.rbegin() - *numbers.begin() + 1 == numbers.size();
     const bool ofSeveralProcesses = files.front()->pids != files.back()->pids || files.front()->pids.empty();
-    if (!ofSeveralProcesses && files.front()->firstStep != files.back()->firstStep)
+    if (!ofSeveralProcesses && findStepNumber(files.front()->path) != findStepNumber(files.back()->path))
         return false;
     return ofOtherThings != numbers && (countUp || (ofSeveralProcesses && numbers.contains(0)));
 }
@@ -113,15 +112,20 @@ bool sharePid(const InputFile& host, const InputFile& device)
 /// Gives each file without a rank that of its partners by pid, if they agree. Containers repeat pids across ranks.
 void rankByPid(const Files& files, const Files& partners)
 {
+    std::map<std::string, std::set<std::optional<int>>> ranksOfPid;
+    for (const InputFile* partner : partners) {
+        for (const std::string& pid : partner->pids)
+            ranksOfPid[pid].insert(partner->rank);
+    }
+    std::map<std::set<std::string>, int> filesOfProcess;
+    for (const InputFile* file : files)
+        ++filesOfProcess[file->pids];
     for (InputFile* file : files) {
         std::set<std::optional<int>> ranks;
-        for (const InputFile* partner : partners) {
-            if (file->kind == InputKind::Device ? sharePid(*partner, *file) : sharePid(*file, *partner))
-                ranks.insert(partner->rank);
-        }
-        const auto sameProcess = [file](const InputFile* other) { return other != file && other->pids == file->pids; };
-        if (!file->rank && ranks.size() == 1 &&
-            (file->kind == InputKind::Device || std::ranges::none_of(files, sameProcess)))
+        for (const std::string& pid : file->rank ? std::set<std::string>() : file->pids)
+            ranks.insert(ranksOfPid[pid].begin(),
+                         std::next(ranksOfPid[pid].begin(), std::min<std::ptrdiff_t>(std::ssize(ranksOfPid[pid]), 2)));
+        if (ranks.size() == 1 && (file->kind == InputKind::Device || filesOfProcess[file->pids] == 1))
             file->rank = *ranks.begin();
     }
 }
@@ -142,7 +146,9 @@ void preferNamesToOneStatedRank(const Files& devices, std::vector<std::string>& 
         stated.insert(device->rank);
         named.insert(statedRank(*device));
     }
-    const bool ofSeveralProcesses = devices.size() > 1 && devices.front()->pids != devices.back()->pids;
+    const bool ofSeveralProcesses =
+        devices.size() > 1 && (devices.front()->pids != devices.back()->pids ||
+                               devices.front()->path.parent_path() != devices.back()->path.parent_path());
     if (!ofSeveralProcesses || stated != std::set{std::optional(0)} || named.size() < devices.size() ||
         named.contains(std::nullopt))
         return;
@@ -193,7 +199,7 @@ void splitMergedRanks(std::vector<InputFile>& files, std::vector<std::string>& n
         }
         // A label has the ranks of tensor, data and pipeline parallelism. The first changes quickest.
         std::map<std::vector<std::uint64_t>, std::string> labels;
-        for (const std::string& label : listMergedRanks(file.path)) {
+        for (const std::string& label : listMergedRanks(file)) {
             const std::vector<std::uint64_t> numbers = numbersIn(label);
             labels[{numbers.rbegin(), numbers.rend()}] = label;
         }
@@ -201,13 +207,39 @@ void splitMergedRanks(std::vector<InputFile>& files, std::vector<std::string>& n
         for (const auto& [numbers, label] : labels) {
             InputFile& part = files.emplace_back(file);
             part.mergedRank = label;
-            part.rank = rank++;
+            part.rank = label.starts_with('[')
+                            ? rank++
+                            : static_cast<int>(std::min<std::uint64_t>(numbers[0], limits::ranks - 1));
             part.pids.clear();
         }
         if (labels.size() > 1)
-            notes.push_back(fmt::format("{} merges {} ranks. It is split, from {} as rank 0 on.", nameOf(file),
-                                        labels.size(), printable(labels.begin()->second)));
+            notes.push_back(fmt::format("{} merges {} ranks. It is split{}.", nameOf(file), labels.size(),
+                                        file.mergedRank.starts_with('[')
+                                            ? ", from " + printable(labels.begin()->second) + " as rank 0 on"
+                                            : ""));
     }
+}
+
+/// Takes out the device traces that hold nothing, unless a host trace needs them or there is no other. Returns a
+/// sentence for each.
+std::vector<std::string> takeOutEmpty(std::vector<InputFile>& files)
+{
+    std::set<std::optional<int>> ranksWithHost;
+    for (const InputFile& file : files) {
+        if (file.kind != InputKind::Device)
+            ranksWithHost.insert(file.rank);
+    }
+    std::vector<std::string> sentences;
+    if (std::ranges::all_of(files, &InputFile::isEmpty))
+        return sentences;
+    std::erase_if(files, [&](const InputFile& file) {
+        if (!file.isEmpty || ranksWithHost.contains(file.rank))
+            return false;
+        sentences.push_back(fmt::format("Skipped {} of rank {}: it holds no operator and no device op.", nameOf(file),
+                                        file.rank.value_or(0)));
+        return true;
+    });
+    return sentences;
 }
 
 void assignRanks(std::vector<InputFile>& files, std::vector<std::string>& notes)
@@ -299,7 +331,7 @@ std::vector<RankInput> groupByRank(const std::vector<InputFile>& files)
                                input.host->description));
         for (std::size_t at = 1; at < devices.size(); ++at) {
             // Containers give many runs one pid, so only the numbers of the steps show that a run went on.
-            if (!input.host && stepOf(devices[at]) <= stepOf(devices[at - 1]))
+            if (!input.host && findStepNumber(devices[at].path) <= findStepNumber(devices[at - 1].path))
                 refuse(devices[at - 1], devices[at],
                        fmt::format("are both device traces of rank {}, and not later steps of one run; give the host "
                                    "trace too, or only one",
@@ -321,10 +353,14 @@ Inputs findInputs(std::span<const Path> paths)
     splitMergedRanks(found.files, found.notes);
     passOverBystanders(found.files, found.notes);
     assignRanks(found.files, found.notes);
+    const std::vector<std::string> empty = takeOutEmpty(found.files);
+    found.notes.insert(found.notes.end(), empty.begin(), empty.end());
     Inputs inputs{groupByRank(found.files), std::move(found.notes)};
+    if (!empty.empty())
+        inputs.ranks.front().emptyRank = empty.front();
 
     const bool anyPair =
-        std::ranges::any_of(inputs.ranks, [](const RankInput& rank) { return rank.paths().size() > 1; });
+        std::ranges::any_of(inputs.ranks, [](const RankInput& rank) { return rank.host && !rank.devices.empty(); });
     bool anyHostAlone = false;
     for (RankInput& rank : inputs.ranks) {
         const bool isHostAlone = rank.host && rank.host->kind == InputKind::Host && rank.devices.empty();
@@ -336,7 +372,7 @@ Inputs findInputs(std::span<const Path> paths)
             rank.absence = "Other ranks have both traces.";
         if (!rank.host && rank.devices.size() > 1 && &rank == &inputs.ranks.front())
             inputs.notes.push_back(fmt::format("The {} device traces of rank {} are read as steps of one run. The time "
-                                               "between them is untraced, so keep the iterations of one to simulate.",
+                                               "between them is untraced, and is in no step.",
                                                rank.devices.size(), rank.rank));
         anyHostAlone |= isHostAlone && rank.absence.empty();
     }

@@ -17,6 +17,8 @@ struct RankInput {
 
     std::string absence; ///< If it should have a second trace and has none: why, in words.
 
+    std::string emptyRank; ///< If the file of another rank held nothing: which, in words.
+
     std::vector<Path> paths() const;
 };
 

@@ -4,92 +4,13 @@
 #include "core/base/Limits.h"
 #include "core/base/Parallel.h"
 #include "core/base/Text.h"
+#include "core/import/files/ChunkReader.h"
 #include "core/import/files/Header.h"
 
 #include <fmt/format.h>
 
 namespace tracemend {
 namespace {
-
-/// Text that starts at a record (or at the start of the array) and ends before one (or at the end of the file).
-struct Chunk {
-    std::vector<char> storage; ///< One spare byte, the text, and simdjson's padding.
-    std::size_t size = 0;
-    std::uint64_t offset = 0;
-    bool last = false;
-
-    char* data() { return storage.data() + 1; }
-    std::string_view text() const { return {storage.data() + 1, size}; }
-    void resize(std::size_t bytes)
-    {
-        storage.resize(std::max(storage.size(), 1 + bytes + simdjson::SIMDJSON_PADDING));
-        size = bytes;
-    }
-};
-
-[[noreturn]] void refuseLongRecord(const Source& source, std::uint64_t offset)
-{
-    throw Failure(fmt::format("{}: no record ends within 16 MiB of byte {}, which is the limit on a record's size",
-                              source.name(), offset));
-}
-
-/// Cuts a file into chunks, and takes its fingerprint on the way.
-class ChunkReader {
-public:
-    ChunkReader(const Source& source, const RecordArray& array, std::size_t chunkSize, Progress& progress)
-        : m_source(source), m_kind(array.kind), m_chunkSize(chunkSize), m_progress(progress)
-    {
-        m_fingerprint.add(source.read(0, array.begin).data(), array.begin);
-    }
-
-    const Fingerprint& fingerprint() const { return m_fingerprint; }
-
-    bool next(Chunk& chunk)
-    {
-        if (m_ended)
-            return false;
-        chunk.offset = m_fingerprint.bytes - m_rest.size();
-        chunk.resize(m_rest.size());
-        std::ranges::copy(m_rest, chunk.data());
-        for (std::size_t wanted = m_chunkSize;; wanted = chunk.size) {
-            const std::size_t had = chunk.size;
-            chunk.resize(had + wanted);
-            chunk.size = had + m_source.read(m_fingerprint.bytes, chunk.data() + had, wanted);
-            m_fingerprint.add(chunk.data() + had, chunk.size - had);
-            reportProgress();
-            if (m_fingerprint.bytes > limits::fileBytes)
-                throw Failure(fmt::format("{} holds over 1 TiB, which is the limit", m_source.name()));
-            chunk.last = m_ended = chunk.size < had + wanted;
-            if (m_ended)
-                return true;
-            if (const std::size_t cut = findLastRecord(chunk.text(), skipSpace(chunk.text(), 0) + 1, m_kind);
-                cut != npos) {
-                m_rest = chunk.text().substr(cut);
-                chunk.size = cut;
-                return true;
-            }
-            if (chunk.size > limits::recordBytes)
-                refuseLongRecord(m_source, chunk.offset);
-        }
-    }
-
-private:
-    void reportProgress()
-    {
-        const std::uint64_t stored = m_source.storedOffset(m_fingerprint.bytes);
-        m_progress.advance(stored - m_reported);
-        m_reported = stored;
-    }
-
-    const Source& m_source;
-    RecordKind m_kind;
-    std::size_t m_chunkSize;
-    Progress& m_progress;
-    Fingerprint m_fingerprint;
-    std::string m_rest;
-    std::uint64_t m_reported = 0;
-    bool m_ended = false;
-};
 
 /// Parses one chunk: as a whole while it is sound, and record by record around damage.
 class ChunkParser {
@@ -259,6 +180,15 @@ private:
     bool m_commaDue = false;
 };
 
+void readBlock(const Source& source, const FilePart& part, std::size_t number, Chunk& chunk)
+{
+    const auto [offset, size] = part.blocks[number];
+    chunk.resize(size);
+    chunk.offset = offset;
+    chunk.size = source.read(offset, chunk.data(), size);
+    chunk.last = number + 1 == part.blocks.size();
+}
+
 void readHeader(const RecordArray& array, const std::optional<std::string>& trailer, FileReport& report)
 {
     if (array.before == "[") {
@@ -283,33 +213,44 @@ void readHeader(const RecordArray& array, const std::optional<std::string>& trai
 } // namespace
 
 FileReport streamRecords(const Source& source, RecordKind kind, const ParserFactory& makeParser, Progress& progress,
-                         std::size_t chunkSize)
+                         const FilePart* part, std::size_t chunkSize)
 {
     const std::optional<RecordArray> array = findRecordArray(source);
     if (!array || array->kind != kind)
         throw Failure(fmt::format("{} has no list of records", source.name()));
 
     ChunkReader reader(source, *array, chunkSize, progress);
+    std::size_t blocksRead = 0;
+    const auto take = [&](ChunkParser& worker) {
+        if (!part)
+            return reader.next(worker.chunk);
+        if (blocksRead == part->blocks.size())
+            return false;
+        progress.check();
+        readBlock(source, *part, blocksRead++, worker.chunk);
+        return true;
+    };
     FileReport report;
     std::optional<std::string> trailer;
-    runInOrder<ChunkParser>([&](ChunkParser& worker) { return reader.next(worker.chunk); },
-                            [&](ChunkParser& worker) {
-                                if (!worker.records)
-                                    worker.records = makeParser();
-                                worker.parse(source, kind);
-                            },
-                            [&](ChunkParser& worker) {
-                                worker.records->commit();
-                                report.records += worker.found.records;
-                                report.repeatedHeaders += worker.found.repeatedHeaders;
-                                report.damageCount += worker.found.damageCount - worker.found.damage.size();
-                                for (Damage& damage : worker.found.damage)
-                                    report.add(std::move(damage));
-                                report.truncation = worker.found.truncation;
-                                trailer = std::move(worker.trailer);
-                            });
+    runInOrder<ChunkParser>(
+        take,
+        [&](ChunkParser& worker) {
+            if (!worker.records)
+                worker.records = makeParser();
+            worker.parse(source, kind);
+        },
+        [&](ChunkParser& worker) {
+            worker.records->commit();
+            report.records += worker.found.records;
+            report.repeatedHeaders += worker.found.repeatedHeaders;
+            report.damageCount += worker.found.damageCount - worker.found.damage.size();
+            for (Damage& damage : worker.found.damage)
+                report.add(std::move(damage));
+            report.truncation = worker.found.truncation;
+            trailer = std::move(worker.trailer);
+        });
     source.checkUnchanged();
-    report.fingerprint = reader.fingerprint();
+    report.fingerprint = part ? part->fingerprint : reader.fingerprint();
     readHeader(*array, trailer, report);
     if (const std::string fault = source.compressionFault(); !fault.empty()) {
         if (report.truncation.empty() && !contains(fault, "cut short"))

@@ -27,8 +27,9 @@ using ParserFactory = std::function<std::unique_ptr<RecordParser>()>;
 inline constexpr std::size_t defaultChunkSize = std::size_t{256} << 10;
 
 /// Streams the records of a JSON trace through parsers, on all cores, holding one chunk for each thread.
-/// Damage costs the damaged record at most. Throws Failure if the file is past a limit.
+/// Damage costs the damaged record at most. Throws Failure if the file is past a limit. With a `part`, only its blocks
+/// are read.
 FileReport streamRecords(const Source& source, RecordKind kind, const ParserFactory& makeParser, Progress& progress,
-                         std::size_t chunkSize = defaultChunkSize);
+                         const FilePart* part = nullptr, std::size_t chunkSize = defaultChunkSize);
 
 } // namespace tracemend

@@ -240,6 +240,9 @@ private:
             op.kind = OpKind::Device;
             if (const CallIndex index = m_trace.launches[row].call; index != none) {
                 Call& call = m_trace.calls.edit(index);
+                // A driver call inside it has the same correlation.
+                for (const Index same : m_calls.find(call.correlation))
+                    m_trace.calls.edit(CallIndex(same)).hasWork = true;
                 call.hasWork = true;
                 op.outside = call.outside;
                 if (!op.outside) {

@@ -5,23 +5,25 @@
 namespace tracemend {
 namespace {
 
-std::unordered_map<NameId, Nanos> usualDurations(const Trace& trace)
+struct Launched {
+    Nanos time;
+    OpIndex op;
+};
+
+/// Gives each op of a stream whose duration is unknown that of the last op with its name, or else of the next.
+void borrowDurations(const std::vector<Launched>& stream, Trace& trace)
 {
-    std::unordered_map<NameId, std::vector<Nanos>> samples;
-    for (OpIndex op = trace.deviceBegin; op < trace.ops.size(); ++op) {
-        if (trace.ops[op].badTime && trace.ops[op].duration == 0)
-            samples[trace.ops[op].name];
+    std::unordered_map<NameId, Nanos> durations;
+    for (const Launched& each : stream) {
+        if (const Op& op = trace.ops[each.op]; !op.badTime)
+            durations.try_emplace(op.name, op.duration);
     }
-    for (OpIndex op = trace.deviceBegin; op < trace.ops.size(); ++op) {
-        if (const auto found = samples.find(trace.ops[op].name); found != samples.end() && !trace.ops[op].badTime)
-            found->second.push_back(trace.ops[op].duration);
+    for (const Launched& each : stream) {
+        if (const Op& op = trace.ops[each.op]; !op.badTime)
+            durations[op.name] = op.duration;
+        else if (op.duration == 0)
+            trace.ops.edit(each.op).duration = durations[op.name];
     }
-    std::unordered_map<NameId, Nanos> medians;
-    for (auto& [name, durations] : samples) {
-        std::ranges::sort(durations);
-        medians[name] = durations.empty() ? 0 : durations[durations.size() / 2];
-    }
-    return medians;
 }
 
 /// When an op was launched, as far as is known.
@@ -72,10 +74,7 @@ void doubtOpsThatOutlastASynchronize(Trace& trace)
 void estimateTimes(Trace& trace, const Progress& progress)
 {
     doubtOpsThatOutlastASynchronize(trace);
-    struct Launched {
-        Nanos time;
-        OpIndex op;
-    };
+
     std::vector<std::vector<Launched>> streams(trace.tracks.size());
     std::vector<bool> affected(trace.tracks.size());
     for (OpIndex op = trace.deviceBegin; op < trace.ops.size(); ++op) {
@@ -89,10 +88,11 @@ void estimateTimes(Trace& trace, const Progress& progress)
         if (const Nanos time = affected[trace.ops[op].track] ? launchTime(trace, op) : noTime; time != noTime)
             streams[trace.ops[op].track].push_back({time, op});
     }
-    const auto usual = usualDurations(trace);
+
     for (std::vector<Launched>& stream : streams) {
         progress.check();
         std::ranges::stable_sort(stream, {}, &Launched::time);
+        borrowDurations(stream, trace);
         std::vector<Nanos> nextStart(stream.size() + 1, maxTime);
         for (std::size_t at = stream.size(); at-- > 0;)
             nextStart[at] = trace.ops[stream[at].op].timed() ? trace.ops[stream[at].op].start : nextStart[at + 1];
@@ -101,8 +101,7 @@ void estimateTimes(Trace& trace, const Progress& progress)
             if (const Op& seen = trace.ops[stream[at].op]; seen.badTime || !seen.timed()) {
                 Op& op = trace.ops.edit(stream[at].op);
                 const Nanos limit = nextStart[at + 1];
-                if (const auto found = usual.find(op.name); found != usual.end() && op.duration == 0)
-                    op.duration = found->second;
+
                 // The next op was in the queue already, so it began when this one ended.
                 const bool wasAwaited = op.timed() && limit != maxTime && stream[at + 1].time <= op.start;
                 if (wasAwaited && op.duration == 0)

@@ -10,9 +10,7 @@
 #include "core/import/link/NestByTime.h"
 #include "core/import/link/TensorFlows.h"
 #include "core/import/link/UnrecordedOperators.h"
-#include "core/import/read/HostRecord.h"
 
-#include <fmt/format.h>
 #include <utility>
 
 namespace tracemend {
@@ -51,19 +49,6 @@ void adoptEvent(Op& op, const Event& event, Evidence evidence)
     op = timed;
 }
 
-/// Whether the first operators name any tensor that is not in the host's memory.
-bool anyTensorOnDevice(const Trace& trace)
-{
-    constexpr Index mostRead = 256;
-    for (OpIndex op{0}; op < std::min<Index>(trace.madeBegin, mostRead); ++op) {
-        const Json record = trace.recordJson(trace.ops[op]);
-        const std::string inputs = jsonText(hostIo(record, "input", "values"));
-        if (contains(inputs, ",\"cuda:") || contains(inputs, ",\"xpu:") || contains(inputs, ",\"mtia:"))
-            return true;
-    }
-    return false;
-}
-
 /// Moves the host records into the trace, each with its event if it has one. Returns the op of each timed operator.
 std::vector<OpIndex> linkHostRecords(HostRecords host, const DeviceEvents& device, const EventTree& tree,
                                      Overlap& overlap, Trace& trace, Progress& progress)
@@ -97,10 +82,6 @@ std::vector<OpIndex> linkHostRecords(HostRecords host, const DeviceEvents& devic
     links.evidence.resize(host.ops.size(), Evidence::None);
     if (!device.operators.empty())
         linkByStructure(input, trace.byId, links, trace.findings);
-    if (trace.findings.otherStep)
-        trace.notes.push_back(fmt::format("Rank {}: the sequence numbers show that the two traces recorded different "
-                                          "steps. The steps agree one to one, so they were linked by structure.",
-                                          trace.rank));
     progress.check();
     for (OpIndex op{0}; op < host.ops.size(); ++op) {
         if (links.eventOf[op] != none)
@@ -154,8 +135,14 @@ std::vector<OpIndex> adoptOwnEvents(const DeviceEvents& device, const EventTree&
             trace.ops.edit(op).parent = track.root;
         trace.byId.push_back(op);
     }
-    for (Index position = 0; position < trace.byId.size(); ++position)
-        trace.ops.edit(trace.byId[position]).id = position + 1;
+    // An operator has the id that it has in a whole reading. A thread's root comes just before its first operator.
+    Nanos start = maxTime;
+    for (auto position = static_cast<Index>(trace.byId.size()); position-- > 0;) {
+        Op& op = trace.ops.edit(trace.byId[position]);
+        start = op.kind == OpKind::Thread ? start : op.start;
+        const auto later = std::ranges::lower_bound(device.skippedOperators, std::pair(start, std::uint64_t{0}));
+        op.id = position + 1 + (later == device.skippedOperators.begin() ? 0 : std::prev(later)->second);
+    }
     return opOf;
 }
 
@@ -166,6 +153,7 @@ void linkTraces(HostRecords host, DeviceEvents device, Trace& trace, Progress& p
     progress.beginStage("Linking");
     arrangeTracks(device, trace.names);
     const Column<TensorUse> tensors = std::exchange(host.tensors, {});
+    const bool anyTensorOnDevice = host.anyTensorOnDevice;
     std::vector<OpIndex> withMetadata;
     {
         const EventTree tree = nestEvents(device, trace.hostFile.has_value(), progress);
@@ -186,7 +174,7 @@ void linkTraces(HostRecords host, DeviceEvents device, Trace& trace, Progress& p
     }
     device = {};
     progress.check();
-    trace.findings.tensorsOnDevice = trace.traits.isPair && trace.launches.empty() && anyTensorOnDevice(trace);
+    trace.findings.tensorsOnDevice = trace.traits.isPair && trace.launches.empty() && anyTensorOnDevice;
     estimateTimes(trace, progress);
     findCommunication(trace, withMetadata, progress);
     findTensorFlows(tensors, trace, progress);

@@ -31,22 +31,56 @@ public:
         findAgents();
         if (!markSharedStorages())
             return;
-        for (Index first = 0, end = 0; first < m_uses.size(); first = end) {
+        for (const Index first : listInOrderOfEnds()) {
             progress.check();
             m_shared.clear();
             m_returnsTensors = false;
-            for (; end < m_uses.size() && m_uses[end].op == m_uses[first].op; ++end) {
-                m_returnsTensors |= m_uses[end].isOutput;
-                if (m_isShared[m_uses[end].storage % storageSlots])
-                    m_shared.push_back(m_uses[end]);
+            for (Index at = first; at < m_uses.size() && m_uses[at].op == m_uses[first].op; ++at) {
+                m_returnsTensors |= m_uses[at].isOutput;
+                if (isShared(at))
+                    m_shared.push_back(m_uses[at]);
             }
-            if (!m_shared.empty())
-                addOperator(m_uses[first].op);
+            addOperator(m_uses[first].op);
         }
     }
 
 private:
     static constexpr std::size_t storageSlots = std::size_t{1} << 24;
+
+    bool isShared(Index use) const { return m_isShared[m_uses[use].storage % storageSlots]; }
+
+    /// The first use of each operator with a shared storage. The observer writes an operator when it ends, but a tool
+    /// may have sorted the records, so the order comes from the times and the ids.
+    std::vector<Index> listInOrderOfEnds() const
+    {
+        struct End {
+            Nanos time = noTime;
+            std::uint64_t lastId = 0; ///< Of the operator and all that it calls.
+        };
+        ByOp<End> ends(m_trace.eventOnlyBegin);
+        Nanos clock = noTime;
+        for (const OpIndex op : m_trace.byId) {
+            clock = m_ops[op].timed() ? m_ops[op].start : clock;
+            ends[op] = {m_ops[op].timed() ? m_ops[op].end() : clock, m_ops[op].id};
+        }
+        for (auto op = m_trace.byId.rbegin(); op != m_trace.byId.rend(); ++op) {
+            if (const OpIndex parent = m_ops[*op].parent; parent != none && m_ops[parent].track == m_ops[*op].track)
+                ends[parent] = {std::max(ends[parent].time, ends[*op].time),
+                                std::max(ends[parent].lastId, ends[*op].lastId)};
+        }
+
+        std::vector<Index> firsts;
+        for (Index at = 0, first = 0; at < m_uses.size(); ++at) {
+            first = m_uses[at].op == m_uses[first].op ? first : at;
+            if (isShared(at) && (firsts.empty() || firsts.back() != first))
+                firsts.push_back(first);
+        }
+        std::ranges::stable_sort(firsts, {}, [&](Index first) {
+            const OpIndex op = m_uses[first].op;
+            return std::tuple(ends[op].time, ends[op].lastId, ~m_ops[op].id);
+        });
+        return firsts;
+    }
 
     void findAgents()
     {

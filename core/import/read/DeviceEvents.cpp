@@ -158,6 +158,7 @@ Op opOfEvent(const Event& event)
     op.track = event.track;
     op.mended = event.mended;
     op.staged = event.staged;
+    op.context = event.context;
     op.annotation = event.category == Category::Annotation;
     op.noArgs = !event.hasArgs;
     op.badTime = event.badTime;

@@ -25,6 +25,7 @@ struct Event {
     bool badTime : 1 = false;
 
     bool staged : 1 = false;
+    bool context : 1 = false; ///< See Op.
 
     Nanos end() const { return start + duration; }
 };
@@ -57,6 +58,9 @@ struct DeviceEvents {
     std::vector<OtherEvent> others; ///< Until they are device ops, or counted.
     UnreadEvents unread;
     bool launchesAreFlows = false;
+    bool hadHalves = false;
+    /// Where only a part is read: a time, and how many operators that were skipped began up to then. It ascends.
+    std::vector<std::pair<Nanos, std::uint64_t>> skippedOperators;
     Nanos baseTime = 0;          ///< What the times count from.
     Nanos captureBegin = noTime; ///< As the profiler states it.
     Nanos captureEnd = noTime;

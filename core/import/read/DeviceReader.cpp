@@ -88,8 +88,7 @@ private:
 class DeviceParser final : public RecordParser {
 public:
     DeviceParser(DeviceEvents& out, TrackTable& tracks, Names& names, const TraceFile& file, Progress& progress)
-        : m_out(out), m_tracks(tracks), m_names(names), m_progress(progress), m_base(file.base),
-          m_mergedRank(file.mergedRank)
+        : m_out(out), m_tracks(tracks), m_names(names), m_progress(progress), m_file(file)
     {
     }
 
@@ -126,11 +125,11 @@ public:
 
     void keep(RecordRef place, bool mended) override
     {
-        if (!m_text.pid.starts_with(m_mergedRank))
+        if (!m_file.holds(m_text.pid, m_text.rank))
             return;
         Event& event = m_event;
         event.category = categoryOf(m_text.category);
-        event.place = RecordRef(m_base + place.offset(), place.size());
+        event.place = RecordRef(m_file.base + place.offset(), place.size());
         event.mended = mended;
         if (event.category == Category::Flow)
             keepFlow();
@@ -167,7 +166,7 @@ public:
 private:
     struct Texts {
         std::string_view phase, category, name, pid, tid, flowId;
-        std::string_view recordId, correlation, stream, awaitedStream, recordCorrelation, bytes;
+        std::string_view recordId, correlation, stream, awaitedStream, recordCorrelation, bytes, rank;
     };
 
     void readArgument(Key key, Value& value)
@@ -188,6 +187,8 @@ private:
             m_event.hasComm = true;
         else if (is(key, "bytes"))
             m_text.bytes = text;
+        else if (is(key, "rank"))
+            m_text.rank = withoutPoint(text);
         else if (is(key, "finished"))
             m_event.unfinished = text == "false";
         else if (is(key, "wait_on_stream"))
@@ -275,8 +276,7 @@ private:
     TrackTable& m_tracks;
     NameCache m_names;
     Progress& m_progress;
-    std::uint64_t m_base;
-    std::string m_mergedRank;
+    const TraceFile& m_file;
     Event m_event;
     Texts m_text;
     std::vector<KnownTrack> m_recentTracks;
@@ -321,7 +321,8 @@ DeviceEvents readDeviceEvents(std::vector<TraceFile>& files, Names& names, Progr
         file.base = base;
         file.report = streamRecords(
             *file.source, RecordKind::DeviceEvent,
-            [&] { return std::make_unique<DeviceParser>(events, tracks, names, file, progress); }, progress);
+            [&] { return std::make_unique<DeviceParser>(events, tracks, names, file, progress); }, progress,
+            file.part.get());
         if (const Nanos shift = baseTime(file) - baseTime(files.front());
             shift != 0 && file.report.truncation.empty() && files.front().report.truncation.empty())
             rebase(events, base, shift);
@@ -330,9 +331,9 @@ DeviceEvents readDeviceEvents(std::vector<TraceFile>& files, Names& names, Progr
             throw Failure("the device traces of one rank hold over 1 TiB, which is the limit");
     }
     events.baseTime = files.empty() ? 0 : baseTime(files.front());
-    const bool hadHalves = !events.halves.empty();
+    events.hadHalves = !events.halves.empty();
     pairHalves(events);
-    for (Index row = 0; hadHalves && row < events.deviceOps.size(); ++row) {
+    for (Index row = 0; events.hadHalves && row < events.deviceOps.size(); ++row) {
         if (const Track track = events.tracks[events.deviceOps[row].track]; !track.isStream)
             events.deviceOps.edit(row).track = tracks.find(true, track.pid, track.tid);
     }

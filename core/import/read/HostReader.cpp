@@ -39,7 +39,7 @@ public:
     {
         m_row = {};
         m_row.op.name = none;
-        m_recordTensors.clear();
+        m_recordTensors.uses.clear();
         m_touchesData = true;
         if (m_linked)
             m_linked->beginRecord();
@@ -54,7 +54,7 @@ public:
     {
         m_row.op.record = place;
         m_row.op.mended = mended;
-        for (TensorUse& use : m_recordTensors) {
+        for (TensorUse& use : m_recordTensors.uses) {
             use.op = OpIndex(m_rows.size());
             if (m_touchesData)
                 m_tensors.push_back(use);
@@ -77,6 +77,7 @@ public:
             use.op = use.op + first;
             m_out.tensors.append(use);
         }
+        m_out.anyTensorOnDevice = m_out.anyTensorOnDevice || m_recordTensors.anyOnDevice;
         m_tensors.clear();
         m_rows.clear();
     }
@@ -153,7 +154,7 @@ private:
     std::optional<LinkedFieldReader> m_linked;
     Row m_row;
     bool m_touchesData = true;
-    std::vector<TensorUse> m_recordTensors;
+    RecordTensors m_recordTensors;
     std::vector<TensorUse> m_tensors; ///< Of `m_rows`.
     std::vector<Row> m_rows;
 };
@@ -174,7 +175,7 @@ HostRecords readHostRecords(TraceFile& file, bool linked, Names& names, Progress
     HostRecords records;
     file.report = streamRecords(
         *file.source, RecordKind::HostNode, [&] { return std::make_unique<HostParser>(records, linked, names); },
-        progress);
+        progress, file.part.get());
     return records;
 }
 

@@ -42,6 +42,7 @@ struct HostRecords {
     std::vector<OpIndex> rowsWithComm;
     bool linkedByParam = false; ///< Its ids are not in the order of the calls.
     Column<TensorUse> tensors;  ///< Of a host trace, in the order of its records.
+    bool anyTensorOnDevice = false;
 };
 
 /// Reads a host trace of any schema, told by the shape of each record, or linked JSON.

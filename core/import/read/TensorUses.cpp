@@ -39,7 +39,7 @@ void addTensor(const TensorCells& cells, TensorUse use, std::vector<TensorUse>& 
 }
 
 // The recursion is bounded by the limit on nesting.
-void readArgument(fields::Value& value, const TensorUse& use, std::size_t depth, std::vector<TensorUse>& uses)
+void readArgument(fields::Value& value, const TensorUse& use, std::size_t depth, RecordTensors& found)
 {
     if (!fields::isArray(value)) {
         fields::scalar(value, depth);
@@ -54,17 +54,21 @@ void readArgument(fields::Value& value, const TensorUse& use, std::size_t depth,
         const char first = cell.raw_json_token()[0];
         endsInText = first == '"';
         if (first == '[')
-            readArgument(cell, use, depth + 1, uses);
+            readArgument(cell, use, depth + 1, found);
         else
             cells[std::min(count++, cells.size() - 1)] = fields::scalar(cell, depth + 1);
     }
-    if (count == cells.size() && endsInText)
-        addTensor(cells, use, uses);
+    if (count != cells.size() || !endsInText)
+        return;
+    addTensor(cells, use, found.uses);
+    const std::string_view device = cells.back();
+    found.anyOnDevice =
+        found.anyOnDevice || device.starts_with("cuda:") || device.starts_with("xpu:") || device.starts_with("mtia:");
 }
 
 } // namespace
 
-void readTensorUses(fields::Value& values, bool isOutput, std::size_t depth, std::vector<TensorUse>& uses)
+void readTensorUses(fields::Value& values, bool isOutput, std::size_t depth, RecordTensors& found)
 {
     if (!fields::isArray(values)) {
         fields::scalar(values, depth);
@@ -72,7 +76,7 @@ void readTensorUses(fields::Value& values, bool isOutput, std::size_t depth, std
     }
     TensorUse use{.isInput = !isOutput, .isOutput = isOutput, .inFirstArgument = !isOutput};
     for (fields::Value argument : values.get_array()) {
-        readArgument(argument, use, depth + 1, uses);
+        readArgument(argument, use, depth + 1, found);
         use.inFirstArgument = false;
     }
 }
