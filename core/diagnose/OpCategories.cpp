@@ -73,6 +73,9 @@ OpCategories categorizeOps(const Model& model)
         if (!state.trace.excerpt || model.wasRead(model.iterationOf(index)))
             sortOp(categories, state.trace, index, state.ops[index]);
     }
+    // A clock drifts, so only the exported ops say how far to shift it.
+    std::erase_if(categories.earlyStarts,
+                  [&](OpIndex op) { return model.scope.statuses[op] == ExportStatus::Trimmed; });
     return categories;
 }
 

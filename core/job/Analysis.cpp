@@ -4,18 +4,6 @@
 
 namespace tracemend {
 
-namespace {
-
-/// Whether a part of a capture has a repair that reaches beyond it, or is to get one that all of it decides.
-bool needsWhole(const Analysis& analysis, bool autoFix)
-{
-    const bool shiftsClock =
-        autoFix && std::ranges::count(analysis.summary->problems, ProblemKind::ClockSkew, &Problem::kind) > 0;
-    return analysis.model->trace->excerpt && (shiftsClock || !analysis.model->state.skipped.empty());
-}
-
-} // namespace
-
 AnalysisPtr analyse(std::shared_ptr<const Trace> trace, const Repairs& repairs, const AnalysisPtr& earlier,
                     Progress& progress, const Model* untrimmed, const TransferTimes& transfers)
 {
@@ -78,7 +66,8 @@ AnalysisPtr openRank(const RankInput& input, RepairsFile& repairs, const RankOpt
 
     AnalysisPtr analysis = analyse(std::move(trace), repairs.repairs, suffices ? options.earlier : nullptr, progress,
                                    suffices ? options.untrimmed : nullptr, options.transfers);
-    if (needsWhole(*analysis, options.autoFix))
+    // A repair may reach beyond the part that was read.
+    if (analysis->model->trace->excerpt && !analysis->model->state.skipped.empty())
         analysis = analyse(loadTrace(input, progress), repairs.repairs, nullptr, progress, nullptr, options.transfers);
     if (options.autoFix)
         analysis = fixAutomatically(std::move(analysis), repairs.repairs, progress);

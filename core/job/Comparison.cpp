@@ -38,7 +38,7 @@ StepProfile profileStep(const Inputs& inputs, RepairsFile repairs, JobOptions op
         throw Failure(fmt::format("{} has no step with a time, so it cannot be compared; give its device trace too",
                                   printable(inputs.paths().front().string())));
 
-    StepProfile profile{diagnostics.steps.measured};
+    StepProfile profile{.step = diagnostics.steps.measured, .knowsWaiting = byRank.size() > 1};
     for (const auto& [rank, times] : byRank) {
         for (const auto& [name, time] : times)
             profile.operators[name].add(time);
@@ -112,8 +112,11 @@ std::string comparisonText(const Comparison& comparison, std::size_t mostRows)
     };
     addTimes("step time", first.step, other.step);
     for (std::size_t at = 0; at < stepPartCount; ++at) {
-        if (const auto part = static_cast<StepPart>(at); first.parts[part] > 0 || other.parts[part] > 0)
-            addTimes(std::string("  ") + describe(part), first.parts[part], other.parts[part]);
+        const auto part = static_cast<StepPart>(at);
+        const bool includesWaiting = part == StepPart::Transfer && !(first.knowsWaiting && other.knowsWaiting);
+        if (first.parts[part] > 0 || other.parts[part] > 0)
+            addTimes(std::string("  ") + (includesWaiting ? "transfer and waiting" : describe(part)), first.parts[part],
+                     other.parts[part]);
     }
 
     constexpr std::string_view row = "{:<41} {:>7} {:>7} {:>10} {:>10} {:>10} {:>10} {:>11}\n";

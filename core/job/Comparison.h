@@ -9,6 +9,7 @@ namespace tracemend {
 struct StepProfile {
     Nanos step = 0;
     StepParts parts;
+    bool knowsWaiting = false; ///< Without the other ranks, it is part of the transfers.
     TimesByName operators;
     std::vector<std::string> errors; ///< The kinds of those that remain.
 };

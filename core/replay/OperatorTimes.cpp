@@ -58,6 +58,9 @@ std::string kindNameOf(const Model& model, OpIndex op)
     if (model.state.ops[op].isRoot())
         return "[between operators]";
     const std::string& name = model.state.name(op);
+    // The hash that follows differs from rank to rank.
+    if (constexpr std::string_view compiled = "## Call CompiledFxGraph"; name.starts_with(compiled))
+        return std::string(compiled);
     const std::size_t stem = name.find_last_not_of("0123456789");
     return stem != std::string::npos && name[stem] == '#' ? name.substr(0, stem + 1) : name;
 }

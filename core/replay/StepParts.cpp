@@ -152,7 +152,7 @@ private:
             allDelay = addTime(allDelay, rank.delayCaused);
         const Nanos extraWaiting = meanOf([](const StepParts& each) { return each[StepPart::Waiting]; }, &*parts) -
                                    (*parts)[StepPart::Waiting];
-        return stragglers.front()->delayCaused > allDelay / 2 && extraWaiting > m_steps.measured / 20 ? &*parts
+        return stragglers.front()->delayCaused > allDelay / 2 && extraWaiting > m_steps.measured / 10 ? &*parts
                                                                                                       : nullptr;
     }
 

@@ -92,6 +92,25 @@ private slots:
             VERIFY_CONTAINS(jsonText(rank["problems"]), name + " may be communication");
     }
 
+    void theVerdictNamesWhatBindsTheStep()
+    {
+        const auto verdictOn = [](const std::string& job) {
+            return textOf(check({corpus("public/" + job)})["step"]["verdict"]);
+        };
+        VERIFY_CONTAINS(verdictOn("torchrec-4-ranks/straggler"), "Rank 2's host binds");
+        VERIFY_CONTAINS(verdictOn("nanogpt-8-ranks"), "Rank 1's host binds");
+        VERIFY_CONTAINS(verdictOn("device-only/host-runs-ahead.json.gz"), "The device binds");
+    }
+
+    void aDiffShowsWhereTheStragglersTimeWent()
+    {
+        const std::string runs = corpus("public/torchrec-4-ranks/");
+        const Json largest =
+            runCli({"diff", runs + "even", runs + "straggler", "--rank", "2", "--json"}).json()["operators"][0];
+        COMPARE(largest["name"], "# running sparse arch");
+        VERIFY_NEAR(largest["host_us"][1], 1e6, 0.01);
+    }
+
     void tritonsAllToAllsAreFoundByName()
     {
         const Strings problems = problemsOf(rankReport("public/device-only/triton-all-to-all.json.gz"));

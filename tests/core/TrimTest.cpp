@@ -3,70 +3,93 @@
 #include "tests/core/support/Checks.h"
 #include "tests/core/support/Cli.h"
 #include "tests/core/support/Corpus.h"
+#include "tests/core/support/Document.h"
 #include "tests/core/support/Exports.h"
+#include "tests/core/support/Laws.h"
+#include "tests/core/support/RandomRepairs.h"
 #include "tests/core/support/Runs.h"
 
+#include <QDir>
 #include <fmt/format.h>
 
 using namespace tracemend;
 using namespace tracemend::test;
-
-namespace {
-
-/// What an ET says of each measured node, apart from its place in the file.
-Strings measuredNodes(const Et& et)
-{
-    Strings nodes;
-    for (const ExportedNode& node : et.nodes) {
-        if (node.measured())
-            nodes.push_back(fmt::format("{} {} {} {} {}", node.name, jsonText(node["host_id"]),
-                                        jsonText(node["correlation"]), jsonText(node["start_ns"]),
-                                        jsonText(node["inclusive_ns"])));
-    }
-    std::ranges::sort(nodes);
-    return nodes;
-}
-
-} // namespace
 
 /// The host and device traces that `trim` writes.
 class TrimTest : public QObject {
     Q_OBJECT
 
 private slots:
-    void eachIterationOpensAsItWasTrimmed_data()
+    void trimAndExportIsExport_data()
     {
-        QTest::addColumn<QString>("capture");
-        for (const char* capture :
-             {"recorded/forked-workers", "recorded/odd-names", "recorded/gloo-2-ranks", "public/resnet-two-runs"})
-            QTest::newRow(capture) << QString::fromStdString(corpus(capture));
+        QTest::addColumn<int>("unused");
+        for (const QString kind : {"cases", "recorded", "parallel"}) {
+            for (const QString& name :
+                 QDir(corpus(kind.toStdString()).c_str()).entryList(QDir::Dirs | QDir::NoDotAndDotDot)) {
+                if (name != "cycle") // linked JSON, which is no trace
+                    QTest::newRow(qPrintable(kind + '/' + name)) << 0;
+            }
+        }
     }
 
-    void eachIterationOpensAsItWasTrimmed()
+    void trimAndExportIsExport() { COMPARE(compareWithTrimmed(corpus(QTest::currentDataTag())), ""); }
+
+    void thatHoldsUnderRepairsOfEachKind()
     {
-        QFETCH(const QString, capture);
-        const std::string input = capture.toStdString();
-        if (!std::filesystem::exists(input))
-            QSKIP("the corpus is not there");
-
-        const std::size_t count = check({input, "--fix", "auto"})["ranks"][0]["iterations"].size();
-        QVERIFY(count > 1);
-        for (std::size_t iteration = 0; iteration < count; ++iteration) {
-            const Scratch folder;
-            const std::string kept = std::to_string(iteration);
-            COMPARE(runCli({"trim", input, "--fix", "auto", "--iterations", kept, "-o", folder.path()}).status, 0);
-            Strings load = filesOf(folder.path(), "");
-            load.insert(load.begin(), {"-c", "import json, sys; [json.load(open(name)) for name in sys.argv[1:]]"});
-            COMPARE(runProgram("python3", load).err, "");
-
-            const Exports direct({input, "--fix", "auto", "--iterations", kept});
-            const Exports reopened({folder.path()});
-            COMPARE(reopened.ranks.size(), direct.ranks.size());
-            Strings differing;
-            std::ranges::set_symmetric_difference(measuredNodes(reopened.ranks[0]), measuredNodes(direct.ranks[0]),
-                                                  std::back_inserter(differing));
-            COMPARE(differing, Strings{});
+        for (int seed = 0; seed < std::max(60, qEnvironmentVariableIntValue("TRACEMEND_SEEDS")); ++seed) {
+            Document document(damagedRun(seed));
+            if (document.trace().deviceFiles.empty())
+                continue;
+            Dice dice(seed);
+            for (int round = 0; round < 4; ++round) {
+                if (const Repair repair = randomRepair(document, dice); !repair.as<action::SetTrim>())
+                    document.apply(repair);
+            }
+            const Scratch saved;
+            const std::string difference = compareWithTrimmed(
+                document.folder(), {"--repairs", saved.write("repairs.json", document.savedRepairs())});
+            QVERIFY2(difference.empty(),
+                     fmt::format("{}: {} under {}", seed, difference, document.savedRepairs()).c_str());
         }
+    }
+
+    void theTracesAreValidAndSoundWithoutTheirTables()
+    {
+        for (const char* capture : {"recorded/odd-names", "parallel/checkpoint-single", "parallel/coalesced"}) {
+            const Scratch folder;
+            COMPARE(runCli({"trim", corpus(capture), "--iterations", "1", "-o", folder.path()}).status, 0);
+            for (const char* name : {"host.0.json", "device.0.json"})
+                QVERIFY(parseJson(readFile(folder / name)).is_object());
+
+            QVERIFY(std::filesystem::remove(folder / "trim.0.tracemend"));
+            const Json report = check({folder.path()});
+            VERIFY_CONTAINS(jsonText(report["notes"]), "trim.0.tracemend is not there");
+            COMPARE(problemsOf(report["ranks"][0]), Strings{});
+        }
+    }
+
+    void tablesThatWereChangedAreNotUsed()
+    {
+        const Scratch folder;
+        runCli({"trim", corpus("recorded/clean"), "--iterations", "1", "-o", folder.path()});
+        std::string tables = readFile(folder / "trim.0.tracemend");
+        tables[tables.find("aten::")] = 'b';
+        folder.write("trim.0.tracemend", tables);
+        VERIFY_CONTAINS(runCli({"check", folder.path()}).out, "has been changed");
+    }
+
+    void aTrimOfVersion1OpensWhole()
+    {
+        const Exports exports({TRACEMEND_TEST_DATA "/trim-version-1"});
+        COMPARE(exports.report["notes"], Json::array());
+        COMPARE(exports.ranks[0].named("gemm")["origin"], "edited");
+        COMPARE(exports.communication(), Strings{"all-reduce 4194304"});
+    }
+
+    void optionsThatATrimWouldIgnoreAreRefused()
+    {
+        const Scratch out;
+        COMPARE(runCli({"trim", corpus("recorded/clean"), "--host", "drop", "-o", out.path()}).status, 2);
     }
 
     void soundRecordsKeepTheirBytes()

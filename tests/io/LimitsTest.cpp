@@ -13,6 +13,7 @@
 #include <fstream>
 
 #include <sys/resource.h>
+#include <thread>
 #include <unistd.h>
 
 using namespace tracemend;
@@ -176,7 +177,9 @@ private slots:
         const Folder folder;
         writeRanks(folder);
         const Folder output;
-        const Path earlier = output.put("out.0.et", "earlier");
+        const Path earlier = output.path() / "out.0.et";
+        QCOMPARE(runCli({"export", folder.path(), "--rank", "0", "-o", output.path() / "out"}).status, 0);
+        const auto earlierContent = contentOf(earlier);
         Outcome outcome;
         {
             rlimit usual{};
@@ -191,9 +194,9 @@ private slots:
             outcome = runCli({"export", folder.path(), "-o", output.path() / "out"});
         }
         QCOMPARE(outcome.status, 2);
-        VERIFY_CONTAINS(outcome.err, "cannot write " + earlier.string());
+        VERIFY_CONTAINS(outcome.err, "cannot write " + output.path().string());
         QCOMPARE(output.entries(), QStringList{"out.0.et"});
-        QCOMPARE(contentOf(earlier), "earlier");
+        QCOMPARE(contentOf(earlier), earlierContent);
     }
 
     void interruptBetweenRanksLeavesNoFile()
@@ -202,17 +205,16 @@ private slots:
         writeRanks(folder);
         const Folder output;
         Progress progress;
-        qsizetype unfinished = 0;
         JobOptions options;
         options.prefix = output.path() / "out";
-        options.loaded = [&](int rank) {
-            unfinished = output.entries().size();
-            if (rank == 1)
+        // The ranks run side by side, so the second waits until the file of the first has been begun.
+        options.inspect = [&](const AnalysisPtr& analysis) {
+            while (analysis->summary->rank == 1 && output.entries().isEmpty())
+                std::this_thread::yield();
+            if (analysis->summary->rank == 1)
                 progress.cancel();
-            return nullptr;
         };
         QVERIFY_THROWS_EXCEPTION(Cancelled, runJob(findInputs(std::vector{folder.path()}), {}, options, progress));
-        QCOMPARE(unfinished, 1);
         QCOMPARE(output.entries(), QStringList());
     }
 

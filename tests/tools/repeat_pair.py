@@ -4,8 +4,9 @@
     repeat_pair.py COPIES FOLDER
 
 One copy is 21.7 MB: 14,389 host operators and 3,774 device ops. 50 copies make 1.1 GB, 600 make 13 GB.
-The text keeps its producers' layout. Ids, tensor ids and times move with each copy, and the two
-runs of ../shared/traces/public/resnet-two-runs are renumbered into one, so that every operator links.
+The text keeps its producers' layout and order, so the device trace is not ordered by time. Ids, tensor ids and times
+move with each copy, and the two runs of the corpus's resnet-two-runs are renumbered into one, so that every
+operator links.
 """
 
 from __future__ import annotations
@@ -36,12 +37,22 @@ def template(text: str, prefixes: str, rule: Rule) -> Callable[[int], str]:
     return lambda copy: body % tuple(first + stride * copy for first, stride in numbers)
 
 
-def write(path: Path, head: str, once: list[str], render: Callable[[int], str], copies: int, tail: str) -> None:
+def write(path: Path, head: str, once: list[str], parts: list[Callable[[int], str]], copies: int, tail: str) -> None:
+    """Write all copies of the first part, then all of the second, and so on."""
     with path.open("w") as file:
         file.write(head + "".join(record + "," for record in once))
-        for copy in range(copies):
-            file.write(("," if copy else "") + render(copy))
+        for number, render in enumerate(parts):
+            for copy in range(copies):
+                file.write(("," if number or copy else "") + render(copy))
         file.write(tail)
+
+
+def section(record: str) -> str:
+    """Kineto writes each thread's operators, then the calls and device ops, then the annotations of the device."""
+    category = re.search(r'"cat": "([^"]*)', record)[1]
+    if category in ("cpu_op", "user_annotation", "fwdbwd"):
+        return re.search(r'"tid": (\d+)', record)[1]
+    return category if category == "gpu_user_annotation" else "device"
 
 
 def write_host(path: Path, copies: int) -> None:
@@ -58,10 +69,9 @@ def write_host(path: Path, copies: int) -> None:
         return number, 0 if number in fixed and not is_counter else ID_STRIDE
 
     tensor = r"\[(?=\d+,\d+,\d+,\d+,\d+,\")"
-    counter = r'"(?:rf_id|seq_id|fw_parent)", "type": "u?int64", "value": '
-    prefixes = rf'"id": |"ctrl_deps": |{counter}|ProfilerStep#|{tensor}'
+    prefixes = rf'"id": |"ctrl_deps": |"(?:rf_id|seq_id|fw_parent)", "type": "u?int64", "value": |ProfilerStep#|{tensor}'
     render = template(",".join(record for record in records if record not in once), prefixes, rule)
-    write(path, text[: text.index(records[0])], once, render, copies, text[text.rindex("\n  ]") :])
+    write(path, text[: text.index(records[0])], once, [render], copies, text[text.rindex("\n  ]") :])
 
 
 def write_device(path: Path, copies: int) -> None:
@@ -73,12 +83,7 @@ def write_device(path: Path, copies: int) -> None:
     def rule(prefix: str, number: int) -> tuple[int, int]:
         if "Record function id" in prefix:  # the host run spent id 2 on process_group:init
             return number + (number > 1), ID_STRIDE
-        strides = {
-            '"ts": ': MICROS_STRIDE,
-            "ProfilerStep#": STEPS,
-            '"correlation": ': CORRELATION_STRIDE,
-            '"id": ': CORRELATION_STRIDE,
-        }
+        strides = {'"ts": ': MICROS_STRIDE, "ProfilerStep#": STEPS, '"correlation": ': CORRELATION_STRIDE, '"id": ': CORRELATION_STRIDE}
         return number, strides.get(prefix, ID_STRIDE)
 
     def extend(record: str) -> str:
@@ -88,8 +93,12 @@ def write_device(path: Path, copies: int) -> None:
         return re.sub(rf'("{key}": )(\d+)', lambda m: f"{m[1]}{int(m[2]) + later}", record) if key else record
 
     prefixes = r'"(?:ts|id|correlation|External id|Record function id|Ev Idx|Sequence number)": |ProfilerStep#'
-    render = template(",".join(record for record in records if record not in once), prefixes, rule)
-    write(path, text[:begin], [extend(record) for record in once], render, copies, text[end:])
+    sections: dict[str, list[str]] = {}
+    for record in records:
+        if record not in once:
+            sections.setdefault(section(record), []).append(record)
+    parts = [template(",".join(each), prefixes, rule) for each in sections.values()]
+    write(path, text[:begin], [extend(record) for record in once], parts, copies, text[end:])
 
 
 def main() -> None:
