@@ -28,6 +28,7 @@
 #include <QTabWidget>
 #include <QTimer>
 #include <QToolBar>
+#include <fmt/format.h>
 
 namespace tracemend {
 
@@ -58,6 +59,7 @@ MainWindow::~MainWindow()
     // The views refer to the workspace, so they must go before it does.
     m_workspace.disconnect();
     m_workspace.selection().disconnect();
+    m_workspace.wholeCheck().disconnect();
     while (auto* child = findChild<QWidget*>(QString(), Qt::FindDirectChildrenOnly))
         delete child;
 }
@@ -159,12 +161,14 @@ void MainWindow::buildStatusBar()
     }
     auto* ticker = new QTimer(this);
     connect(ticker, &QTimer::timeout, this, [this, bar, cancel] {
-        const Progress* progress = m_workspace.activity().progress();
+        const Progress* foremost = m_workspace.activity().progress();
+        const Progress* progress = foremost ? foremost : m_workspace.wholeCheck().progress();
         bar->setVisible(progress != nullptr);
-        cancel->setVisible(progress != nullptr);
+        cancel->setVisible(foremost != nullptr);
         if (progress) {
             bar->setValue(progress->fraction() < 0 ? 100 : qRound(100 * progress->fraction()));
-            bar->setFormat(QString(progress->stage()) + (progress->fraction() < 0 ? "…" : " %p%"));
+            bar->setFormat((foremost ? QString(progress->stage()) : tr("Checking the whole capture")) +
+                           (progress->fraction() < 0 ? "…" : " %p%"));
         }
     });
     ticker->start(100);
@@ -189,13 +193,12 @@ void MainWindow::followWorkspace()
         setWindowModified(m_workspace.hasUnsavedRepairs());
         m_tabs->setTabText(1, tr("Repairs (%1)").arg(m_workspace.repairs().size()));
     });
-    connect(&m_workspace, &Workspace::ambiguous, this,
-            [this](const QString& message, const std::vector<InputFile>& files) {
-                auto* dialog = new PairingDialog(message, files, this);
-                connect(dialog, &QDialog::accepted, this,
-                        [this, dialog] { m_workspace.open([inputs = dialog->inputs()] { return inputs; }); });
-                dialog->open();
-            });
+    connect(&m_workspace, &Workspace::ambiguous, this, [this](const AmbiguousInputs& doubt) {
+        auto* dialog = new PairingDialog(doubt, this);
+        connect(dialog, &QDialog::accepted, this,
+                [this, dialog] { m_workspace.open([inputs = dialog->inputs()] { return inputs; }); });
+        dialog->open();
+    });
 }
 
 void MainWindow::showDocument()
@@ -223,7 +226,7 @@ void MainWindow::showDocument()
                         rank.input->rank);
     }
     m_rank->setCurrentIndex(m_rank->findData(m_workspace.rank()));
-    m_tabs->setTabText(0, tr("Problems (%1)").arg(m_workspace.problems().size()));
+    m_tabs->setTabText(0, tr("Problems (%1)").arg(m_problems->count()));
     findChild<QAction*>("compareCommunication")
         ->setChecked(!m_workspace.comparedRanks().empty() && m_workspace.comparesCommunication());
     fitPanels();
@@ -235,8 +238,13 @@ void MainWindow::showDocument()
     const std::size_t notes = summary.notes.size() + document.inputs->notes.size();
     const bool hasLinks = m_workspace.scene()->trace().traits.expectsLaunchers;
     const auto share = [hasLinks](std::size_t linked) { return hasLinks ? grouped(linked) + " of " : ""; };
+    const std::string open =
+        !document.open ? ""
+        : document.open->first == document.open->second
+            ? fmt::format("Iteration {} is open. ", document.open->first)
+            : fmt::format("Iterations {} to {} are open. ", document.open->first, document.open->second);
     std::string counts =
-        (hasLinks ? "Linked: " : "") + share(summary.linkedHostOps) + counted(summary.hostOps, "operator");
+        open + (hasLinks ? "Linked: " : "") + share(summary.linkedHostOps) + counted(summary.hostOps, "operator");
     if (summary.deviceOps > 0)
         counts += ", " + share(summary.linkedDeviceOps) + counted(summary.deviceOps, "device op");
     if (notes > 0)

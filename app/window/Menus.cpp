@@ -54,13 +54,13 @@ Iterations
 
 Everywhere
   /, Ctrl+F         search; Return goes to the next result
-  Ctrl+1 to Ctrl+5  problems, repairs, operators, summary, collectives
+  Ctrl+1 to Ctrl+8  problems, repairs, operators, summary, collectives, step, what if, compare
   Ctrl+E            export                Esc               cancel or clear
 
 Marks
   triangle down     unlinked kernel       diamond           no valid time
   ring              member of a cycle     square            another error
-  triangle up       another warning       triangle right    runs past the trim
+  triangle up       another warning
 )";
 
 } // namespace
@@ -146,6 +146,8 @@ void MainWindow::buildEditMenus()
             return m_workspace.selection().cancelPick();
         if (m_workspace.selection().review())
             return m_workspace.selection().setReview(nullptr);
+        if (!m_search->hasFocus() && m_workspace.selection().ops()->empty())
+            m_workspace.showOtherRun(nullptr);
         if (!m_search->hasFocus())
             return m_workspace.selection().select({});
         m_search->clear();

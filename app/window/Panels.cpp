@@ -11,6 +11,9 @@
 #include "views/tables/Summaries.h"
 #include "views/timeline/TimelinePanel.h"
 
+#include "views/step/ComparePanel.h"
+#include "views/step/StepPanel.h"
+#include "views/step/WhatIfPanel.h"
 #include <QBoxLayout>
 #include <QDockWidget>
 #include <QSplitter>
@@ -65,6 +68,9 @@ void MainWindow::buildPanels()
     m_tabs->addTab(m_operators, tr("Operators"));
     m_tabs->addTab(makeSummaryPanel(m_workspace), tr("Summary"));
     m_tabs->addTab(makeCollectivesPanel(m_workspace), tr("Collectives"));
+    m_tabs->addTab(makeStepPanel(m_workspace), tr("Step"));
+    m_tabs->addTab(new WhatIfPanel(m_workspace), tr("What If"));
+    m_tabs->addTab(new ComparePanel(m_workspace), tr("Compare"));
 
     auto* review = new ReviewPanel(m_workspace);
     auto* details = new QStackedWidget;
@@ -75,6 +81,7 @@ void MainWindow::buildPanels()
         auto* dock = new QDockWidget(title);
         dock->setObjectName(name);
         dock->setWidget(content);
+        dock->setFeatures(dock->features() | QDockWidget::DockWidgetVerticalTitleBar);
         addDockWidget(Qt::BottomDockWidgetArea, dock);
         dock->hide();
         m_docks << dock;
@@ -100,6 +107,11 @@ void MainWindow::buildPanels()
     connect(selection, &Selection::problemChanged, this, &MainWindow::followProblem);
     connect(selection, &Selection::changed, this, &MainWindow::fitPanels);
     connect(m_tabs, &QTabWidget::currentChanged, this, &MainWindow::fitPanels);
+    connect(&m_workspace.wholeCheck(), &BackgroundCheck::changed, this, &MainWindow::showDocument);
+    connect(&m_workspace, &Workspace::otherRunChanged, this, [this] {
+        if (m_workspace.otherRun())
+            m_traceTabs->setCurrentIndex(0);
+    });
     connect(&m_workspace, &Workspace::opened, this, [this] { m_traceTabs->setCurrentIndex(0); });
 }
 
@@ -132,7 +144,7 @@ void MainWindow::fitPanels()
 
     // Ranks that are still to be checked may yet fill the list.
     const bool isFolded = m_tabs->maximumHeight() != QWIDGETSIZE_MAX;
-    const bool hasNoProblem = m_workspace.problems().empty() && (isFolded || !m_workspace.document()->anyStale());
+    const bool hasNoProblem = m_problems->isEmpty() && (isFolded || !m_workspace.document()->anyStale());
     const bool isEmpty = !hasDetails && m_tabs->currentWidget() == m_problems && hasNoProblem;
     if (isEmpty == isFolded)
         return;
@@ -154,7 +166,7 @@ void MainWindow::resetLayout()
     }
     m_docks[0]->show();
     m_docks[1]->hide();
-    m_panelHeight = std::min(height() * 34 / 100, 18 * fontMetrics().height());
+    m_panelHeight = std::min(height() * 30 / 100, 18 * fontMetrics().height());
     resizeDocks({m_docks[0]}, {m_panelHeight}, Qt::Vertical);
     findChild<QSplitter*>("views")->setSizes({6000, 4000});
     fitPanels();

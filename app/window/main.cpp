@@ -36,7 +36,8 @@ void takeScreenshot(MainWindow& window, const QString& fileName, std::size_t pro
         QCoreApplication::exit(unusable);
     };
     QObject::connect(&window.workspace(), &Workspace::failed, &window, fail);
-    QObject::connect(&window.workspace(), &Workspace::ambiguous, &window, fail);
+    QObject::connect(&window.workspace(), &Workspace::ambiguous, &window,
+                     [fail](const AmbiguousInputs& doubt) { fail(look::text(doubt.what())); });
     const auto prepare = [&window, problem, panel, fail] {
         const std::size_t count = window.workspace().problems().size();
         if (problem == 0 || problem > std::max<std::size_t>(count, 1))

@@ -55,4 +55,9 @@ std::string microsText(Nanos time)
     return fmt::format("{}{}.{:03}", sign, size / microsecond, size % microsecond);
 }
 
+std::string changeText(Nanos change)
+{
+    return change == 0 ? "" : (change < 0 ? "-" : "+") + durationText(std::abs(change));
+}
+
 } // namespace tracemend

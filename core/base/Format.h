@@ -17,6 +17,8 @@ std::string rangesText(const std::vector<int>& numbers);
 
 /// "7.64 ms"
 std::string durationText(Nanos duration);
+/// "+7.64 ms", or nothing for 0.
+std::string changeText(Nanos change);
 /// Exact microseconds, as traces write them: "12.345"
 std::string microsText(Nanos time);
 

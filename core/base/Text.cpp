@@ -104,4 +104,10 @@ std::string shellWord(std::string_view word)
     return quoted + "'";
 }
 
+std::string withoutNumbers(std::string text)
+{
+    std::erase_if(text, [](char c) { return (c >= '0' && c <= '9') || c == ','; });
+    return text;
+}
+
 } // namespace tracemend

@@ -31,4 +31,6 @@ std::string shortened(std::string_view text, std::size_t limit = 60);
 /// Quoted for a shell, if it needs to be.
 std::string shellWord(std::string_view word);
 
+std::string withoutNumbers(std::string text);
+
 } // namespace tracemend

@@ -156,6 +156,18 @@ LinkAdvice findEvents(const Model& model, OpIndex index)
         if (other.name == op.name)
             ranking.add(event, 40, "has its name");
     }
+    // An event that the user has unmatched is named by the operator that had it.
+    ops.forEachDifference(trace.ops, [&](OpIndex other) {
+        if (other >= trace.madeBegin || !trace.holdsEvent(other) || ops[other].event)
+            return;
+        if (other == index)
+            ranking.add(other, 60, "was its event, until it was unlinked");
+        else if (ops[other].name == op.name)
+            ranking.add(other, 40, "has its name, and was unlinked");
+    });
+    if (trace.holdsEvent(index))
+        return {{"the match was removed by hand"}, ranking.best(ops, earliest)};
+
     const std::string id = textOf(hostField(trace.recordJson(op), "rf_id"));
     const LinkFindings& findings = trace.findings;
     return {{findings.idsTrusted

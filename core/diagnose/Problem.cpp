@@ -1,6 +1,7 @@
 #include "core/diagnose/Problem.h"
 
 #include "core/base/Assert.h"
+#include "core/base/Text.h"
 
 namespace tracemend {
 
@@ -113,6 +114,11 @@ Problem::Problem(ProblemKind of, std::size_t affected, std::string what, std::st
     : kind(of), severity(catalogue(of).severity), count(affected), title(std::move(what)), cause(std::move(why)),
       advice(catalogue(of).advice)
 {
+}
+
+std::string Problem::likeness() const
+{
+    return withoutNumbers(describe(severity) + title);
 }
 
 std::string Problem::message() const

@@ -81,6 +81,8 @@ struct Problem {
     Problem(ProblemKind of, std::size_t affected, std::string what, std::string why);
 
     std::string_view kindName() const { return catalogue(kind).name; }
+    /// The same for one problem on several ranks, whatever their counts.
+    std::string likeness() const;
     /// The title, the cause and the suggestion.
     std::string message() const;
 };

@@ -6,9 +6,27 @@
 #include "core/export/NodeBatches.h"
 #include "core/export/NodeEncoder.h"
 #include "core/export/PythonLiteral.h"
+#include "core/trace/EdgeNotes.h"
 
 namespace tracemend {
 namespace {
+
+/// The names and beginnings of the kept iterations, if some mark of theirs is no node. Else null.
+Json iterationsWithoutMarks(const Model& model)
+{
+    Json list = Json::array();
+    bool lacksMark = false;
+    const Trim& trim = model.state.trim;
+    for (Index at = 0; at < model.iterations->list.size(); ++at) {
+        const Iteration& iteration = model.iterations->list[at];
+        const bool isKept = !trim.iterations || (at >= trim.iterations->first && at <= trim.iterations->second);
+        if (!isKept || iteration.mark == none || iteration.begin == noTime)
+            continue;
+        list.push_back({iteration.name, iteration.begin});
+        lacksMark = lacksMark || model.state.ops[iteration.mark].kind == OpKind::EventOnly;
+    }
+    return lacksMark ? list : Json();
+}
 
 std::string metadataOf(const ExportGraph& graph)
 {
@@ -31,6 +49,9 @@ std::string metadataOf(const ExportGraph& graph)
     attribute(metadata, "rank").set_int64_val(trace.rank);
     attribute(metadata, "world_size").set_int64_val(trace.worldSize);
     attribute(metadata, "process_groups").set_string_val(jsonText(Json(trace.groups)));
+    attribute(metadata, "edge_notes").set_int64_val(1);
+    if (const Json iterations = iterationsWithoutMarks(*graph.model); !iterations.is_null())
+        attribute(metadata, "iterations").set_string_val(jsonText(iterations));
     applyChanges(graph, metadata);
     std::string bytes;
     appendMessage(bytes, metadata);
@@ -130,6 +151,27 @@ private:
         wire::putIds(m_node, control ? wire::Node::kCtrlDepsFieldNumber : wire::Node::kDataDepsFieldNumber, m_ids);
     }
 
+    EtTrack etTrackOf(const Node& node) const
+    {
+        return node.track == none ? EtTrack()
+                                  : EtTrack{m_trace.tracks[node.track].isStream, m_trace.tracks[node.track].number};
+    }
+
+    void addEdgeNotes(NodeIndex index)
+    {
+        const auto startOf = [](const Node& node) { return std::max<Nanos>(node.start, 0); };
+        const Node& node = m_model.graph.node(index);
+        m_literal.clear();
+        for (const Edge& edge : m_model.graph.edgesTo(index)) {
+            const Node& source = m_model.graph.node(edge.from);
+            if (edge.origin != EdgeOrigin::Recorded ||
+                edge.kind != usualKind(edge.control, etTrackOf(source), etTrackOf(node)))
+                appendEdgeNote(m_literal, {edge.kind, edge.origin, etTrackOf(source), startOf(node) - startOf(source)});
+        }
+        if (!m_literal.empty())
+            wire::putAttribute(m_node, "waits", m_literal);
+    }
+
     void encodeNode(Index position, const std::string& record)
     {
         const ExportNode& exported = m_export.nodes[position];
@@ -173,6 +215,7 @@ private:
         numbers.appendTo(m_node);
         if (origin)
             wire::putAttribute(m_node, "origin", origin);
+        addEdgeNotes(exported.source);
         const Comm* comm = exported.communicates || exported.change != none ? commOfNode(m_model, node) : nullptr;
         if (op && !comm)
             addCost(node.op);

@@ -125,6 +125,9 @@ void applyChanges(const ExportGraph& graph, EtMetadata& metadata)
         attribute(metadata, "rank").set_int64_val(graph.rank);
         attribute(metadata, "copy_of_rank").set_int64_val(graph.model->trace->rank);
     }
+    const auto listed = std::ranges::find(metadata.attr(), "iterations", &EtAttribute::name);
+    if (graph.period > 0 && listed != metadata.attr().end()) // the repetitions would all lie in the last one
+        metadata.mutable_attr()->erase(listed);
     if (graph.resizedTo > 0) {
         attribute(metadata, "world_size").set_int64_val(graph.resizedTo);
         attribute(metadata, "process_groups").set_string_val(jsonText(Json(resizedGroups(graph))));

@@ -14,6 +14,7 @@ using Position = std::pair<Nanos, std::uint64_t>;
 struct Mark {
     OpIndex op = none;
     Position position;
+    std::string_view name; ///< If it is no op.
 };
 
 bool counts(const Op& op)
@@ -92,6 +93,21 @@ private:
         return !m_marks.empty();
     }
 
+    /// Each iteration that the input states opens with the first operator from its beginning on.
+    bool takeStatedMarks()
+    {
+        auto stated = m_trace.statedIterations.begin();
+        if (stated == m_trace.statedIterations.end())
+            return false;
+        forEachHostOp([&](OpIndex, const Op& op, Position position) {
+            for (; stated != m_trace.statedIterations.end() && counts(op) && op.start >= stated->second; ++stated)
+                m_marks.push_back({none, position, stated->first});
+        });
+        if (!m_marks.empty())
+            m_result.annotation = m_marks[0].name.substr(0, m_marks[0].name.find_last_not_of("0123456789") + 1);
+        return !m_marks.empty();
+    }
+
     void chooseMarks()
     {
         if (const std::optional<Excerpt>& excerpt = m_trace.excerpt) {
@@ -109,6 +125,8 @@ private:
             throw Failure(
                 fmt::format("no annotation of rank {} begins with \"{}\"{}", m_trace.rank, printable(chosen), known));
         }
+        if (takeStatedMarks())
+            return;
         // The last of them closes, so with none at all the capture is one iteration.
         for (const StepMark& mark : defaultStepMarks) {
             if (findMarks(mark))
@@ -120,7 +138,7 @@ private:
     {
         std::vector<Iteration>& list = m_result.list;
         for (const Mark& mark : m_marks)
-            list.push_back({m_state.name(mark.op), mark.op});
+            list.push_back({mark.op == none ? std::string(mark.name) : m_state.name(mark.op), mark.op});
         if (m_closes)
             list.push_back(
                 {m_marks.empty() ? "whole capture" : "after the last step", none, noTime, noTime, 0, !m_marks.empty()});

@@ -71,8 +71,8 @@ private:
 
     bool inTrim(Index iteration, Nanos time) const
     {
-        if (m_trim.times)
-            return time >= m_trim.times->first && time < m_trim.times->second;
+        if (m_trim.times && (time < m_trim.times->first || time >= m_trim.times->second))
+            return false;
         return !m_trim.iterations ||
                (iteration != none && iteration >= m_trim.iterations->first && iteration <= m_trim.iterations->second);
     }
@@ -200,7 +200,13 @@ Scope findScope(const Repaired& state, const Trim& trim, const Iterations& itera
     if (trim.iterations && trim.iterations->second >= iterations.list.size())
         throw Failure(fmt::format("rank {} has {}, counted from 0, so there is no iteration {}", state.trace.rank,
                                   counted(iterations.list.size(), "iteration"), trim.iterations->second));
-    return ScopeFinder(state, trim, iterations, schedule).run();
+    // The margins of a partial reading are incomplete, so no trim keeps them.
+    Trim within = trim;
+    if (const std::optional<Excerpt>& read = state.trace.excerpt) {
+        const auto [first, last] = trim.iterations.value_or(std::pair(read->first, read->last));
+        within.iterations = {std::max(first, read->first), std::min(last, read->last)};
+    }
+    return ScopeFinder(state, within, iterations, schedule).run();
 }
 
 } // namespace tracemend

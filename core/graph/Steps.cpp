@@ -1,6 +1,7 @@
 #include "core/graph/Steps.h"
 
 #include "core/base/Median.h"
+#include "core/base/Text.h"
 
 namespace tracemend {
 namespace {
@@ -115,19 +116,6 @@ private:
     std::vector<Interval> m_earlier;           ///< The launch and the end of the work that is in no iteration.
 };
 
-/// A name in which all numbers but 0 are alike, without the number of the step. A server's names count the requests of
-/// each kind, as in `execute_context_0(0)_generation_4(4)`.
-std::string kindOfStep(std::string_view name)
-{
-    std::string kind;
-    for (const char c : name.substr(0, name.find('#'))) {
-        const bool isDigit = c >= '0' && c <= '9';
-        if (!isDigit || !kind.ends_with('N'))
-            kind += isDigit && c != '0' ? 'N' : c;
-    }
-    return kind;
-}
-
 } // namespace
 
 std::vector<Step> findSteps(const Repaired& state, const Iterations& iterations, const DeviceSchedule& schedule,
@@ -138,6 +126,23 @@ std::vector<Step> findSteps(const Repaired& state, const Iterations& iterations,
     if (state.trace.graph)
         finder.addSyntheticNodes();
     return finder.finish();
+}
+
+std::string kindOfStep(std::string_view name)
+{
+    // All numbers but 0 are alike, since a server's names count the requests of each kind.
+    std::string kind;
+    for (const char c : name.substr(0, name.find('#'))) {
+        const bool isDigit = c >= '0' && c <= '9';
+        if (!isDigit || !kind.ends_with('N'))
+            kind += isDigit && c != '0' ? 'N' : c;
+    }
+    // vLLM's are like `execute_context_0(0)_generation_4(4)`.
+    if (!kind.starts_with("execute_") || !contains(kind, "_generation_"))
+        return kind;
+    const bool prefills = contains(kind, "context_N");
+    const bool decodes = contains(kind, "generation_N");
+    return prefills && decodes ? "prefill and decode" : prefills ? "prefill" : decodes ? "decode" : "idle";
 }
 
 StepComparison compareSteps(std::span<const Iteration> iterations, std::span<const Nanos> lengths)

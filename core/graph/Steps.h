@@ -29,6 +29,9 @@ struct Step {
 std::vector<Step> findSteps(const Repaired& state, const Iterations& iterations, const DeviceSchedule& schedule,
                             const Scope& scope);
 
+/// What tells steps of different kinds apart: "prefill", "decode", or else the name without its numbers.
+std::string kindOfStep(std::string_view name);
+
 /// How the iterations compare with the others of their kind, such as prefill or decode.
 struct StepComparison {
     std::vector<bool> unusual; ///< Its time or its number of operators is far from the median.

@@ -58,7 +58,7 @@ AnalysisPtr fixAutomatically(AnalysisPtr analysis, Repairs& repairs, Progress& p
 AnalysisPtr openRank(const RankInput& input, RepairsFile& repairs, const RankOptions& options, Progress& progress)
 {
     std::shared_ptr<const Trace> trace = options.earlier ? options.earlier->model->trace : nullptr;
-    const bool suffices = trace && (!trace->excerpt || (options.part && trace->excerpt->covers(*options.part)));
+    const bool suffices = trace && (!trace->excerpt || (options.part && trace->excerpt->answers(*options.part)));
     if (!suffices)
         trace = options.part ? loadPart(input, *options.part, trace.get(), progress) : loadTrace(input, progress);
     repairs.checkMadeFor(input.rank, identitiesOf(*trace));

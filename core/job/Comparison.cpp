@@ -17,21 +17,18 @@ Json pairOf(const auto& sides, ValueOf valueOf)
     return Json::array({valueOf(sides[0]), valueOf(sides[1])});
 }
 
-std::string changeText(Nanos change)
-{
-    return change == 0 ? "" : (change < 0 ? "-" : "+") + durationText(std::abs(change));
-}
-
 } // namespace
 
 StepProfile profileStep(const Inputs& inputs, RepairsFile repairs, JobOptions options, Progress& progress)
 {
     std::mutex mutex;
     std::map<int, TimesByName> byRank;
-    options.inspect = [&](const AnalysisPtr& analysis) {
+    options.inspect = [&, inspectToo = options.inspect](const AnalysisPtr& analysis) {
         TimesByName times = sumByName(*analysis->model, findOwnTimes(*analysis->model));
         const std::lock_guard lock(mutex);
         byRank[analysis->summary->rank] = std::move(times);
+        if (inspectToo)
+            inspectToo(analysis);
     };
     const JobDiagnostics diagnostics = runJob(inputs, std::move(repairs), options, progress).diagnostics;
     if (diagnostics.steps.measured == 0)

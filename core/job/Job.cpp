@@ -170,11 +170,12 @@ private:
             repairs.inputs.insert(*known);
         RankOptions options{.earlier = std::exchange(m_held[at], nullptr),
                             .transfers = m_result.diagnostics.transfersOf(rank),
+                            .part = m_options.part,
                             .autoFix = autoFix};
         if (!options.earlier && m_options.loaded)
             options.earlier = m_options.loaded(rank);
         if (const auto* set = lastEnabled<action::SetTrim>(repairs.repairs);
-            m_options.readsPart && set && set->trim.iterations)
+            !options.part && m_options.readsPart && set && set->trim.iterations)
             options.part = {set->trim.annotation, set->trim.iterations};
         return m_held[at] = openRank(*m_inputs[at], repairs, options, m_progress);
     }

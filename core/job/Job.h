@@ -15,8 +15,9 @@ struct JobOptions {
     Target target = Target::Chakra;
     bool dropHost = false;
     int repetitions = 1;
-    int gpusPerNode = 0;    ///< For a simulated network of two levels.
-    bool readsPart = false; ///< Of a large capture, only what the kept iterations need.
+    int gpusPerNode = 0;             ///< For a simulated network of two levels.
+    bool readsPart = false;          ///< Of a large capture, only what the kept iterations need.
+    std::optional<PartRequest> part; ///< Of a large capture, this, whatever is kept.
     bool autoFix = false;
     bool fillRanks = false;
     std::optional<Path> prefix;      ///< Where to export; with none, the job only checks.

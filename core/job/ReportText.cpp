@@ -22,9 +22,7 @@ std::vector<std::vector<const Item*>> groupAlike(const std::vector<Item>& items,
     std::vector<std::vector<const Item*>> groups;
     std::map<std::string, std::size_t> known;
     for (const Item& item : items) {
-        std::string key = keyOf(item);
-        std::erase_if(key, [](char c) { return (c >= '0' && c <= '9') || c == ','; });
-        const auto [group, isNew] = known.try_emplace(key, groups.size());
+        const auto [group, isNew] = known.try_emplace(withoutNumbers(keyOf(item)), groups.size());
         if (isNew || apart)
             groups.push_back({&item});
         else
@@ -45,8 +43,7 @@ std::string ranksText(const std::vector<const Item*>& items)
 
 std::vector<std::vector<const Problem*>> groupProblems(const Problems& problems, bool apart)
 {
-    return groupAlike(problems, apart,
-                      [](const Problem& problem) { return describe(problem.severity) + problem.title; });
+    return groupAlike(problems, apart, std::mem_fn(&Problem::likeness));
 }
 
 /// "1 error and 2 warnings", in which one problem of many ranks counts once. Empty if there is none.

@@ -7,6 +7,7 @@
 #include "core/present/OpTable.h"
 #include "core/present/RelatedOps.h"
 
+#include "core/present/LeadUp.h"
 #include <fmt/format.h>
 
 namespace tracemend {
@@ -84,12 +85,14 @@ public:
     {
     }
 
-    Facts run(const JobDiagnostics& diagnostics, const std::vector<OpDependency>& edges, const Progress& progress)
+    Facts run(const Document& document, const std::vector<OpDependency>& edges)
     {
         addTiming();
-        if (!m_model.scope.kept(m_index))
+        if (!m_model.wasRead(m_model.iterationOf(m_index)))
+            addFact(m_facts, "Not open", "it lies beside the open iterations; click its own in the strip");
+        else if (!m_model.scope.kept(m_index))
             addFact(m_facts, "Not exported", describe(m_model.scope.statuses[m_index]));
-        addCommunication(diagnostics, progress);
+        addCommunication(document);
         if (m_op.onDevice())
             addKernel();
         else
@@ -119,10 +122,12 @@ private:
         if (m_op.track != none)
             text += ", in " + printable(m_scene.roles[m_op.track].title);
         addFact(m_facts, "Time", text);
+        addFact(m_facts, "Start", cellText(m_scene, m_index, OpColumn::Start));
     }
 
-    void addCommunication(const JobDiagnostics& diagnostics, const Progress& progress)
+    void addCommunication(const Document& document)
     {
+        const JobDiagnostics& diagnostics = document.diagnostics;
         const auto comms = m_model.state.commsOf(m_index);
         for (const Comm& comm : comms) {
             const std::string group = comm.group.empty() ? "" : ", in group " + shortened(comm.group);
@@ -142,21 +147,21 @@ private:
             addFact(m_facts, "Wait", waited);
             addFact(m_facts, "Transfer", durationText(transfer->transfer));
         }
-        addLeadUp(leadingUpTo(m_model, m_index, progress));
+        addLeadUp(findLeadUp(document, m_scene.trace().rank, m_index));
     }
 
-    void addLeadUp(const std::vector<OpIndex>& path)
+    void addLeadUp(const LeadUp& leadUp)
     {
         constexpr std::size_t mostNames = 8;
+        const bool compares = !leadUp.otherRanks.empty();
         Facts details;
-        for (const NameTotal& total : totalsByName(m_scene, path)) {
-            const std::string times = total.count > 1 ? fmt::format(" \u00D7 {}", total.count) : "";
-            if (details.size() < mostNames)
-                addFact(details, durationText(total.total), shortened(m_scene.trace().names[total.name], 300) + times,
-                        total.first);
-        }
-        addSection(m_facts, "Led up to it", counted(path.size(), "op") + ", the longest first", std::move(details),
-                   false);
+        for (const LeadUp::Row& row : std::span(leadUp.rows).first(std::min(leadUp.rows.size(), mostNames)))
+            addFact(details, durationText(row.own) + (compares ? " against " + durationText(row.others) : ""),
+                    shortened(row.name, 300) + (row.onDevice ? ", on the device" : ""));
+        addSection(m_facts, "Led up to it",
+                   "self time since the previous transfer" +
+                       (compares ? ", against ranks " + rangesText(leadUp.otherRanks) : ""),
+                   std::move(details), compares);
     }
 
     void addRates()
@@ -236,10 +241,10 @@ std::string rateText(double perSecond, std::string_view unit)
     return fmt::format("{:.3g} {}{}", perSecond, prefixes[step], unit);
 }
 
-Facts describeOp(const RankScene& scene, const JobDiagnostics& diagnostics, OpIndex op, const Json& dump,
-                 const std::vector<OpDependency>& edges, const Progress& progress)
+Facts describeOp(const RankScene& scene, const Document& document, OpIndex op, const Json& dump,
+                 const std::vector<OpDependency>& edges)
 {
-    return Describer(scene, op, dump).run(diagnostics, edges, progress);
+    return Describer(scene, op, dump).run(document, edges);
 }
 
 Facts describeCall(const RankScene& scene, CallIndex call)
@@ -248,6 +253,7 @@ Facts describeCall(const RankScene& scene, CallIndex call)
     const Call& made = trace.calls[call];
     Facts facts;
     addFact(facts, "Time", durationText(made.duration) + ", in " + printable(scene.roles[made.track].title));
+    addFact(facts, "Start", cellText(scene, call, OpColumn::Start));
     if (made.op != none)
         addFact(facts, "Called by", opLabel(trace, made.op), made.op);
     addLaunched(facts, scene, launchedBy(scene.model(), call));

@@ -1,7 +1,6 @@
 #pragma once
 
-#include "core/job/Job.h"
-#include "core/present/RankScene.h"
+#include "core/present/Document.h"
 
 namespace tracemend {
 
@@ -16,8 +15,8 @@ struct Fact {
 using Facts = std::vector<Fact>;
 
 /// What matters most about an op comes first, then its link and its edges, and last the whole dump. No row is empty.
-Facts describeOp(const RankScene& scene, const JobDiagnostics& diagnostics, OpIndex op, const Json& dump,
-                 const std::vector<OpDependency>& edges, const Progress& progress);
+Facts describeOp(const RankScene& scene, const Document& document, OpIndex op, const Json& dump,
+                 const std::vector<OpDependency>& edges);
 
 Facts describeCall(const RankScene& scene, CallIndex call);
 

@@ -3,10 +3,14 @@
 namespace tracemend {
 namespace {
 
-bool isStale(const Document::Rank& rank, const Repairs& repairs)
+bool isStale(const Document::Rank& rank, const Document& document)
 {
-    return (!rank.summary && rank.failure.empty()) || rank.applied != repairsOfRank(repairs, rank.input->rank) ||
-           (rank.failure.empty() && rank.summary->transfers != rank.transfers);
+    if (rank.applied != repairsOfRank(document.repairs, rank.input->rank))
+        return true;
+    if (!rank.failure.empty())
+        return false;
+    return !rank.summary || rank.summary->transfers != rank.transfers ||
+           (rank.summary->iterationsRead && rank.summary->iterationsRead != document.open);
 }
 
 bool lacksReplay(const Document::Rank& rank)
@@ -14,21 +18,25 @@ bool lacksReplay(const Document::Rank& rank)
     return rank.scene && !rank.summary->replayed;
 }
 
-void update(Document::Rank& rank, const Repairs& repairs, bool replay, Progress& progress)
+void update(Document::Rank& rank, Document& document, bool replay, Progress& progress)
 {
-    RepairsFile known{{}, repairs};
-    RankOptions options{.transfers = rank.transfers, .replay = replay};
+    RepairsFile known{{}, document.repairs};
+    RankOptions options{.transfers = rank.transfers, .part = document.part(), .replay = replay};
     if (rank.summary)
         known.inputs[rank.input->rank] = rank.summary->inputs;
     if (rank.scene) {
         options.earlier = rank.scene->analysis;
         options.untrimmed = rank.scene->untrimmed.get();
     }
-    rank.scene = makeScene(openRank(*rank.input, known, options, progress), rank.scene, progress);
+    const AnalysisPtr analysis = openRank(*rank.input, known, options, progress);
+    const bool isSameTrace = rank.scene && rank.scene->model().trace == analysis->model->trace;
+    rank.scene = makeScene(analysis, isSameTrace ? rank.scene : nullptr, progress);
     rank.summary = rank.scene->analysis->summary;
     rank.applied = rank.scene->model().repairs;
     rank.failure.clear();
-    if (!rank.names)
+    if (!document.open)
+        document.open = rank.summary->iterationsRead;
+    if (!rank.names || !isSameTrace)
         rank.names = std::make_shared<const NameCounts>(countNames(rank.scene->trace()));
 }
 
@@ -48,12 +56,19 @@ ScenePtr Document::scene(int rank) const
 
 bool Document::anyStale() const
 {
-    return std::ranges::any_of(ranks, [this](const Rank& rank) { return isStale(rank, repairs) || lacksReplay(rank); });
+    return std::ranges::any_of(ranks, [this](const Rank& rank) { return isStale(rank, *this) || lacksReplay(rank); });
+}
+
+PartRequest Document::part() const
+{
+    const auto* set = lastEnabled<action::SetTrim>(repairs);
+    return {set ? set->trim.annotation : "", open};
 }
 
 JobOptions Document::jobOptions() const
 {
     JobOptions options;
+    options.readsPart = true;
     options.loaded = [this](int rank) { return scene(rank) ? scene(rank)->analysis : nullptr; };
     return options;
 }
@@ -67,14 +82,21 @@ Document newDocument(Inputs inputs)
     return document;
 }
 
-Document advance(const Document& earlier, Repairs repairs, const std::vector<int>& inUse, Progress& progress)
+Document advance(const Document& earlier, const Wanted& wanted, Progress& progress)
 {
-    Document document{earlier.inputs, std::move(repairs), earlier.ranks};
-    const auto isUsed = [&](const Document::Rank& rank) { return std::ranges::count(inUse, rank.input->rank) > 0; };
+    Document document{earlier.inputs, wanted.repairs, earlier.open, earlier.ranks};
+    if (document.part().annotation != earlier.part().annotation)
+        document.open.reset();
+    else if (document.open && wanted.open)
+        document.open = wanted.open;
+    const auto isUsed = [&](const Document::Rank& rank) {
+        return std::ranges::count(wanted.ranksInUse, rank.input->rank) > 0;
+    };
+
     bool worked = false;
     for (Document::Rank& rank : document.ranks) {
-        if (isUsed(rank) && (!rank.scene || isStale(rank, document.repairs))) {
-            update(rank, document.repairs, false, progress);
+        if (isUsed(rank) && (!rank.scene || isStale(rank, document))) {
+            update(rank, document, false, progress);
             worked = true;
         }
     }
@@ -82,7 +104,7 @@ Document advance(const Document& earlier, Repairs repairs, const std::vector<int
     if (!worked) {
         for (Document::Rank& rank : document.ranks) {
             if (lacksReplay(rank)) {
-                update(rank, document.repairs, true, progress);
+                update(rank, document, true, progress);
                 worked = true;
             }
         }
@@ -92,24 +114,30 @@ Document advance(const Document& earlier, Repairs repairs, const std::vector<int
     for (Document::Rank& rank : document.ranks) {
         if (isUsed(rank))
             continue;
-        if (isStale(rank, document.repairs) && (rank.scene || !worked)) {
+        if (isStale(rank, document) && (rank.scene || !worked)) {
             worked = worked || !rank.scene;
             try {
-                update(rank, document.repairs, true, progress);
+                update(rank, document, true, progress);
             } catch (const Failure& failure) {
                 rank = {rank.input, nullptr, rank.summary, repairsOfRank(document.repairs, rank.input->rank),
                         failure.what()};
             }
         }
-        for (const InputIdentity& input : rank.scene ? rank.summary->inputs : Identities())
+        // A part is small, and holds the index that finds the next.
+        const bool isHeldWhole = rank.scene && !rank.summary->iterationsRead;
+        for (const InputIdentity& input : isHeldWhole ? rank.summary->inputs : Identities())
             held += input.fingerprint.bytes;
-        if (held > spareBytes && !lacksReplay(rank))
+        if (isHeldWhole && held > spareBytes && !lacksReplay(rank))
             rank.scene.reset();
     }
 
+    if (std::ranges::none_of(document.ranks,
+                             [](const Document::Rank& rank) { return rank.summary && rank.summary->iterationsRead; }))
+        document.open.reset();
+
     std::vector<std::shared_ptr<const RankSummary>> summaries;
     for (const Document::Rank& rank : document.ranks) {
-        if (rank.failure.empty() && !isStale(rank, document.repairs))
+        if (rank.failure.empty() && !isStale(rank, document))
             summaries.push_back(rank.summary);
     }
     const bool partial = summaries.size() < document.ranks.size();
@@ -118,6 +146,14 @@ Document advance(const Document& earlier, Repairs repairs, const std::vector<int
         for (Document::Rank& rank : document.ranks)
             rank.transfers = document.diagnostics.transfersOf(rank.input->rank);
     }
+    return document;
+}
+
+Document settle(const Document& earlier, const Wanted& wanted, Progress& progress)
+{
+    Document document = advance(earlier, wanted, progress);
+    while (document.anyStale())
+        document = advance(document, wanted, progress);
     return document;
 }
 

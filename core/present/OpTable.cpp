@@ -61,9 +61,18 @@ bool passes(const RankScene& scene, OpIndex op, OpFilter filter)
     case OpFilter::Communication:
         return !scene.model().state.commsOf(op).empty();
     case OpFilter::WithProblems:
-        return scene.marks[op] > Mark::Spills;
+        return scene.marks[op] != Mark::None;
     }
     TRACEMEND_UNREACHABLE();
+}
+
+/// By name: whether it has a text, which is in lower case.
+std::vector<bool> namesWith(const Names& names, std::string_view wanted)
+{
+    std::vector<bool> named(names.size());
+    for (NameId name{0}; name < names.size(); ++name)
+        named[name] = contains(lowerCase(names[name]), wanted);
+    return named;
 }
 
 std::string csvCell(const std::string& text)
@@ -81,9 +90,8 @@ std::vector<OpIndex> searchOps(const RankScene& scene, const OpQuery& query, con
     const Trace& trace = scene.trace();
     const std::string wanted = lowerCase(query.text);
     const std::optional<std::uint64_t> id = parseInteger(wanted);
-    std::vector<bool> named(trace.names.size());
-    for (NameId name{0}; name < trace.names.size(); ++name)
-        named[name] = contains(lowerCase(trace.names[name]), wanted);
+    const std::vector<bool> named = namesWith(trace.names, wanted);
+
     std::vector<OpIndex> ops;
     const auto consider = [&](OpIndex op) {
         const bool isFound = named[scene.op(op).name] || (id && shownId(scene, op) == *id);
@@ -99,6 +107,40 @@ std::vector<OpIndex> searchOps(const RankScene& scene, const OpQuery& query, con
     return ops;
 }
 
+std::vector<CallIndex> searchCalls(const RankScene& scene, const OpQuery& query)
+{
+    if (query.text.empty() || query.among || query.filter != OpFilter::All)
+        return {};
+    const Trace& trace = scene.trace();
+    const std::vector<bool> named = namesWith(trace.names, lowerCase(query.text));
+    std::vector<CallIndex> calls;
+    for (CallIndex call{0}; call < trace.calls.size(); ++call) {
+        if (named[trace.calls[call].name])
+            calls.push_back(call);
+    }
+    std::ranges::stable_sort(calls, {}, [&](CallIndex call) {
+        return query.sortBy == OpColumn::Duration ? trace.calls[call].duration : trace.calls[call].start;
+    });
+    if (query.descending)
+        std::ranges::reverse(calls);
+    return calls;
+}
+
+std::string cellText(const RankScene& scene, CallIndex call, OpColumn column)
+{
+    const Call& made = scene.trace().calls[call];
+    const Index iteration = scene.model().iterations->at(made.start);
+    const std::array<std::string, opColumnNames.size()> cells{
+        scene.trace().names[made.name],
+        made.correlation == noId ? "" : std::to_string(made.correlation),
+        scene.roles[made.track].title,
+        made.start == noTime ? "" : durationText(made.start - scene.timeline.begin),
+        durationText(made.duration),
+        iteration == none ? "" : std::to_string(iteration),
+        "runtime call"};
+    return cells[static_cast<std::size_t>(column)];
+}
+
 std::string cellText(const RankScene& scene, OpIndex op, OpColumn column, bool exact)
 {
     const Op& subject = scene.op(op);
@@ -108,7 +150,7 @@ std::string cellText(const RankScene& scene, OpIndex op, OpColumn column, bool e
         return scene.model().state.name(op);
     case OpColumn::Id:
         return shownId(scene, op) == noId ? "" : std::to_string(shownId(scene, op));
-    case OpColumn::TrackRows:
+    case OpColumn::Track:
         return subject.track == none ? "" : scene.roles[subject.track].title;
     case OpColumn::Start:
         return subject.timed() && scene.timeline.begin != noTime ? time(subject.start - scene.timeline.begin) : "";
@@ -129,9 +171,8 @@ void writeCsv(const RankScene& scene, std::span<const OpIndex> ops, OutputFile& 
         for (std::size_t at = 0; at < opColumnNames.size(); ++at) {
             const auto column = static_cast<OpColumn>(at);
             const std::string cell = cellText(scene, op, column, true);
-            text += column == OpColumn::Name || column == OpColumn::TrackRows || column == OpColumn::Export
-                        ? csvCell(cell)
-                        : cell;
+            text += column == OpColumn::Name || column == OpColumn::Track || column == OpColumn::Export ? csvCell(cell)
+                                                                                                        : cell;
             text += at + 1 < opColumnNames.size() ? "," : "\r\n";
         }
         if (text.size() > 1 << 18) {
@@ -143,24 +184,13 @@ void writeCsv(const RankScene& scene, std::span<const OpIndex> ops, OutputFile& 
     file.write(text);
 }
 
-std::vector<NameTotal> totalsByName(const RankScene& scene, std::span<const OpIndex> ops)
-{
-    std::vector<NameTotal> totals(scene.trace().names.size());
-    for (const OpIndex op : ops) {
-        NameTotal& entry = totals[scene.op(op).name];
-        entry = {scene.op(op).name, entry.count ? entry.first : op, entry.count + 1,
-                 addTime(entry.total, scene.op(op).duration)};
-    }
-    std::erase_if(totals, [](const NameTotal& entry) { return entry.count == 0; });
-    std::ranges::sort(totals, {}, [](const NameTotal& entry) { return std::pair(-entry.total, entry.first); });
-    return totals;
-}
-
 NameCounts countNames(const Trace& trace)
 {
     IndexedVector<NameId, Index> uses(trace.names.size());
     for (OpIndex op{0}; op < trace.ops.size(); ++op)
         ++uses[trace.ops[op].name];
+    for (CallIndex call{0}; call < trace.calls.size(); ++call)
+        ++uses[trace.calls[call].name];
     NameCounts counts;
     for (NameId name{0}; name < uses.size(); ++name) {
         if (uses[name] > 0)

@@ -7,7 +7,7 @@
 
 namespace tracemend {
 
-enum class OpColumn : std::uint8_t { Name, Id, TrackRows, Start, Duration, Iteration, Export };
+enum class OpColumn : std::uint8_t { Name, Id, Track, Start, Duration, Iteration, Export };
 inline constexpr std::array<const char*, 7> opColumnNames = {"Name",     "Id",        "Track", "Start",
                                                              "Duration", "Iteration", "Export"};
 
@@ -25,23 +25,18 @@ struct OpQuery {
 
 std::vector<OpIndex> searchOps(const RankScene& scene, const OpQuery& query, const Progress& progress);
 
+/// The runtime calls that a search finds. There are none without a text, or with a filter.
+std::vector<CallIndex> searchCalls(const RankScene& scene, const OpQuery& query);
+
+std::string cellText(const RankScene& scene, CallIndex call, OpColumn column);
 /// Times count from the start of the timeline. With `exact` they are bare microseconds.
 std::string cellText(const RankScene& scene, OpIndex op, OpColumn column, bool exact = false);
 
 /// No cell can be taken for a formula by a spreadsheet.
 void writeCsv(const RankScene& scene, std::span<const OpIndex> ops, OutputFile& file, const Progress& progress);
 
-struct NameTotal {
-    NameId name;
-    OpIndex first = none;
-    Index count = 0;
-    Nanos total = 0;
-};
-
-/// Longest total first.
-std::vector<NameTotal> totalsByName(const RankScene& scene, std::span<const OpIndex> ops);
-
-/// How many ops of a trace have each name. It is small, so it is kept for a search of the ranks that are not in memory.
+/// How many ops and calls of a trace have each name. It is small, so it is kept for a search of the ranks that are not
+/// in memory.
 using NameCounts = std::vector<std::pair<std::string, Index>>;
 NameCounts countNames(const Trace& trace);
 Index countMatches(const NameCounts& counts, std::string_view text);

@@ -3,6 +3,7 @@
 #include "core/base/Format.h"
 #include "core/base/Parallel.h"
 
+#include "core/present/Spans.h"
 #include <fmt/format.h>
 
 namespace tracemend {
@@ -17,12 +18,14 @@ void describeTrim(RankScene& scene)
     if (trim.iterations && iterations[trim.iterations->first].begin != noTime &&
         iterations[trim.iterations->second].end != noTime)
         scene.keptTimes = {iterations[trim.iterations->first].begin, iterations[trim.iterations->second].end};
-    for (OpIndex op = model.trace->deviceBegin; op < model.state.ops.size() && scene.keptTimes; ++op) {
-        if (model.scope.kept(op) && scene.op(op).end() > scene.keptTimes->second) {
-            ++scene.spillingOps;
-            scene.marks[op] = std::max(scene.marks[op], Mark::Spills);
-        }
+    for (OpIndex index = model.trace->deviceBegin; index < model.state.ops.size(); ++index) {
+        const Op& op = scene.drawn(index);
+        if (!model.scope.kept(index) || !op.timed() || op.badTime)
+            continue;
+        const auto [begin, end] = scene.keptDeviceTimes.value_or(std::pair(op.start, op.end()));
+        scene.keptDeviceTimes = {std::min(begin, op.start), std::max(end, op.end())};
     }
+
     const Graph& graph = scene.untrimmed->graph;
     std::set<OpEdge> cut;
     graph.forEachNode([&](NodeIndex, const Node& node, std::span<const Edge> edges) {
@@ -64,7 +67,7 @@ std::vector<IterationContent> countContents(const Model& untrimmed, const Model&
     for (const Iteration& iteration : model.iterations->list)
         contents.push_back({iteration.hostOps});
     for (OpIndex index{0}; index < model.trace->eventOnlyBegin; ++index) {
-        if (untrimmed.scope.kept(index) || model.iterationOf(index) == none)
+        if (untrimmed.scope.kept(index) || model.iterationOf(index) == none || !model.wasRead(model.iterationOf(index)))
             continue;
         if (const Op& op = model.state.ops[index]; op.kind == OpKind::Operator && !op.shadowed)
             --contents[model.iterationOf(index)].operators;
@@ -157,6 +160,7 @@ ScenePtr makeScene(AnalysisPtr analysis, const ScenePtr& earlier, Progress& prog
             return;
         }
         scene->roles = findTrackRoles(model);
+        scene->spans = findSpans(model, scene->drawnState(), scene->roles);
         scene->contents = countContents(*scene->untrimmed, model);
         scene->annotations = earlier ? earlier->annotations : listAnnotations(model.state);
         scene->marks.resize(model.state.ops.size());

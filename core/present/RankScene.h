@@ -8,7 +8,7 @@
 namespace tracemend {
 
 /// Why an op stands out. Each has a shape of its own in the views; a higher one hides a lower.
-enum class Mark : std::uint8_t { None, Spills, Warning, NoTime, Unlinked, Error, InCycle };
+enum class Mark : std::uint8_t { None, Warning, NoTime, Unlinked, Error, InCycle };
 
 Mark markOf(const Problem& problem);
 
@@ -30,15 +30,16 @@ struct RankScene {
     DrawnTimes times;
     TimelineRows timeline;
     ByTrack<TrackRole> roles;
+    ByTrack<std::vector<Row>> spans;
     std::vector<IterationContent> contents; ///< By iteration.
     ByOp<Mark> marks;
     ByTrack<std::vector<Marker>> markers; ///< In order of time.
     std::vector<Marker> withoutTime;      ///< Ops with no valid time, each placed by its neighbours.
     std::vector<AnnotationCount> annotations;
 
-    std::optional<std::pair<Nanos, Nanos>> keptTimes; ///< On the host, if there is a trim.
-    Index spillingOps = 0;                            ///< Kept, but they end after the host has left the trim.
-    std::vector<OpEdge> cutEdges;                     ///< From an op that the trim leaves out to one that it keeps.
+    std::optional<std::pair<Nanos, Nanos>> keptTimes;       ///< On the host, if there is a trim.
+    std::optional<std::pair<Nanos, Nanos>> keptDeviceTimes; ///< From the first kept device op to the last.
+    std::vector<OpEdge> cutEdges; ///< From an op that the trim leaves out to one that it keeps.
 
     const Model& model() const { return *analysis->model; }
     const Trace& trace() const { return *model().trace; }

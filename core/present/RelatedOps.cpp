@@ -63,4 +63,21 @@ Attendance findAttendance(const JobDiagnostics& diagnostics, int rank, OpIndex o
     return {};
 }
 
+std::vector<OpIndex> opsOfPart(const JobDiagnostics& diagnostics, int rank, StepPart part)
+{
+    const World& world = diagnostics.world;
+    std::map<OpIndex, Nanos> times;
+    forEachPiece(world, diagnostics.multiRank, diagnostics.steps,
+                 static_cast<std::size_t>(world.find(rank) - world.ranks.data()),
+                 [&](const DeviceActivity::Span& piece) {
+                     if (piece.part == part && piece.op != none)
+                         times[piece.op] += piece.end - piece.begin;
+                 });
+    std::vector<std::pair<OpIndex, Nanos>> sorted(times.begin(), times.end());
+    std::ranges::stable_sort(sorted, std::greater(), &std::pair<OpIndex, Nanos>::second);
+    std::vector<OpIndex> ops;
+    std::ranges::transform(sorted, std::back_inserter(ops), &std::pair<OpIndex, Nanos>::first);
+    return ops;
+}
+
 } // namespace tracemend

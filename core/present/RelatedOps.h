@@ -23,6 +23,9 @@ struct Attendance {
 };
 Attendance findAttendance(const JobDiagnostics& diagnostics, int rank, OpIndex op);
 
+/// The ops of a rank that make up one part of its steps, the longest first. Idle time has the ops that end it.
+std::vector<OpIndex> opsOfPart(const JobDiagnostics& diagnostics, int rank, StepPart part);
+
 /// The rank of one participant to a transfer.
 int rankOf(const JobDiagnostics& diagnostics, const MeasuredCollective& transfer, Index participant);
 

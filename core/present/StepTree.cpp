@@ -28,11 +28,18 @@ public:
         m_tree.items.emplace_back();
     }
 
-    StepTree run(const Progress& progress)
+    StepTree run(const std::vector<OpIndex>* among, const Progress& progress)
     {
+        ByOp<bool> chosen(among ? m_model.state.ops.size().value() : 0);
+        for (const OpIndex op : among ? withAllUnder(m_model, *among) : std::vector<OpIndex>())
+            chosen[op] = true;
+        const auto belongs = [&](OpIndex op) -> bool {
+            return among ? chosen[op] : m_model.iterationOf(op) == m_iteration;
+        };
+
         constexpr std::size_t mostOps = 200'000;
         m_scene.untrimmed->graph.forEachNode([&](NodeIndex, const Node& node, std::span<const Edge>) {
-            if (node.role != NodeRole::Op || m_model.iterationOf(node.op) != m_iteration)
+            if (node.role != NodeRole::Op || !belongs(node.op))
                 return;
             progress.check();
             m_tree.isCut = m_itemOf.size() >= mostOps;
@@ -187,9 +194,10 @@ void addWithLargeItems(const StepTree& tree, const RankScene& scene, Fold part, 
 
 } // namespace
 
-StepTree buildStepTree(const RankScene& scene, Index iteration, const Progress& progress)
+StepTree buildStepTree(const RankScene& scene, Index iteration, const std::vector<OpIndex>* among,
+                       const Progress& progress)
 {
-    return TreeBuilder(scene, iteration).run(progress);
+    return TreeBuilder(scene, iteration).run(among, progress);
 }
 
 std::vector<Fold> foldItems(const RankScene& scene, const StepTree& tree, std::span<const Index> items)

@@ -19,8 +19,9 @@ struct StepTree {
     bool isCut = false;      ///< The iteration has more ops than are worth drawing, so this is its start.
 };
 
-/// `iteration` is `none` for an input with no iterations. O(n).
-StepTree buildStepTree(const RankScene& scene, Index iteration, const Progress& progress);
+/// `iteration` is `none` for an input with no iterations. With `among`, the tree is of those ops instead. O(n).
+StepTree buildStepTree(const RankScene& scene, Index iteration, const std::vector<OpIndex>* among,
+                       const Progress& progress);
 
 /// Some children of one item that follow each other, and that can be drawn as one box.
 struct Fold {

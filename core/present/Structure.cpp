@@ -6,6 +6,7 @@
 #include "core/present/RelatedOps.h"
 #include "core/present/StepTree.h"
 
+#include "core/present/FoldTitle.h"
 #include <fmt/format.h>
 #include <unordered_map>
 
@@ -15,9 +16,15 @@ namespace {
 Index chooseIteration(const RankScene& scene, const SubgraphRequest& request)
 {
     const Model& model = scene.model();
+    if (request.among)
+        return none;
     if (!request.focus.empty() && model.iterationOf(request.focus[0]) != none)
         return model.iterationOf(request.focus[0]);
     const auto& iterations = scene.analysis->summary->iterations;
+    if (request.iteration < iterations.size() && model.wasRead(request.iteration))
+        return request.iteration;
+    if (model.trace->excerpt)
+        return model.trace->excerpt->first;
     const Index typical = scene.analysis->summary->typical;
     if (typical != none && iterations[typical].kept)
         return typical;
@@ -29,7 +36,7 @@ class StructureDrawer {
 public:
     StructureDrawer(const RankScene& scene, const SubgraphRequest& request, const Progress& progress)
         : m_scene(scene), m_model(scene.model()), m_request(request), m_iteration(chooseIteration(scene, request)),
-          m_tree(buildStepTree(scene, m_iteration, progress))
+          m_tree(buildStepTree(scene, m_iteration, request.among.get(), progress))
     {
     }
 
@@ -41,7 +48,9 @@ public:
         expandAtFirst();
         addRows();
         addArrows();
-        const std::string name = m_iteration == none ? "All" : fmt::format("Iteration {}", m_iteration);
+        const std::string name = m_request.among       ? "The selection"
+                                 : m_iteration == none ? "All"
+                                                       : fmt::format("Iteration {}", m_iteration);
         m_result.caption =
             fmt::format("{}{}. Double-click to expand or collapse", name, m_tree.isCut ? ", its start" : "");
         return std::move(m_result);
@@ -187,32 +196,6 @@ private:
         }
     }
 
-    /// Several operators are named after the one that takes the most time among them.
-    std::string titleOf(const Fold& fold) const
-    {
-        const std::size_t period = fold.items.size() / fold.repeats;
-        const auto weightOf = [this](Index item) {
-            return std::pair(m_scene.op(m_tree.items[item].op).duration, m_tree.items[item].size);
-        };
-        const OpIndex longest = m_tree.items[std::ranges::max(fold.items.first(period), {}, weightOf)].op;
-        const bool isBackwardPass = fold.repeats == 1 && period > 1 && isWholeBackwardPass(fold);
-        const std::string name =
-            isBackwardPass ? "backward" : shortened(boxTitle(m_model.state.name(longest)), period > 1 ? 16 : 31);
-        const std::string others = period > 1 && !isBackwardPass ? fmt::format(" + {} more", period - 1) : "";
-        return name + others + (fold.repeats > 1 ? fmt::format("  \u00D7 {}", fold.repeats) : "");
-    }
-
-    bool isWholeBackwardPass(const Fold& fold) const
-    {
-        const auto isBackward = [this](Index item) { return m_model.state.traits(m_tree.items[item].op).backward; };
-        if (!isBackward(fold.items.front()) || !isBackward(fold.items.back()))
-            return false;
-        const auto parent = std::ranges::find_if(m_tree.items, [&](const StepTree::Item& item) {
-            return std::ranges::binary_search(item.children, fold.items.front());
-        });
-        return std::ranges::count_if(parent->children, isBackward) == std::ranges::count_if(fold.items, isBackward);
-    }
-
     std::string hostDetail(const Fold& fold, const Content& content) const
     {
         Nanos time = 0;
@@ -268,8 +251,9 @@ private:
                             : canExpand(part.fold)     ? Shape::Collapsed
                                                        : Shape::Op;
         if (!content.operators.empty())
-            addBox({shape, firstOf(part.fold).op, titleOf(part.fold), hostDetail(part.fold, content)}, part, 0,
-                   content.operators);
+            addBox(
+                {shape, firstOf(part.fold).op, titleOfFold(m_scene, m_tree, part.fold), hostDetail(part.fold, content)},
+                part, 0, content.operators);
         for (const auto& [column, ops] : content.work) {
             Subgraph::Box box = workBox(column, ops);
             if (content.operators.empty() && part.fold.repeats > 1 && column != commColumn)
@@ -293,7 +277,7 @@ private:
             }
             if (part.fold.items.size() == 1)
                 addOwn(firstOf(part.fold), content);
-            addBox({Shape::Frame, firstOf(part.fold).op, titleOf(part.fold)}, part, 0, {});
+            addBox({Shape::Frame, firstOf(part.fold).op, titleOfFold(m_scene, m_tree, part.fold)}, part, 0, {});
             const std::span inner(m_parts.begin() + static_cast<std::ptrdiff_t>(at), endOfFrame(at));
             m_result.boxes.back().rows = static_cast<Index>(std::ranges::count(inner, false, &Part::isExpanded));
         }
@@ -303,7 +287,10 @@ private:
     void considerEdge(Index from, Index to, const OpDependency& edge)
     {
         const Subgraph::Box& source = m_result.boxes[from];
-        const Subgraph::Box& target = m_result.boxes[to];
+        Subgraph::Box& target = m_result.boxes[to];
+        if (source.shape == Shape::Transfers && target.shape != Shape::Transfers &&
+            edge.kind != EdgeKind::ProgramOrder && m_scene.op(edge.from).track != m_scene.op(edge.to).track)
+            target.awaited = "waits for " + source.title.substr(0, source.title.find(" \u00D7"));
         const bool leadsOn = std::pair(source.row, source.column) < std::pair(target.row, target.column);
         const bool isMereOrder = shownKind(m_model, edge) != edge.kind;
         if (!leadsOn || (isMereOrder && source.row != target.row) ||

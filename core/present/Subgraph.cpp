@@ -200,8 +200,10 @@ private:
             m_progress.check();
             std::map<NodeIndex, Index> fans;
             std::map<NodeIndex, std::pair<Index, OpIndex>> stubs;
-            const auto edges = forwards ? edgesOutOf(m_graph, frontier, !m_request.preview)
-                                        : edgesInto(m_graph, frontier, !m_request.preview);
+            auto edges = forwards ? edgesOutOf(m_graph, frontier, !m_request.preview)
+                                  : edgesInto(m_graph, frontier, !m_request.preview);
+            // A launch is never among the edges that a wide fan hides.
+            std::ranges::stable_partition(edges, [](const NodeEdge& edge) { return edge.kind == EdgeKind::Launch; });
             frontier.clear();
             for (const NodeEdge& edge : edges) {
                 const NodeIndex near = forwards ? edge.from : edge.to;
@@ -238,6 +240,17 @@ Index Subgraph::find(OpIndex op) const
     const auto found = std::ranges::find_if(
         boxes, [op](const Box& box) { return box.op == op && (box.isOneOp() || box.shape == Shape::Gap); });
     return found == boxes.end() || op == none ? none : static_cast<Index>(found - boxes.begin());
+}
+
+std::vector<Index> Subgraph::withNeighbours(OpIndex op) const
+{
+    const Index box = find(op);
+    std::vector<Index> near(box == none ? 0 : 1, box);
+    for (const Arrow& arrow : arrows) {
+        if (arrow.from == box || arrow.to == box)
+            near.push_back(arrow.from == box ? arrow.to : arrow.from);
+    }
+    return near;
 }
 
 std::string boxTitle(std::string_view name)

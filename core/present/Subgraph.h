@@ -3,6 +3,7 @@
 #include "core/graph/Neighbours.h"
 #include "core/present/RankScene.h"
 
+#include "core/present/OpTable.h"
 #include <bitset>
 #include <map>
 #include <tuple>
@@ -34,8 +35,9 @@ struct Subgraph {
         /// In the picture of an iteration, which is a grid.
         Index row = none;
         Index column = 0;
-        Index rows = 1;  ///< That a frame surrounds.
-        Index depth = 0; ///< How many frames surround it.
+        Index rows = 1;      ///< That a frame surrounds.
+        Index depth = 0;     ///< How many frames surround it.
+        std::string awaited; ///< "waits for all-reduce"
 
         bool isOneOp() const { return op != none && (shape == Shape::Op || shape == Shape::Collapsed); }
     };
@@ -53,7 +55,11 @@ struct Subgraph {
     std::vector<Arrow> arrows;
     std::string caption;
 
+    bool sideways = false; ///< It is laid out from left to right.
+
     Index find(OpIndex op) const;
+    /// The box of an op, and those that one edge joins to it. Empty if it has none.
+    std::vector<Index> withNeighbours(OpIndex op) const;
 };
 
 struct SubgraphRequest {
@@ -61,6 +67,8 @@ struct SubgraphRequest {
 
     Mode mode = Mode::Structure;
     std::vector<OpIndex> focus;
+    OpList among;           ///< For a structure of just these ops. Null for that of an iteration.
+    Index iteration = none; ///< For a structure with no focus.
     int depth = 3;
     std::bitset<edgeKindCount> hiddenKinds;
     std::map<Subgraph::FoldKey, bool> expanded; ///< What the user has opened or closed.

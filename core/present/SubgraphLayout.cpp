@@ -86,6 +86,7 @@ std::string subgraphDot(const Subgraph& subgraph, const std::vector<Point>* size
 {
     std::string dot =
         "digraph {\n  graph [nodesep=0.22 ranksep=0.28 nslimit=4 mclimit=0.5];\n  edge [arrowsize=0.7 fontsize=12];\n";
+    dot += subgraph.sideways ? "  graph [rankdir=LR];\n" : "";
     dot += sizes ? "  node [shape=box fixedsize=true label=\"\"];\n" : "  node [shape=box];\n";
     for (std::size_t at = 0; at < subgraph.boxes.size(); ++at) {
         const Subgraph::Box& box = subgraph.boxes[at];

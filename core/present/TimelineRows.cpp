@@ -123,6 +123,8 @@ std::vector<Row> stackOps(const Model& model, const Repaired& state, TrackIndex 
 Slice Row::slice(const Repaired& state, Index position) const
 {
     const Index item = m_items[position];
+    if (m_kind == Kind::Spans)
+        return m_spans[item];
     return m_kind == Kind::Ops     ? sliceOf<Kind::Ops>(state, item)
            : m_kind == Kind::Calls ? sliceOf<Kind::Calls>(state, item)
                                    : sliceOf<Kind::Frames>(state, item);
@@ -160,6 +162,12 @@ void Row::append(Index item, Nanos start)
     if (size() % stride == 0)
         m_starts.push_back(start);
     m_items.push_back(item);
+}
+
+void Row::appendSpan(const Slice& span)
+{
+    append(size(), span.start);
+    m_spans.push_back(span);
 }
 
 TimelineRows layOutRows(const Model& model, const Repaired& state, const Repaired* earlierState,

@@ -15,7 +15,12 @@ struct Slice {
 /// Slices that do not overlap, in order of time. It holds five bytes for each; the rest is in the model.
 class Row {
 public:
-    enum class Kind : std::uint8_t { Ops, Calls, Frames };
+    enum class Kind : std::uint8_t {
+        Ops,
+        Calls,
+        Frames,
+        Spans, ///< Slices that are not in the model, such as a step on a stream.
+    };
 
     explicit Row(Kind kind) : m_kind(kind) {}
 
@@ -28,12 +33,14 @@ public:
     Index firstReaching(const Repaired& state, Nanos time) const;
 
     void append(Index item, Nanos start);
+    void appendSpan(const Slice& span);
 
 private:
     static constexpr Index stride = 8;
 
     Kind m_kind;
     std::vector<Index> m_items;
+    std::vector<Slice> m_spans;
     std::vector<Nanos> m_starts; ///< Of every `stride`th item.
 };
 

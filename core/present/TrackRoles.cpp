@@ -24,6 +24,38 @@ TrackIndex findMainThread(const Model& model)
     return TrackIndex(std::ranges::max_element(threads, {}, &std::vector<CallOrder::Entry>::size) - threads.begin());
 }
 
+/// `none` if no stream has an op.
+TrackIndex findMainStream(const Model& model)
+{
+    const ByOp<bool> communicates = model.state.communicatingOps();
+    std::pair<Nanos, TrackIndex> busiest(0, none);
+    for (const TrackIndex stream : model.schedule->streams) {
+        Nanos busy = 0;
+        for (const DeviceSchedule::Slot& slot : model.schedule->byTrack[stream])
+            busy = addTime(busy, 1 + (communicates[slot.op] ? 0 : model.state.ops[slot.op].duration));
+        if (busy > busiest.first)
+            busiest = {busy, stream};
+    }
+    return busiest.second;
+}
+
+/// It has few operators beside the main thread, and they take little of the time.
+bool isQuietThread(const Model& model, TrackIndex track, TrackIndex mainThread)
+{
+    constexpr Index smallShare = 100;
+    const std::vector<CallOrder::Entry>& own = model.calls->byTrack[track];
+    if (track == mainThread || mainThread >= model.calls->byTrack.size() ||
+        own.size() > model.calls->byTrack[mainThread].size() / smallShare)
+        return false;
+    Nanos busy = 0;
+    for (const CallOrder::Entry& entry : own)
+        busy = addTime(busy, model.state.ops[entry.op].duration);
+    Nanos all = 0;
+    for (const Step& step : model.steps)
+        all = addTime(all, step.length());
+    return busy <= all / smallShare;
+}
+
 std::string roleOfStream(const Model& model, TrackIndex track)
 {
     const auto slots = firstOf(model.schedule->byTrack[track]);
@@ -71,11 +103,14 @@ bool isCopy(std::string_view name)
 ByTrack<TrackRole> findTrackRoles(const Model& model)
 {
     const TrackIndex mainThread = findMainThread(model);
+    const TrackIndex mainStream = findMainStream(model);
     ByTrack<TrackRole> roles(model.trace->tracks.size());
     for (TrackIndex track{0}; track < roles.size(); ++track) {
-        const Track& trackRows = model.trace->tracks[track];
+        const Track& own = model.trace->tracks[track];
         roles[track].title =
-            trackRows.isStream ? roleOfStream(model, track) + trackRows.label : titleOfThread(model, track, mainThread);
+            own.isStream ? roleOfStream(model, track) + own.label : titleOfThread(model, track, mainThread);
+        roles[track].isMain = track == mainThread || track == mainStream;
+        roles[track].isQuiet = !own.isStream && own.process == 0 && isQuietThread(model, track, mainThread);
     }
     for (const Comm& comm : model.state.comms) {
         if (const TrackIndex track = model.state.ops[comm.op].track; track != none)

@@ -58,6 +58,7 @@ struct LinkByNeighbours {
     bool operator==(const LinkByNeighbours&) const = default;
 };
 
+/// Takes from device ops their launchers, and from operators their events.
 struct Unlink {
     static constexpr std::string_view kind = "unlink";
     static constexpr std::string_view label = "Unlink {0}";
@@ -66,7 +67,7 @@ struct Unlink {
     bool operator==(const Unlink&) const = default;
 };
 
-/// Gives one host operator the time of an event.
+/// Gives one host operator the time of an event. One that was matched at first is named by that operator.
 struct Match {
     static constexpr std::string_view kind = "match";
     static constexpr std::string_view label = "Match {0} with the event {1}";

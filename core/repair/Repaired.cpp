@@ -18,20 +18,26 @@ public:
     {
         const auto targets = deviceOps(link.targets);
         const OpIndex launcher = findOp(m_trace, link.launcher);
-        return targets && (targets->empty() || (isHostOp(launcher) && setParent(*targets, launcher)));
+        return targets && !isCutApart(link.targets, launcher) &&
+               (targets->empty() || (isHostOp(launcher) && setParent(*targets, launcher)));
     }
 
     bool operator()(const action::Unlink& unlink)
     {
-        const auto targets = deviceOps(unlink.targets);
-        return targets && setParent(*targets, none);
+        return forEachTarget(unlink.targets, [this](OpIndex op) {
+            if (op >= m_trace.deviceBegin)
+                setParent({op}, none);
+            else if (m_trace.canBeMatched(m_ops[op]))
+                unmatch(op);
+        });
     }
 
     bool operator()(const action::Reparent& reparent)
     {
         const auto targets = hostOps(reparent.targets);
         const OpIndex parent = findOp(m_trace, reparent.parent);
-        return targets && (targets->empty() || (isHostOp(parent) && setParent(*targets, parent)));
+        return targets && !isCutApart(reparent.targets, parent) &&
+               (targets->empty() || (isHostOp(parent) && setParent(*targets, parent)));
     }
 
     bool operator()(const action::LinkByNeighbours& link)
@@ -43,8 +49,9 @@ public:
     bool operator()(const action::Match& wanted)
     {
         const auto targets = hostOps(wanted.targets);
-        return targets &&
-               (targets->empty() || (targets->size() == 1 && match(targets->front(), findOp(m_trace, wanted.event))));
+        const OpIndex event = findOp(m_trace, wanted.event);
+        return targets && !isCutApart(wanted.targets, event) &&
+               (targets->empty() || (targets->size() == 1 && match(targets->front(), event)));
     }
 
     bool operator()(const action::SetTime& time)
@@ -162,6 +169,15 @@ public:
 private:
     bool isHostOp(OpIndex op) const { return op < m_trace.eventOnlyBegin; }
 
+    /// Whether a partial reading has the other op of a repair, and may lack some of its targets.
+    bool isCutApart(const Targets& targets, OpIndex other) const
+    {
+        const auto isRead = [this](const OffsetRange& range) {
+            return range.lastOffset == range.first.offset && findOp(m_trace, range.first) != none;
+        };
+        return m_trace.excerpt && other != none && !std::ranges::all_of(targets, isRead);
+    }
+
     /// Nothing unless all the targets are there, and on the host.
     std::optional<std::vector<OpIndex>> hostOps(const Targets& targets) const
     {
@@ -250,12 +266,38 @@ private:
         return true;
     }
 
-    bool match(OpIndex target, OpIndex eventOnly)
+    /// Takes its event from an operator, which then has no time. The event is free for another.
+    void unmatch(OpIndex target)
     {
-        if (eventOnly == none || m_ops[eventOnly].kind != OpKind::EventOnly || m_ops[target].isRoot())
+        const RecordRef event = m_ops[target].event;
+        for (OpIndex other = m_trace.eventOnlyBegin; event && other < m_trace.deviceBegin; ++other) {
+            if (m_ops[other].event == event)
+                m_ops.edit(other).shadowed = false;
+        }
+        m_out.overridden.erase(target);
+        Op& op = m_ops.edit(target);
+        op.start = noTime;
+        op.duration = 0;
+        op.event = {};
+        op.evidence = Evidence::None;
+        op.badTime = op.estimated = op.edited = false;
+    }
+
+    /// `holder` is an event with no record, or the operator that the event was first matched with.
+    bool match(OpIndex target, OpIndex holder)
+    {
+        if (holder == none || !m_trace.holdsEvent(holder) || m_ops[target].isRoot())
             return false;
-        const Op event = m_ops[eventOnly];
-        m_ops.edit(eventOnly).shadowed = true;
+        const bool isEventOnly = holder >= m_trace.eventOnlyBegin;
+        const Op event = isEventOnly ? m_ops[holder] : m_trace.ops[holder];
+        OpIndex owner = holder;
+        for (OpIndex other{0}; other < m_trace.madeBegin; ++other)
+            owner = m_ops[other].event == event.event ? other : owner;
+        if (owner < m_trace.madeBegin && m_ops[owner].event == event.event)
+            unmatch(owner);
+        unmatch(target);
+        if (isEventOnly)
+            m_ops.edit(holder).shadowed = true;
         Op& op = m_ops.edit(target);
         op.start = event.start;
         op.duration = event.duration;
@@ -263,11 +305,16 @@ private:
         op.track = event.track;
         op.evidence = Evidence::ByHand;
         op.outside = op.enclosing = false;
-        // What the event launched had gone to the operator around it.
+        op.badTime = event.badTime;
+        op.estimated = event.estimated;
+
+        // What the event launched had gone to its earlier operator, or to the one around it.
         for (OpIndex work = m_trace.deviceBegin; work < m_ops.size(); ++work) {
             const CallIndex call = m_trace.launch(work).call;
             const OpIndex launcher = m_ops[work].parent;
-            if (call == none || (launcher != none && launcher != event.parent && !m_ops[launcher].isRoot()))
+            const bool isFree =
+                launcher == none || launcher == owner || launcher == event.parent || m_ops[launcher].isRoot();
+            if (call == none || !isFree)
                 continue;
             if (const Call& made = m_trace.calls[call];
                 made.track == event.track && made.start >= event.start && made.end() <= event.end()) {

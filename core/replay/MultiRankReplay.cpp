@@ -183,6 +183,7 @@ void readFigures(const World& world, const JobTasks& tasks, const Schedule& run,
             own.commTimes.push_back(run.ends[first + transfer.point] - ready);
         }
     }
+    const Nanos jobStart = std::ranges::max(multiRank.ranks, {}, &RankReplay::start).start;
     for (MeasuredCollective& measured : multiRank.collectives) {
         for (const MatchedCollective::Participant each : measured.collective.participants) {
             const ReducedGraph::Transfer& transfer = transferOf(world, each);
@@ -193,6 +194,8 @@ void readFigures(const World& world, const JobTasks& tasks, const Schedule& run,
                     std::max(measured.end, addTime(multiRank.ranks[each.rank].start,
                                                    transfer.busyUntil - world.ranks[each.rank].source->reduced.begin));
         }
+        measured.end -= jobStart;
+        measured.replayedEnd -= jobStart;
     }
     walkCriticalPath(tasks.graph, run, [&](const CriticalStep& step) {
         // A late start is that rank's time too.

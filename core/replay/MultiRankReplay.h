@@ -11,7 +11,7 @@ struct MeasuredCollective {
     Index last = 0;           ///< The participant that came last.
     Nanos start = noTime;     ///< When it did, on the common clock. noTime if some participant has no time.
     Nanos transfer = 0;       ///< From then until the first of those that waited for it was done.
-    Nanos end = 0;            ///< When the last participant was done, after the start of the job,
+    Nanos end = 0;            ///< When the last participant was done, after the latest rank had started,
     Nanos replayedEnd = 0;    ///< and the same in the replay.
 };
 

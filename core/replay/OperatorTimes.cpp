@@ -25,18 +25,18 @@ Nanos shareGap(const Model& model, const Node& gap, ByOp<OwnTime>& times)
 
 } // namespace
 
-ByOp<OwnTime> findOwnTimes(const Model& model, Nanos from, Nanos to)
+ByOp<OwnTime> findOwnTimes(const Model& model, NodeIndex first, NodeIndex end)
 {
     const OpRows& ops = model.state.ops;
     ByOp<OwnTime> times(ops.size());
     TrackIndex mainThread = none;
-    model.graph.forEachNode([&](NodeIndex, const Node& node, std::span<const Edge>) {
+    model.graph.forEachNode([&](NodeIndex index, const Node& node, std::span<const Edge>) {
         if (node.op == none || node.track == none || ops[node.op].isRoot())
             return;
         const Op& op = ops[node.op];
         if (mainThread == none && op.timed() && !op.onDevice())
             mainThread = node.track;
-        if (node.start < from || node.start >= to)
+        if (index < first || index >= end)
             return;
         if (node.role == NodeRole::Gap && node.start != noTime) {
             const Nanos outside = shareGap(model, node, times);

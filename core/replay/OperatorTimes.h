@@ -21,8 +21,8 @@ struct OwnTime {
 };
 
 /// By exported op. A device op has its own time only if no operator launched it, and the main thread's root has the
-/// time between operators. Only what begins between two times counts. O(n).
-ByOp<OwnTime> findOwnTimes(const Model& model, Nanos from = noTime, Nanos to = maxTime);
+/// time between operators. Only the nodes from `first` up to `end` count. O(n).
+ByOp<OwnTime> findOwnTimes(const Model& model, NodeIndex first = {}, NodeIndex end = none);
 
 /// The name under which an op is summed up: a step's is without its number.
 std::string kindNameOf(const Model& model, OpIndex op);

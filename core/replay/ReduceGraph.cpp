@@ -128,7 +128,7 @@ private:
     ReducedGraph::Transfer transferOf(NodeIndex index, const Node& node, Index point) const
     {
         const Op& op = m_model.recorded().ops[node.op];
-        ReducedGraph::Transfer transfer{.point = point, .duration = node.duration};
+        ReducedGraph::Transfer transfer{.point = point, .node = index, .duration = node.duration};
         const auto change = m_model.state.overridden.find(node.op);
         if (change != m_model.state.overridden.end() && change->second.factor)
             transfer.factor = *change->second.factor;

@@ -32,6 +32,7 @@ struct ReducedGraph {
     /// One of the rank's collectives, sends and receives.
     struct Transfer {
         Index point = none;
+        NodeIndex node = none;
         Nanos start = noTime;  ///< As measured, on the rank's own clock.
         Nanos posted = noTime; ///< Before `start` if its event began only after the work had been handed over.
         Nanos end = noTime;

@@ -10,10 +10,12 @@
 
 namespace tracemend {
 
+using IterationRange = std::pair<Index, Index>; ///< First and last.
+
 /// The iterations of a capture that are to be read, counted as `annotation` marks them. It is empty for the default.
 struct PartRequest {
     std::string annotation;
-    std::optional<std::pair<Index, Index>> iterations; ///< First and last. Without them, a typical one is read.
+    std::optional<IterationRange> iterations; ///< Without them, a typical one is read.
 
     bool operator==(const PartRequest&) const = default;
 };
@@ -33,14 +35,15 @@ struct Excerpt {
     std::string infix;
     bool closes = false;
     std::vector<Mark> marks; ///< All of the capture's.
+    Index typical = 0;       ///< By the distances of the marks.
     Index first = 0;
     Index last = 0;
     std::shared_ptr<const struct CaptureIndex> index; ///< So that another part needs no new one.
 
-    bool covers(const PartRequest& request) const
+    bool answers(const PartRequest& request) const
     {
         return request.annotation == annotation &&
-               (!request.iterations || (request.iterations->first >= first && request.iterations->second <= last));
+               (!request.iterations || request.iterations == std::pair(first, last));
     }
 };
 

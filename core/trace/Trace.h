@@ -107,6 +107,8 @@ struct Trace {
 
     std::vector<Dependency> stored;   ///< Those that linked JSON states.
     std::optional<StoredGraph> graph; ///< If the input is a whole graph, to which no rule may add.
+    std::vector<std::pair<std::string, Nanos>>
+        statedIterations; ///< Of an ET whose marks are no nodes: names and beginnings.
     std::vector<DanglingDependency> dangling;
     std::vector<std::pair<OpIndex, OpIndex>> duplicates; ///< A shadowed record, and the one that counts.
 
@@ -129,6 +131,13 @@ struct Trace {
     bool isUnlinked(const Op& op) const
     {
         return op.onDevice() && op.parent == none && !op.context && traits.expectsLaunchers;
+    }
+    /// Whether an op is a record of the host trace, which has its time from an event of the device trace.
+    bool canBeMatched(const Op& op) const { return traits.isPair && op.kind == OpKind::Operator && op.record; }
+    /// Whether an operator can be matched with the event that this op was read with.
+    bool holdsEvent(OpIndex op) const
+    {
+        return ops[op].kind == OpKind::EventOnly || (canBeMatched(ops[op]) && ops[op].event);
     }
     /// The `cuda_sync` event of a call, or null.
     const Sync* syncOf(CallIndex call) const;

@@ -53,6 +53,7 @@ def check(
     world_size: int | None = None,
     repeat: int | None = None,
     gpus_per_node: int | None = None,
+    whole: bool = False,
     threads: int | None = None,
 ) -> Report:
     """Links the traces and returns the report, also if it lists errors."""

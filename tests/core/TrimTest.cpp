@@ -64,7 +64,9 @@ private slots:
             QVERIFY(std::filesystem::remove(folder / "trim.0.tracemend"));
             const Json report = check({folder.path()});
             VERIFY_CONTAINS(jsonText(report["notes"]), "trim.0.tracemend is not there");
-            COMPARE(problemsOf(report["ranks"][0]), Strings{});
+            // Only the tables say which events lost their records to an exception.
+            const bool unwinds = contains(capture, "checkpoint");
+            COMPARE(problemsOf(report["ranks"][0]), unwinds ? Strings{"unmatched-event 6"} : Strings{});
         }
     }
 

@@ -105,10 +105,10 @@ public:
     /// The row of the first problem whose title has these words, or -1.
     int problemRow(std::string_view words)
     {
-        const auto& problems = workspace().problems();
-        const auto found =
-            std::ranges::find_if(problems, [&](const Problem* problem) { return contains(problem->title, words); });
-        return found == problems.end() ? -1 : static_cast<int>(found - problems.begin());
+        const QAbstractItemModel& rows = *find<QTreeView>("problems")->model();
+        const QModelIndexList found =
+            rows.match(rows.index(0, 0), Qt::DisplayRole, QString::fromUtf8(words), 1, Qt::MatchContains);
+        return found.value(0).row();
     }
     /// The nth op with this name, in the order of the file.
     OpIndex op(std::string_view name, int nth = 0)

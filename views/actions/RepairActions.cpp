@@ -28,11 +28,14 @@ RepairActions::RepairActions(Workspace& workspace, QWidget* window) : m_workspac
         [](const Op& op) { return op.onDevice() && op.parent == none; },
         [this] { applyToSelection<action::LinkByNeighbours>(Side::Device); });
     add(
-        "unlink", tr("&Unlink"), {}, [](const Op& op) { return op.onDevice() && op.parent != none; },
-        [this] { applyToSelection<action::Unlink>(Side::Device); });
+        "unlink", tr("&Unlink"), {},
+        [this](const Op& op) {
+            return op.onDevice() ? op.parent != none : op.event && m_workspace.scene()->trace().canBeMatched(op);
+        },
+        [this] { unlink(); });
     add(
         "match", tr("&Match with a Timed Event…"), {},
-        [](const Op& op) { return op.kind == OpKind::Operator && !op.timed(); }, [this] { pickEvent(); });
+        [this](const Op& op) { return m_workspace.scene()->trace().canBeMatched(op); }, [this] { pickEvent(); });
     add("reparent", tr("Move Under Another &Operator…"), {}, onHost, [this] { pickParent(); });
     m_actions.emplace_back();
     add("setTime", tr("Set &Time…"), Qt::Key_T, any, [this] { openDialog<TimeDialog>(); });
@@ -129,7 +132,7 @@ void RepairActions::pickOther(const QString& prompt, std::vector<OpIndex> target
     m_workspace.selection().pick(prompt, [this, prompt, targets = std::move(targets)](OpIndex other) {
         const RankScene& scene = *m_workspace.scene();
         const bool wantsEvent = std::same_as<Made, action::Match>;
-        const bool fits = wantsEvent ? scene.op(other).kind == OpKind::EventOnly : other < scene.trace().eventOnlyBegin;
+        const bool fits = wantsEvent ? scene.trace().holdsEvent(other) : other < scene.trace().eventOnlyBegin;
         if (!fits)
             return pickOther<Made>(prompt, targets);
         const auto apply = [this, repair = makeRepair<Made>(scene.trace(), targets, other)] {
@@ -142,6 +145,12 @@ void RepairActions::pickOther(const QString& prompt, std::vector<OpIndex> target
     });
 }
 
+/// An area holds device ops together with their launchers, and then it is those links that are meant.
+void RepairActions::unlink()
+{
+    applyToSelection<action::Unlink>(targetsOn(Side::Device).empty() ? Side::Host : Side::Device);
+}
+
 void RepairActions::pickLauncher()
 {
     pickOther<action::Link>(tr("Click the operator that launched it"), targetsOn(Side::Device));
@@ -151,7 +160,7 @@ void RepairActions::pickEvent()
 {
     std::vector<OpIndex> targets = targetsOn(Side::Host);
     targets.resize(std::min<std::size_t>(targets.size(), 1));
-    pickOther<action::Match>(tr("Click its event: a grey slice that has no host record"), targets);
+    pickOther<action::Match>(tr("Click its event: a grey slice, or the operator that has it now"), targets);
 }
 
 void RepairActions::pickParent()

@@ -43,6 +43,7 @@ private:
     template <typename Made>
     void pickOther(const QString& prompt, std::vector<OpIndex> targets);
     void askAboutCycle(const QString& warning, const History::Steps& steps);
+    void unlink();
     void addDependency();
     void removeDependency();
     void dropWithCalls();

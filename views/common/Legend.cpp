@@ -26,7 +26,11 @@ void Legend::paintEvent(QPaintEvent* /*event*/)
     for (const look::Swatch& swatch : m_swatches) {
         painter.setPen(look::tone(palette(), 0.4));
         painter.setBrush(swatch.colour);
-        painter.drawRect(left, (height() - side) / 2, side, side);
+        painter.setRenderHint(QPainter::Antialiasing, swatch.mark != Mark::None);
+        if (swatch.mark == Mark::None)
+            painter.drawRect(left, (height() - side) / 2, side, side);
+        else
+            look::drawMark(painter, swatch.mark, {left + side / 2.0, height() / 2.0}, side / 2.0);
         left += side + 4;
         painter.setPen(look::tone(palette(), 0.75));
         painter.drawText(QRect(left, 0, width(), height()), Qt::AlignVCenter, swatch.text);

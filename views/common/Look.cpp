@@ -194,7 +194,15 @@ QColor sliceInk()
 
 QColor markColour(Mark mark)
 {
-    return mark == Mark::Spills ? skyBlue : mark >= Mark::Error ? vermilion : orange;
+    return mark >= Mark::Error ? vermilion : orange;
+}
+
+QColor partColour(StepPart part)
+{
+    const QColor colours[stepPartCount] = {kindColour(SliceKind::Kernel), kindColour(SliceKind::Communication),
+                                           mix(orange, Qt::white, 0.3),   kindColour(SliceKind::Operator),
+                                           kindColour(SliceKind::Call),   kindColour(SliceKind::Annotation)};
+    return colours[static_cast<std::size_t>(part)];
 }
 
 QColor edgeColour(EdgeKind kind, const QPalette& palette)
@@ -234,8 +242,6 @@ void drawMark(QPainter& painter, Mark mark, QPointF centre, double radius)
         painter.drawPolygon(QPolygonF({at(-1, -0.9 * tip), at(1, -0.9 * tip), at(0, tip)}));
     } else if (mark == Mark::NoTime) {
         painter.drawPolygon(QPolygonF({at(-1, 0), at(0, -1), at(1, 0), at(0, 1)}));
-    } else if (mark == Mark::Spills) {
-        painter.drawPolygon(QPolygonF({at(-0.8, -1), at(1, 0), at(-0.8, 1)}));
     } else if (mark == Mark::Error) {
         painter.drawRect(QRectF(at(-0.8, -0.8), at(0.8, 0.8)));
     } else if (mark == Mark::InCycle) {
@@ -261,7 +267,7 @@ QIcon markIcon(Mark mark)
 QString markText(Mark mark)
 {
     const QString texts[] = {{},
-                             QObject::tr("runs past the end of the trim"),
+
                              QObject::tr("has a warning"),
                              QObject::tr("no valid time"),
                              QObject::tr("unlinked"),

@@ -24,6 +24,7 @@ enum class SliceKind : std::uint8_t { Annotation, Operator, Backward, Kernel, Co
 struct Swatch {
     QColor colour;
     QString text;
+    Mark mark = Mark::None; ///< Drawn in place of the colour.
 };
 
 QColor kindColour(SliceKind kind);
@@ -38,6 +39,7 @@ QColor dimmed(const QColor& colour, const QPalette& palette);
 /// A calm fill that follows from the name alone, for dark text.
 QColor sliceColour(const Names& names, NameId name, bool onDevice);
 QColor markColour(Mark mark);
+QColor partColour(StepPart part);
 QColor edgeColour(EdgeKind kind, const QPalette& palette);
 QColor accent();
 QColor sliceInk();

@@ -9,8 +9,9 @@ int busyWorkers = 0; // touched on the UI thread alone
 
 } // namespace
 
-Worker::Worker()
+Worker::Worker(QThread::Priority priority)
 {
+    m_pool.setThreadPriority(priority);
     // With one thread, a cancelled job has let go of its memory and its files before the next one begins.
     m_pool.setMaxThreadCount(1);
 }

@@ -5,6 +5,7 @@
 #include <QObject>
 #include <QThreadPool>
 
+#include <QThread>
 #include <functional>
 #include <memory>
 
@@ -18,7 +19,7 @@ public:
     using Finish = std::function<void()>;
     using Job = std::function<Finish(Progress&)>;
 
-    Worker();
+    explicit Worker(QThread::Priority priority = QThread::InheritPriority);
     /// Cancels the job that is under way, and waits until it has stopped.
     ~Worker() override;
 

@@ -52,10 +52,12 @@ std::vector<Point> DagCanvas::sizesOf(const Subgraph& subgraph, const QFont& fon
     const QFontMetricsF detail(smaller(font));
     std::vector<Point> sizes;
     for (const Subgraph::Box& box : subgraph.boxes)
-        sizes.push_back({std::max(title.horizontalAdvance(look::text(box.title)),
-                                  detail.horizontalAdvance(look::text(box.detail))) +
-                             18,
-                         title.height() + (box.detail.empty() ? 0 : detail.height()) + 6});
+        sizes.push_back(
+            {std::max({title.horizontalAdvance(look::text(box.title)), detail.horizontalAdvance(look::text(box.detail)),
+                       detail.horizontalAdvance(look::text(box.awaited))}) +
+                 18,
+             title.height() + (box.detail.empty() ? 0 : detail.height()) + (box.awaited.empty() ? 0 : detail.height()) +
+                 6});
     return sizes;
 }
 
@@ -83,13 +85,40 @@ QRectF DagCanvas::bounds() const
     return all.adjusted(-12, -12, 12, 12);
 }
 
+QRectF DagCanvas::boundsAround(const Subgraph& subgraph, const SubgraphLayout& layout, OpIndex op)
+{
+    QRectF all;
+    for (const Index box : subgraph.withNeighbours(op)) {
+        const QPointF half = pointOf(layout.sizes[box]) / 2 + QPointF(5, 5);
+        all |= QRectF(pointOf(layout.centres[box]) - half, pointOf(layout.centres[box]) + half);
+    }
+    return all;
+}
+
+double DagCanvas::scaleToFit(const QRectF& bounds, QSizeF room)
+{
+    return bounds.isNull() ? 1 : std::min({1.0, room.width() / bounds.width(), room.height() / bounds.height()});
+}
+
+QRectF DagCanvas::room() const
+{
+    return QRectF(rect()).adjusted(0, 16, 0, -18);
+}
+
+QRectF DagCanvas::focusBounds() const
+{
+    return isGrid() ? QRectF() : boundsAround(m_subgraph, m_layout, m_workspace.selection().current());
+}
+
 void DagCanvas::fit()
 {
     const QRectF all = bounds();
-    const QRectF room = QRectF(rect()).adjusted(0, 16, 0, -18);
+    const QRectF room = this->room();
+    const QRectF focus = focusBounds();
     // A grid is read from the top down, so it need not fit in height.
     const double byHeight = std::max(room.height() / all.height(), isGrid() ? 0.85 : 0.0);
-    m_scale = std::clamp(std::min(room.width() / all.width(), byHeight), 0.7, 1.0);
+    m_scale = std::clamp(std::min(room.width() / all.width(), byHeight), isGrid() ? 0.7 : 0.85, 1.0);
+    m_scale = std::min(m_scale, std::max(scaleToFit(focus, room.size()), 0.55));
     m_offset = room.center() - all.center() * m_scale;
     // What does not fit is shown around the selection, or else around the first op that is exported.
     if (const Index box = m_subgraph.find(m_workspace.selection().current()); !m_subgraph.boxes.empty()) {
@@ -97,8 +126,12 @@ void DagCanvas::fit()
             return each.op != none && m_scene->model().scope.kept(each.op);
         });
         const auto first = static_cast<Index>(kept == m_subgraph.boxes.end() ? 0 : kept - m_subgraph.boxes.begin());
-        const QPointF wanted = room.center() - (box == none && isGrid() ? all.topLeft() * m_scale + m_offset
-                                                                        : rectOf(box == none ? first : box).center());
+        QPointF centre = rectOf(box == none ? first : box).center();
+        if (!focus.isNull())
+            centre = focus.center() * m_scale + m_offset;
+        else if (box == none && isGrid())
+            centre = all.topLeft() * m_scale + m_offset;
+        const QPointF wanted = room.center() - centre;
         const QSizeF excess = ((all.size() * m_scale - room.size()) / 2).expandedTo({0, 0});
         m_offset += QPointF(std::clamp(wanted.x(), -excess.width(), excess.width()),
                             std::clamp(wanted.y(), -excess.height(), excess.height()));
@@ -119,9 +152,11 @@ void DagCanvas::present(ScenePtr scene, Subgraph subgraph, SubgraphLayout layout
         return;
     }
     const Index after = m_subgraph.find(m_workspace.selection().current());
-    if (!fits && after != none && QRectF(rect()).contains(anchor))
+    const bool stays = !fits && after != none && QRectF(rect()).contains(anchor);
+    if (stays)
         m_offset += anchor - rectOf(after).center();
-    else
+    const QRectF focus = focusBounds();
+    if (!stays || !room().contains(QRectF(focus.topLeft() * m_scale + m_offset, focus.size() * m_scale)))
         fit();
     update();
 }
@@ -182,7 +217,14 @@ void DagCanvas::drawBox(QPainter& painter, std::size_t index) const
     painter.setFont(font());
     painter.drawText(frame.adjusted(0, 3, 0, 0), Qt::AlignHCenter | Qt::AlignTop, look::text(box.title));
     painter.setFont(smaller(font()));
-    painter.drawText(frame.adjusted(0, 0, 0, -3), Qt::AlignHCenter | Qt::AlignBottom, look::text(box.detail));
+    QRectF line(frame.left(), frame.bottom() - 3 - painter.fontMetrics().height(), frame.width(),
+                painter.fontMetrics().height());
+    if (!box.awaited.empty()) {
+        painter.fillRect(line.adjusted(5, 0, -5, 0), look::kindColour(look::SliceKind::Communication));
+        painter.drawText(line, Qt::AlignCenter, look::text(box.awaited));
+        line.translate(0, -line.height());
+    }
+    painter.drawText(line, Qt::AlignCenter, look::text(box.detail));
     look::drawMark(painter, mark, frame.topLeft(), 7);
 }
 
@@ -307,7 +349,8 @@ void DagCanvas::save(const QString& fileName)
         QImage image((all.size() * 2).toSize(), QImage::Format_RGB32);
         image.setDevicePixelRatio(2);
         drawOn(image);
-        image.save(&buffer, "PNG");
+        if (!image.save(&buffer, "PNG"))
+            throw Failure("the picture could not be saved: it is too large for a PNG, so save it as SVG");
     } else {
         throw Failure("the name must end in .svg, .png or .dot");
     }
@@ -426,6 +469,8 @@ void DagCanvas::contextMenuEvent(QContextMenuEvent* event)
 void DagCanvas::resizeEvent(QResizeEvent* /*event*/)
 {
     fit();
+    if (scaleToFit(focusBounds(), room().size()) < 1)
+        Q_EMIT outgrown();
 }
 
 bool DagCanvas::event(QEvent* event)

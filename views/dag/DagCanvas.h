@@ -25,7 +25,16 @@ public:
 
     static std::vector<Point> sizesOf(const Subgraph& subgraph, const QFont& font);
 
+    /// Of the box of an op and its direct neighbours. Null if it has no box.
+    static QRectF boundsAround(const Subgraph& subgraph, const SubgraphLayout& layout, OpIndex op);
+    /// At most 1.
+    static double scaleToFit(const QRectF& bounds, QSizeF room);
+    /// What the caption and the legend leave.
+    QRectF room() const;
+
 Q_SIGNALS:
+    /// It has become too small for the selection with its neighbours.
+    void outgrown();
     /// Just before the click selects a box.
     void clicked();
     void activated(tracemend::Index box);
@@ -47,6 +56,8 @@ protected:
 private:
     QRectF boxRect(std::size_t box) const;
     QRectF bounds() const;
+    /// Null in a grid.
+    QRectF focusBounds() const;
     bool isGrid() const { return !m_subgraph.boxes.empty() && m_subgraph.boxes[0].row != none; }
     Index boxAt(QPointF point) const;
     void zoom(double factor, QPointF pivot);

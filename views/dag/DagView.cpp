@@ -14,6 +14,40 @@ namespace tracemend {
 
 using Mode = SubgraphRequest::Mode;
 
+constexpr int usualDepth = 2;
+
+struct Picture {
+    Subgraph subgraph;
+    SubgraphLayout layout;
+};
+
+/// Where the focus and its direct neighbours would be too small to read in the room that there is, less is shown
+/// around them, or the picture is turned.
+Picture drawReadably(const RankScene& scene, SubgraphRequest request, const QFont& font, QSizeF room,
+                     const Progress& progress)
+{
+    constexpr double readable = 0.85;
+    Picture best;
+    double bestScale = -1;
+    for (const auto& [depth, sideways] : {std::pair(request.depth, false), {1, false}, {1, true}}) {
+        request.depth = depth;
+        Subgraph subgraph = extractSubgraph(scene, request, progress);
+        subgraph.sideways = sideways;
+        SubgraphLayout layout = layOutSubgraph(subgraph, DagCanvas::sizesOf(subgraph, font), progress);
+        const double scale =
+            request.mode != Mode::Neighbourhood
+                ? 1
+                : DagCanvas::scaleToFit(DagCanvas::boundsAround(subgraph, layout, request.focus[0]), room);
+        if (scale > bestScale) {
+            best = {std::move(subgraph), std::move(layout)};
+            bestScale = scale;
+        }
+        if (bestScale >= readable)
+            break;
+    }
+    return best;
+}
+
 DagView::DagView(Workspace& workspace, RepairActions& repairs)
     : m_workspace(workspace), m_repairs(repairs), m_canvas(new DagCanvas(workspace))
 {
@@ -32,11 +66,13 @@ DagView::DagView(Workspace& workspace, RepairActions& repairs)
             refresh();
     });
     connect(&workspace.selection(), &Selection::changed, this, &DagView::refresh);
+    connect(&workspace.selection(), &Selection::iterationChanged, this, &DagView::refresh);
+    connect(m_canvas, &DagCanvas::outgrown, this, &DagView::refresh);
     connect(&workspace.selection(), &Selection::reviewChanged, m_canvas, qOverload<>(&QWidget::update));
     // A click in the picture of the iteration must not take the user out of it.
     connect(m_canvas, &DagCanvas::clicked, this, [this] {
         const QSignalBlocker quiet(m_mode);
-        m_mode->setCurrentIndex(m_shownMode == Mode::Structure ? 1 : 0);
+        m_mode->setCurrentIndex(m_shownMode == Mode::Structure && !m_request.among ? 1 : 0);
     });
     connect(&workspace.selection(), &Selection::problemChanged, this, [this] { m_mode->setCurrentIndex(0); });
     connect(m_canvas, &DagCanvas::activated, this, &DagView::activate);
@@ -54,9 +90,12 @@ QWidget* DagView::makeToolBar()
     m_depth = new QSpinBox;
     m_depth->setPrefix(tr("reach "));
     m_depth->setRange(1, 30);
-    m_depth->setValue(2);
+    m_depth->setValue(usualDepth);
     m_depth->setToolTip(tr("How many edges away from the selection to show"));
-    connect(m_depth, &QSpinBox::valueChanged, this, &DagView::refresh);
+    connect(m_depth, &QSpinBox::valueChanged, this, [this](int depth) {
+        m_reachesFurther = depth > usualDepth;
+        refresh();
+    });
 
     auto* edges = new QToolButton;
     edges->setText(tr("Edges "));
@@ -90,7 +129,7 @@ void DagView::refresh()
     m_shown = m_workspace.scene();
     if (!m_shown)
         return;
-    constexpr std::ptrdiff_t mostFocus = 40;
+    constexpr std::ptrdiff_t mostFocus = 3;
     const std::vector<OpIndex>& selection = *m_workspace.selection().ops();
     m_request.focus.assign(selection.begin(), selection.begin() + std::min(std::ssize(selection), mostFocus));
     if (const ReviewPtr& review = m_workspace.selection().review(); review && !selection.empty()) {
@@ -100,13 +139,18 @@ void DagView::refresh()
     }
     m_request.depth = m_depth->value();
     m_request.preview = m_workspace.preview();
-    m_request.mode = m_mode->currentIndex() == 1 || selection.empty() ? Mode::Structure : Mode::Neighbourhood;
+    m_request.iteration = m_workspace.selection().iteration();
+    m_request.among =
+        std::ssize(selection) > mostFocus && m_mode->currentIndex() == 0 ? m_workspace.selection().ops() : nullptr;
+    m_request.mode =
+        m_mode->currentIndex() == 1 || selection.empty() || m_request.among ? Mode::Structure : Mode::Neighbourhood;
     m_depth->setEnabled(m_request.mode != Mode::Structure);
     const Problem* problem = m_workspace.selection().problem();
     const std::vector<Index> cycles =
         problem && problem->rank == m_workspace.rank() && m_request.mode == Mode::Neighbourhood ? problem->cycles
                                                                                                 : std::vector<Index>();
-    m_worker.start([this, scene = m_shown, request = m_request, cycles, font = font()](Progress& progress) mutable {
+    m_worker.start([this, scene = m_shown, request = m_request, cycles, font = font(),
+                    room = m_reachesFurther ? QSizeF(1e6, 1e6) : m_canvas->room().size()](Progress& progress) mutable {
         for (const Index cycle : cycles) {
             const Cycle& each = scene->model().cycles[cycle];
             const auto leadsToFocus = [&](const OpDependency& edge) { return edge.to == request.focus[0]; };
@@ -115,10 +159,10 @@ void DagView::refresh()
                 request.cycle = cycle;
             }
         }
-        Subgraph subgraph = extractSubgraph(*scene, request, progress);
-        SubgraphLayout layout = layOutSubgraph(subgraph, DagCanvas::sizesOf(subgraph, font), progress);
-        return [this, scene, subgraph, layout, mode = request.mode] {
-            m_canvas->present(scene, subgraph, layout, std::exchange(m_shownMode, mode) != mode);
+        return [this, scene, picture = drawReadably(*scene, request, font, room, progress), mode = request.mode] {
+            const bool isOfOtherOps = picture.subgraph.caption != m_canvas->subgraph().caption;
+            m_canvas->present(scene, picture.subgraph, picture.layout,
+                              std::exchange(m_shownMode, mode) != mode || isOfOtherOps);
         };
     });
 }

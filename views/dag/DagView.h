@@ -32,6 +32,7 @@ private:
     SubgraphRequest m_request;
     ScenePtr m_shown;
     SubgraphRequest::Mode m_shownMode = SubgraphRequest::Mode::Structure;
+    bool m_reachesFurther = false; ///< The user has asked for more than fits.
     Worker m_worker;
 };
 

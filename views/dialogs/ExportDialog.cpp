@@ -3,11 +3,11 @@
 #include "core/base/Format.h"
 #include "core/job/FigureTexts.h"
 #include "core/job/Report.h"
-#include "core/job/SimulatorReport.h"
 #include "views/common/Look.h"
 #include "views/common/Questions.h"
 #include "views/dialogs/ExportForm.h"
 
+#include "views/dialogs/TextDialog.h"
 #include <QApplication>
 #include <QBoxLayout>
 #include <QClipboard>
@@ -17,9 +17,21 @@
 #include <QPushButton>
 #include <QTimer>
 #include <QTreeView>
+#include <fmt/format.h>
 
 namespace tracemend {
 namespace {
+
+QString summaryOf(const JobResult& result)
+{
+    const Path& first = result.written.front();
+    std::string text = fmt::format("Wrote {} to {}. {}", counted(result.written.size(), "file"),
+                                   printable(first.parent_path().string()), stepText(result.diagnostics.steps));
+    if (result.simulator && result.simulator->predicted)
+        text += fmt::format(" ASTRA-sim will give {} for the {} that were exported; its command is in the details.",
+                            durationText(*result.simulator->predicted), durationText(result.simulator->expected));
+    return look::text(text + '\n' + closingText(result));
+}
 
 /// Where the window lists a problem; `none` for one of the chosen target alone.
 std::size_t placeInWindow(const Workspace& workspace, const Problem& problem)
@@ -48,12 +60,14 @@ ExportDialog::ExportDialog(Workspace& workspace, QWidget* parent)
     auto* buttons = new QDialogButtonBox(QDialogButtonBox::Close);
     m_export = buttons->addButton(tr("&Export"), QDialogButtonBox::AcceptRole);
     m_export->setObjectName("exportNow");
+    m_details = buttons->addButton(tr("&Details…"), QDialogButtonBox::ActionRole);
+    m_details->setObjectName("exportDetails");
+    m_details->hide();
+    connect(m_details, &QPushButton::clicked, this,
+            [this] { (new TextDialog(tr("Details of the Export"), m_report, this))->show(); });
     auto* layout = new QVBoxLayout(this);
     layout->addWidget(m_form);
-    QTreeView* counts = makeTable(m_countsModel, "counts", 2, false);
-    counts->setColumnWidth(0, fontMetrics().horizontalAdvance(tr("Rank")) + 20);
-    counts->setColumnWidth(1, fontMetrics().horizontalAdvance(tr("communication")) + 20);
-    layout->addWidget(counts, 2);
+    layout->addWidget(makeTable(m_countsModel, "counts", 2), 2);
     layout->addWidget(m_problemView, 1);
     auto* commandRow = new QHBoxLayout;
     commandRow->addWidget(m_command, 1);
@@ -155,9 +169,17 @@ void ExportDialog::showDiagnostics(const JobDiagnostics& diagnostics)
 void ExportDialog::preview()
 {
     JobOptions chosen = m_form->options();
-    if (chosen.target == Target::Chakra && !chosen.dropHost)
+    if (chosen.target == Target::Chakra && !chosen.dropHost && !m_workspace.document()->open)
         return m_previewer.cancel();
     chosen.prefix.reset();
+    if (m_workspace.document()->open && !m_workspace.scene()->model().state.trim.iterations) {
+        // A preview would take as long as the export itself.
+        m_countsModel->setTable(1, [](std::size_t) {
+            return std::vector<TableCell>{
+                {tr("all")}, {tr("everything")}, {tr("The whole capture will be read and checked.")}};
+        });
+        return m_previewer.cancel();
+    }
     m_previewer.start(
         [this, document = m_workspace.document(), repairs = m_workspace.repairsFile(), chosen](Progress& progress) {
             auto result = std::make_shared<const JobResult>(runJob(*document->inputs, repairs, chosen, progress));
@@ -186,15 +208,9 @@ void ExportDialog::showResult(const JobResult& result, const Path& repairsPath)
     if (result.written.empty())
         return m_status->setText(tr("Errors block the export."));
 
-    const std::string others =
-        result.written.size() > 1 ? " and " + counted(result.written.size() - 1, "more file") : "";
-    QStringList lines{look::text("Wrote " + result.written[0].string() + others)};
-    // The first notes are those of the inputs, which the summary has.
-    for (const std::string& note : std::span(result.notes).subspan(m_workspace.document()->inputs->notes.size()))
-        lines << look::text(note);
-    for (const auto& [what, count] : result.adaptations)
-        lines << tr("Adapted (%1): %2").arg(count).arg(look::text(what));
-    lines << look::text(simulatorText(result, false) + closingText(result));
+    m_report = look::text(reportText(result, true));
+    m_details->show();
+    QStringList lines{summaryOf(result)};
     try {
         if (!repairsPath.empty())
             m_workspace.saveRepairs(repairsPath);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "views/common/PagedModel.h"
+#include "views/common/Tables.h"
 #include "views/workspace/Workspace.h"
 
 #include <QDialog>
@@ -38,6 +38,8 @@ private:
     QLabel* m_status;
     QLineEdit* m_command;
     QPushButton* m_export;
+    QPushButton* m_details = nullptr;
+    QString m_report; ///< Of the latest export.
     Worker m_previewer;
     Worker m_worker;
 };

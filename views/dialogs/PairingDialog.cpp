@@ -11,14 +11,27 @@
 #include <QSpinBox>
 
 namespace tracemend {
+namespace {
 
-PairingDialog::PairingDialog(const QString& message, std::vector<InputFile> files, QWidget* parent)
-    : QDialog(parent), m_files(std::move(files))
+Path commonFolder(const std::vector<InputFile>& files)
+{
+    Path folder = files.front().path.parent_path();
+    for (const InputFile& file : files) {
+        while (folder.has_relative_path() && std::ranges::mismatch(folder, file.path).in1 != folder.end())
+            folder = folder.parent_path();
+    }
+    return folder;
+}
+
+} // namespace
+
+PairingDialog::PairingDialog(const AmbiguousInputs& ambiguous, QWidget* parent)
+    : QDialog(parent), m_files(ambiguous.files())
 {
     setWindowTitle(tr("Which Files Belong Together?"));
     setAttribute(Qt::WA_DeleteOnClose);
     resize(680, 340);
-    QLabel* doubt = look::plainLabel(message);
+    QLabel* doubt = look::plainLabel();
     auto* buttons = new QDialogButtonBox(QDialogButtonBox::Open | QDialogButtonBox::Cancel);
     const auto validate = [this, doubt, buttons] {
         bool pairs = false;
@@ -33,10 +46,14 @@ PairingDialog::PairingDialog(const QString& message, std::vector<InputFile> file
     auto* list = new QWidget;
     auto* grid = new QGridLayout(list);
     for (const InputFile& file : m_files) {
-        auto* use = new QCheckBox(
-            look::plainCaption(look::text(printable(file.path.filename().string()) + ", " + file.description)));
+        const auto isNamesake = [&](const InputFile& other) {
+            return other.path != file.path && other.path.filename() == file.path.filename();
+        };
+        const Path name = std::ranges::any_of(m_files, isNamesake) ? file.path.lexically_relative(commonFolder(m_files))
+                                                                   : file.path.filename();
+        auto* use = new QCheckBox(look::plainCaption(look::text(printable(name.string()) + ", " + file.description)));
         auto* rank = new QSpinBox;
-        use->setChecked(true);
+        use->setChecked(m_rows.size() + ambiguous.passedOver() < m_files.size());
         rank->setPrefix(tr("rank "));
         rank->setRange(0, 1'000'000);
         rank->setValue(file.rank.value_or(0));

@@ -12,7 +12,7 @@ namespace tracemend {
 /// Lets the user say which of some traces to open, and the rank of each. It is accepted only once they pair.
 class PairingDialog : public QDialog {
 public:
-    PairingDialog(const QString& message, std::vector<InputFile> files, QWidget* parent);
+    PairingDialog(const AmbiguousInputs& ambiguous, QWidget* parent);
 
     /// Throws AmbiguousInputs.
     Inputs inputs() const;

@@ -21,13 +21,9 @@ namespace {
 
 using Rows = std::vector<QStringList>;
 
-/// `ops` become each row's Qt::UserRole.
-void fill(PagedModel& model, Rows rows, std::vector<OpIndex> ops = {})
+void fill(PagedModel& model, const Rows& rows)
 {
-    const std::size_t count = rows.size();
-    model.setRows(count, [rows = std::move(rows), ops = std::move(ops)](std::size_t row, int column, int role) {
-        if (role == Qt::UserRole && row < ops.size())
-            return QVariant(ops[row].value());
+    model.setRows(rows.size(), [rows](std::size_t row, int column, int role) {
         return role == Qt::DisplayRole   ? QVariant(rows[row][column])
                : role == Qt::ToolTipRole ? QVariant(look::plainTip(rows[row][column]))
                                          : QVariant();
@@ -40,8 +36,7 @@ Inspector::Inspector(Workspace& workspace, RepairActions& repairs)
     : m_workspace(workspace), m_repairs(repairs), m_title(look::plainLabel({}, true)), m_lookups(look::plainLabel()),
       m_take(new QPushButton), m_pages(new QTabWidget),
       m_candidates(new PagedModel({tr("Candidate"), tr("Score"), tr("Evidence")}, this)),
-      m_candidateView(makeTable(m_candidates, "candidates", 2)), m_facts(new FactTree),
-      m_totals(new PagedModel({tr("Name"), tr("Count"), tr("Total"), tr("Mean")}, this))
+      m_candidateView(makeTable(m_candidates, "candidates", 2)), m_facts(new FactTree), m_totals(makeTotalsModel(this))
 {
     m_title->setObjectName("inspectorTitle");
     m_title->setWordWrap(false);
@@ -54,9 +49,9 @@ Inspector::Inspector(Workspace& workspace, RepairActions& repairs)
     connect(repair, &QPushButton::clicked, this,
             [this, repair] { m_repairs.popUp(repair->mapToGlobal(repair->rect().bottomLeft())); });
 
-    QTreeView* totals = makeTable(m_totals, "totals");
+    QTreeView* totals = makeSortedTable(m_totals, "totals");
     connect(totals, &QTreeView::activated, this, [this](const QModelIndex& index) {
-        m_workspace.selection().select({OpIndex(index.data(Qt::UserRole).toUInt())}, true);
+        m_workspace.selection().select({(*m_listed)[m_totals->sourceRow(index.row())].ops[0]}, true);
     });
     connect(
         m_facts, &FactTree::opChosen, this, [this](OpIndex op) { m_workspace.selection().select({op}, true); },
@@ -153,15 +148,14 @@ void Inspector::refresh()
         if (call != none)
             return [this, scene, call, facts = describeCall(*scene, call)] { showCall(scene, call, facts); };
         if (selection->size() > 1)
-            return [this, scene, selection, totals = totalsByName(*scene, *selection)] {
-                showTotals(scene, selection->size(), totals);
-            };
+            return [this, scene, selection,
+                    totals = std::make_shared<const std::vector<NameTotal>>(totalsByName(
+                        *scene, *selection, {}, false, progress))] { showMany(scene, selection->size(), totals); };
         const OpIndex op = selection->front();
         const LinkAdvice advice = adviseOn(scene->model(), op);
         const std::vector<OpDependency> edges = edgesAround(scene->untrimmed->graph, op);
         const Json dump = dumpOp(scene->model(), op, advice, edges);
-        return [this, scene, op, advice, dump,
-                facts = describeOp(*scene, document->diagnostics, op, dump, edges, progress)] {
+        return [this, scene, op, advice, dump, facts = describeOp(*scene, *document, op, dump, edges)] {
             showOp(scene, op, dump, advice, facts);
         };
     });
@@ -205,19 +199,18 @@ void Inspector::showOp(const ScenePtr& scene, OpIndex op, const Json& dump, cons
         showPages({Advice, Details});
 }
 
-void Inspector::showTotals(const ScenePtr& scene, std::size_t count, const std::vector<NameTotal>& totals)
+void Inspector::showMany(const ScenePtr& scene, std::size_t count, const NameTotals& totals)
 {
-    Rows rows;
-    std::vector<OpIndex> ops;
+    constexpr std::size_t mostCopied = 5000;
     m_text.clear();
-    for (const NameTotal& total : std::span(totals).first(std::min<std::size_t>(totals.size(), 5000))) {
-        rows.push_back({look::text(shortened(scene->trace().names[total.name], 300)), look::text(grouped(total.count)),
-                        look::text(durationText(total.total)), look::text(durationText(total.total / total.count))});
-        ops.push_back(total.first);
-        m_text += rows.back().join('\t') + '\n';
+    for (const NameTotal& total : std::span(*totals).first(std::min(totals->size(), mostCopied))) {
+        QStringList cells;
+        std::ranges::transform(cellsOf(*scene, total), std::back_inserter(cells), &TableCell::text);
+        m_text += cells.join('\t') + '\n';
     }
     m_title->setText(tr("%1 selected").arg(look::text(counted(count, "op"))));
-    fill(*m_totals, rows, ops);
+    m_listed = totals;
+    showTotals(*m_totals, scene, totals);
     showPages({Totals});
 }
 

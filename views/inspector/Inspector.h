@@ -1,9 +1,10 @@
 #pragma once
 
-#include "views/common/PagedModel.h"
+#include "views/common/Tables.h"
 #include "views/inspector/FactTree.h"
 #include "views/workspace/Workspace.h"
 
+#include "views/tables/TotalsTable.h"
 #include <QWidget>
 
 class QLabel;
@@ -28,7 +29,7 @@ private:
     void showOp(const ScenePtr& scene, OpIndex op, const Json& dump, const LinkAdvice& advice, const Facts& facts);
     void showCall(const ScenePtr& scene, CallIndex call, const Facts& facts);
     void setTitle(const QString& title);
-    void showTotals(const ScenePtr& scene, std::size_t count, const std::vector<NameTotal>& totals);
+    void showMany(const ScenePtr& scene, std::size_t count, const NameTotals& totals);
     void showPages(std::initializer_list<Page> pages);
     void takeCandidate();
 
@@ -42,6 +43,7 @@ private:
     QTreeView* m_candidateView;
     FactTree* m_facts;
     PagedModel* m_totals;
+    NameTotals m_listed;
     QString m_text; ///< What the copy button copies.
     ScenePtr m_shown;
     Worker m_worker;

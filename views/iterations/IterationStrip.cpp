@@ -3,6 +3,7 @@
 #include "core/base/Format.h"
 #include "views/common/Look.h"
 
+#include "core/base/Median.h"
 #include <QKeyEvent>
 #include <QPainter>
 #include <QToolTip>
@@ -21,23 +22,54 @@ IterationStrip::IterationStrip(Workspace& workspace) : m_workspace(workspace)
     setAccessibleName(tr("Iterations"));
     setFocusPolicy(Qt::StrongFocus);
     setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Fixed);
-    connect(&workspace, &Workspace::changed, this, [this] {
-        const auto now = m_workspace.scene() ? m_workspace.scene()->model().iterations : nullptr;
-        if (const auto before = std::exchange(m_shown, now);
-            now && (!before || before->list.size() != now->list.size())) {
-            m_anchor = m_cursor = none;
-            m_first = 0;
-            m_count = static_cast<double>(std::max<std::size_t>(now->list.size(), 1));
-            Q_EMIT chosenChanged();
-        }
-        update();
+    connect(&workspace, &Workspace::changed, this, &IterationStrip::follow);
+    connect(&workspace.wholeCheck(), &BackgroundCheck::changed, this, &IterationStrip::follow);
+    connect(&workspace, &Workspace::opened, this, [this] {
+        m_anchor = m_cursor = none;
+        Q_EMIT chosenChanged();
     });
 }
 
-const std::vector<IterationSummary>& IterationStrip::iterations() const
+void IterationStrip::follow()
 {
-    static const std::vector<IterationSummary> nothing;
-    return m_workspace.scene() ? m_workspace.scene()->analysis->summary->iterations : nothing;
+    const ScenePtr& scene = m_workspace.scene();
+    if (!scene)
+        return;
+    const std::size_t before = m_iterations.size();
+    m_iterations = scene->analysis->summary->iterations;
+    if (const auto& check = m_workspace.wholeCheck().result()) {
+        const std::vector<IterationSummary>& whole = check->iterations.at(m_workspace.rank());
+        for (std::size_t at = 0; at < std::min(whole.size(), m_iterations.size()); ++at) {
+            const bool kept = m_iterations[at].kept;
+            if (!m_iterations[at].iteration.read)
+                m_iterations[at] = whole[at];
+            m_iterations[at].kept = kept;
+            m_iterations[at].unusual = whole[at].unusual;
+        }
+    }
+
+    m_kinds.clear();
+    for (const IterationSummary& each : m_iterations)
+        m_kinds.push_back(kindOfStep(each.iteration.name));
+    if (std::ranges::adjacent_find(m_kinds, std::not_equal_to()) == m_kinds.end())
+        m_kinds.clear();
+
+    if (m_iterations.size() != before) {
+        m_anchor = m_cursor = none;
+        m_first = 0;
+        m_count = static_cast<double>(std::max<std::size_t>(m_iterations.size(), 1));
+        Q_EMIT chosenChanged();
+    }
+    update();
+}
+
+Nanos IterationStrip::lengthOf(Index at) const
+{
+    const Iteration& iteration = m_iterations[at].iteration;
+    if (iteration.read || iteration.begin == noTime)
+        return m_iterations[at].step.length();
+    const Nanos next = at + 1 < m_iterations.size() ? m_iterations[at + 1].iteration.begin : iteration.end;
+    return std::max<Nanos>(next - iteration.begin, 0);
 }
 
 std::optional<std::pair<Index, Index>> IterationStrip::chosen() const
@@ -64,20 +96,26 @@ void IterationStrip::paintCell(QPainter& painter, Index at, Nanos longest) const
     const Iteration& iteration = entry.iteration;
     QRectF cell = cellRect(at);
     cell.setWidth(std::max(1.0, cell.width() - (cell.width() > 3 ? 1 : 0)));
-    const QColor colour = entry.kept ? look::accent() : look::tone(palette(), 0.4);
-    const double share = longest == 0 ? 1 : static_cast<double>(entry.step.length()) / static_cast<double>(longest);
-    painter.fillRect(cell, look::mix(look::tone(palette(), 0), colour, 0.1));
-    painter.fillRect(cell.adjusted(0, (1 - std::max(share, 0.06)) * cell.height(), 0, 0),
-                     look::mix(look::tone(palette(), 0), colour, cell.width() > 24 ? 0.3 : 0.65));
+    const QColor colour = entry.unusual ? look::markColour(Mark::Warning)
+                          : entry.kept  ? look::accent()
+                                        : look::tone(palette(), 0.4);
+    const auto heightOf = [&](Nanos time) {
+        return longest == 0
+                   ? cell.height()
+                   : std::clamp(static_cast<double>(time) / static_cast<double>(longest), 0.06, 1.0) * cell.height();
+    };
+    const double strength = cell.width() > 24 ? 0.3 : entry.unusual ? 1 : 0.6;
+    painter.fillRect(cell.adjusted(0, cell.height() - heightOf(lengthOf(at)), 0, 0),
+                     look::mix(look::tone(palette(), 0), colour, strength));
     if (iteration.partial)
         painter.fillRect(cell, QBrush(look::tone(palette(), 0.35), Qt::BDiagPattern));
-    if (const Nanos device = entry.step.deviceBusy; device > 0 && longest > 0) {
-        const double top = (1 - static_cast<double>(device) / static_cast<double>(longest)) * (cell.height() - 2);
-        painter.fillRect(QRectF(cell.left(), top, std::min(cell.width(), 6.0), cell.width() > 6 ? cell.height() : 2),
+    if (cell.width() < narrowCell)
+        return;
+    if (entry.step.deviceBusy > 0)
+        painter.fillRect(QRectF(cell.left(), cell.height() - heightOf(entry.step.deviceBusy), 5, cell.height()),
                          look::edgeColour(EdgeKind::StreamOrder, palette()));
-    }
-    if (cell.width() >= narrowCell)
-        paintText(painter, at);
+    painter.setPen(look::tone(palette(), entry.kept ? 1 : 0.55));
+    painter.drawText(cellRect(at).adjusted(6, 0, 0, 0), Qt::AlignCenter, textOf(at));
 }
 
 QString IterationStrip::countsOf(Index at) const
@@ -85,8 +123,12 @@ QString IterationStrip::countsOf(Index at) const
     const auto share = [](Index exported, Index all, const char* noun) {
         return (exported == all ? "" : grouped(exported) + " of ") + counted(all, noun);
     };
-    const IterationContent& content = m_workspace.scene()->contents[at];
     const IterationSummary& entry = iterations()[at];
+    if (!entry.iteration.read)
+        return tr("not read yet");
+    const bool isOpen = m_workspace.scene()->model().wasRead(at);
+    const IterationContent content =
+        isOpen ? m_workspace.scene()->contents[at] : IterationContent{entry.iteration.hostOps, entry.deviceOps};
     const std::string onDevice =
         entry.deviceOps == 0 ? "" : ", " + share(content.deviceOps, entry.deviceOps, "device op");
     return look::text(share(content.operators, entry.iteration.hostOps, "operator") + onDevice);
@@ -103,31 +145,49 @@ QString IterationStrip::timesOf(Index at) const
         times << tr("host %1").arg(look::text(durationText(iteration.end - iteration.begin)));
     if (step.deviceBusy > 0)
         times << tr("device %1").arg(look::text(durationText(step.deviceBusy)));
+    if (!iteration.read)
+        times << tr("host %1").arg(look::text(durationText(lengthOf(at))));
     return times.isEmpty() ? tr("no times") : times.join(", ");
 }
 
-/// The fullest text that fits.
-void IterationStrip::paintText(QPainter& painter, Index at) const
+QString IterationStrip::textOf(Index at) const
 {
     const Iteration& iteration = iterations()[at].iteration;
     QString trait;
     if (iteration.partial || iterations()[at].unusual)
         trait = iteration.partial ? tr(" (partial)") : tr(" (unusual)");
-    else if (at == m_workspace.document()->diagnostics.steps.typical && iterations().size() > 1)
+    else if (at == m_workspace.document()->diagnostics.steps.typical && iterations().size() > 1 &&
+             !m_workspace.document()->open)
         trait = tr(" (typical)");
     const QString number = QString::number(at);
     const QString title = number + ": " + look::text(shortened(iteration.name, 48)) + trait;
+    const QString kind = number + (m_kinds.empty() ? QString() : ": " + look::text(shortened(m_kinds[at], 24))) + trait;
     const QString length =
         iterations()[at].step.timed() ? look::text(durationText(iterations()[at].step.length())) : QString();
-    const QRectF room = cellRect(at).adjusted(6, 0, 0, 0);
-    painter.setPen(look::tone(palette(), iterations()[at].kept ? 1 : 0.55));
-    for (const QString& text :
-         QStringList{title + '\n' + timesOf(at) + "; " + countsOf(at), title + '\n' + timesOf(at),
-                     title + '\n' + length, number + trait + '\n' + length, number + '\n' + length, number}) {
-        if (fontMetrics().size(0, text).width() + 4 < room.width()) {
-            painter.drawText(room, Qt::AlignCenter, text);
-            return;
-        }
+    const QString name = m_kinds.empty() ? title : kind;
+    for (const QString& text : QStringList{name + '\n' + timesOf(at) + "; " + countsOf(at), name + '\n' + timesOf(at),
+                                           name + '\n' + length, kind + '\n' + length, number + '\n' + length}) {
+        if (fontMetrics().size(0, text).width() + 10 < cellRect(at).width())
+            return text;
+    }
+    return number;
+}
+
+/// Where cells are too narrow to name their kinds, each run of one kind is named at its start.
+void IterationStrip::paintKinds(QPainter& painter) const
+{
+    double free = -1;
+    painter.setPen(look::tone(palette(), 1));
+    for (Index at = cellAt(0); at <= cellAt(width()) && !m_kinds.empty(); ++at) {
+        if (at > cellAt(0) && m_kinds[at] == m_kinds[at - 1])
+            continue;
+        const double left = std::max(0.0, cellRect(at).left());
+        painter.drawLine(QPointF(left, 0), QPointF(left, fontMetrics().height()));
+        const QString kind = look::text(shortened(m_kinds[at], 24));
+        if (left < free)
+            continue;
+        painter.drawText(QPointF(left + 3, fontMetrics().ascent()), kind);
+        free = left + fontMetrics().horizontalAdvance(kind) + 8;
     }
 }
 
@@ -140,7 +200,7 @@ void IterationStrip::paintScale(QPainter& painter) const
     painter.setPen(look::tone(palette(), 1));
     for (Index at = cellAt(0) / step * step; at <= cellAt(width()); at += step) {
         const QString number = QString::number(at);
-        const QRectF label(cellRect(at).left(), height() - fontMetrics().height() - 5,
+        const QRectF label(cellRect(at).left(), height() - fontMetrics().height(),
                            fontMetrics().horizontalAdvance(number) + 5, fontMetrics().height());
         painter.fillRect(label, palette().base());
         painter.drawLine(label.topLeft(), label.bottomLeft());
@@ -154,13 +214,19 @@ void IterationStrip::paintEvent(QPaintEvent* /*event*/)
     painter.fillRect(rect(), palette().base());
     if (iterations().empty())
         return;
-    Nanos longest = 0;
+    // The usual step keeps a fair height, however long a warm-up is, and leaves room above for those that are longer.
+    std::vector<Nanos> lengths;
     for (Index at = cellAt(0); at <= cellAt(width()); ++at)
-        longest = std::max({longest, iterations()[at].step.length(), iterations()[at].step.deviceBusy});
+        lengths.push_back(lengthOf(at));
+    const bool areNarrow = cellRect(0).width() < narrowCell + 1;
+    const Nanos usual = median(lengths);
+    const Nanos longest = std::clamp(std::ranges::max(lengths), areNarrow ? usual * 3 / 2 : usual, 3 * usual);
     for (Index at = cellAt(0); at <= cellAt(width()); ++at)
         paintCell(painter, at, longest);
-    if (cellRect(0).width() < narrowCell + 1)
+    if (areNarrow) {
         paintScale(painter);
+        paintKinds(painter);
+    }
 
     // Marks come last, so that no neighbour in a crowd hides one.
     painter.setRenderHint(QPainter::Antialiasing);
@@ -175,10 +241,10 @@ void IterationStrip::paintEvent(QPaintEvent* /*event*/)
             look::drawMark(painter, Mark::Warning, {x, 8}, 5);
             lastMark = x;
         }
-        if (cell.width() < 70 && (iterations()[at].unusual || iterations()[at].iteration.partial))
-            painter.fillRect(QRectF(cell.center().x() - 1.5, height() - 4, 3, 4), look::tone(palette(), 1));
+        if (iterations()[at].unusual && cell.width() < 3)
+            painter.fillRect(QRectF(cell.center().x() - 1.5, height() - 6, 3, 6), look::markColour(Mark::Warning));
     }
-    if (const auto range = chosen()) {
+    if (const auto range = chosen() ? chosen() : m_workspace.document()->open) {
         painter.setPen(QPen(look::tone(palette(), hasFocus() ? 1 : 0.7), 2));
         painter.setBrush(Qt::NoBrush);
         painter.drawRect((cellRect(range->first) | cellRect(range->second)).adjusted(0, 1, -1, -1));
@@ -187,7 +253,7 @@ void IterationStrip::paintEvent(QPaintEvent* /*event*/)
 
 void IterationStrip::choose(Index iteration, bool extends)
 {
-    if (iteration >= iterations().size())
+    if (iteration >= iterations().size() || (extends && iteration == m_cursor))
         return;
     m_cursor = iteration;
     m_anchor = extends && m_anchor != none ? m_anchor : iteration;
@@ -252,9 +318,11 @@ bool IterationStrip::event(QEvent* event)
                                                      : "") +
                             '\n' + countsOf(at).toStdString() + " to export, " + grouped(entry.problemOps) +
                             " with problems\n" + timesOf(at).toStdString() + (entry.kept ? "" : ", not kept");
-    QToolTip::showText(help->globalPos(),
-                       look::plainTip(look::text(tip) + tr("\nDrag to choose, double-click to keep, wheel to zoom")),
-                       this);
+    QToolTip::showText(
+        help->globalPos(),
+        look::plainTip(look::text(tip) + tr("\nA bar is a step time, orange if it is unusual; green is how long the "
+                                            "device was busy.\nDrag to choose, double-click to keep, wheel to zoom")),
+        this);
     return true;
 }
 

@@ -11,6 +11,19 @@
 
 namespace tracemend {
 
+namespace {
+
+/// Of a capture that is open in part, the marks tell until the whole has been checked.
+Index typicalOf(const Workspace& workspace)
+{
+    if (const auto& check = workspace.wholeCheck().result())
+        return check->typical;
+    const std::optional<Excerpt>& excerpt = workspace.scene()->trace().excerpt;
+    return excerpt ? excerpt->typical : workspace.document()->diagnostics.steps.typical;
+}
+
+} // namespace
+
 TrimBar::TrimBar(Workspace& workspace)
     : m_workspace(workspace), m_strip(new IterationStrip(workspace)), m_annotation(new QComboBox),
       m_state(look::plainLabel()), m_cutEdges(new QPushButton), m_keep(new QPushButton), m_typical(new QPushButton),
@@ -31,7 +44,7 @@ TrimBar::TrimBar(Workspace& workspace)
     m_preview->setToolTip(tr("Show only what will be exported, with its gap nodes"));
 
     auto* controls = new QHBoxLayout;
-    controls->addWidget(new QLabel(tr("Iterations marked by")));
+    controls->addWidget(new QLabel(tr("Iterations:")));
     controls->addWidget(m_annotation);
     controls->addWidget(m_state, 1);
     for (QWidget* widget : std::initializer_list<QWidget*>{m_cutEdges, m_keep, m_typical, m_all, m_preview})
@@ -45,7 +58,7 @@ TrimBar::TrimBar(Workspace& workspace)
     connect(m_keep, &QPushButton::clicked, this, [this] { m_workspace.keepIterations(m_strip->chosen()); });
     connect(m_all, &QPushButton::clicked, this, [this] { m_workspace.keepIterations(std::nullopt); });
     connect(m_typical, &QPushButton::clicked, this, [this] {
-        const Index typical = m_workspace.document()->diagnostics.steps.typical;
+        const Index typical = typicalOf(m_workspace);
         m_workspace.revealIterations({typical, typical});
         m_workspace.keepIterations(std::pair(typical, typical));
     });
@@ -57,6 +70,7 @@ TrimBar::TrimBar(Workspace& workspace)
     connect(m_preview, &QCheckBox::toggled, &workspace, &Workspace::setPreview);
     connect(m_strip, &IterationStrip::chosenChanged, this, &TrimBar::refreshKeepButton);
     connect(&workspace, &Workspace::changed, this, &TrimBar::refresh);
+    connect(&workspace.wholeCheck(), &BackgroundCheck::changed, this, &TrimBar::refresh);
     refreshKeepButton();
 }
 
@@ -76,9 +90,12 @@ void TrimBar::refresh()
     const RankScene& scene = *m_workspace.scene();
     const Iterations& iterations = *scene.model().iterations;
     const Trim& trim = scene.model().state.trim;
-    const QString inUse = iterations.annotation.empty() ? tr("nothing") : look::text(shortened(iterations.annotation));
+    const QString inUse = look::text(shortened(iterations.annotation));
     m_annotation->clear();
-    m_annotation->addItem(trim.annotation.empty() ? tr("%1 (default)").arg(inUse) : tr("the default"), QString());
+    m_annotation->addItem(inUse.isEmpty()           ? tr("one, the whole capture")
+                          : trim.annotation.empty() ? tr("%1 (default)").arg(inUse)
+                                                    : tr("the default"),
+                          QString());
     for (const AnnotationCount& annotation :
          std::span(scene.annotations).first(std::min<std::size_t>(scene.annotations.size(), 100)))
         m_annotation->addItem(look::text(shortened(annotation.prefix) + " × " + grouped(annotation.count)),
@@ -92,10 +109,11 @@ void TrimBar::refresh()
                                : tr("%1 of %2 kept").arg(kept).arg(iterations.list.size());
     m_cutEdges->setVisible(!trim.keepsAll());
     m_cutEdges->setText(tr("%1 cut…").arg(look::text(counted(scene.cutEdges.size(), "edge"))));
-    if (!trim.keepsAll() && !scene.trace().launches.empty())
-        state += tr("; %1 past the end").arg(look::text(counted(scene.spillingOps, "kernel")));
+    if (scene.keptTimes && scene.keptDeviceTimes && scene.keptDeviceTimes->second > scene.keptTimes->second)
+        state += tr("; the device ends %1 after the host")
+                     .arg(look::text(durationText(scene.keptDeviceTimes->second - scene.keptTimes->second)));
     m_state->setText(state);
-    const Index typical = m_workspace.document()->diagnostics.steps.typical;
+    const Index typical = typicalOf(m_workspace);
     m_typical->setText(typical == none ? tr("Keep Typical") : tr("Keep Typical (%1)").arg(typical));
     m_typical->setEnabled(typical < iterations.list.size() && iterations.list.size() > 1);
     m_all->setEnabled(!trim.keepsAll());

@@ -15,13 +15,12 @@
 namespace tracemend {
 
 ProblemsPanel::ProblemsPanel(Workspace& workspace)
-    : m_workspace(workspace), m_model(new PagedModel({tr("Problem"), tr("Kind"), tr("Rank")}, this)),
-      m_view(makeTable(m_model, "problems")), m_cause(look::plainLabel()), m_apply(new QPushButton),
+    : m_workspace(workspace), m_view(new ProblemList(workspace)), m_cause(look::plainLabel()), m_apply(new QPushButton),
       m_review(new QPushButton(tr("Review…"))), m_enter(new QPushButton(tr("Enter Values…"))),
       m_links(new QPushButton(tr("Links"))), m_next(new QPushButton(tr("Next"))),
       m_members(new QPushButton(tr("List"))), m_report(new QPushButton(tr("Dumps…")))
 {
-    m_view->header()->hide();
+    m_cause->setObjectName("cause");
     m_cause->setAlignment(Qt::AlignTop);
     m_apply->setObjectName("applySuggestion");
     m_report->setObjectName("dumps");
@@ -50,13 +49,6 @@ ProblemsPanel::ProblemsPanel(Workspace& workspace)
     layout->addWidget(m_cause);
     layout->addLayout(buttons);
 
-    const auto choose = [this](const QModelIndex& index) {
-        if (!m_updating && index.isValid())
-            m_workspace.selection().selectProblem(static_cast<std::size_t>(index.row()));
-    };
-    connect(m_view, &QTreeView::clicked, this, choose);
-    connect(m_view->selectionModel(), &QItemSelectionModel::selectionChanged, this,
-            [choose](const QItemSelection& chosen) { choose(chosen.indexes().value(0)); });
     connect(m_apply, &QPushButton::clicked, this, &ProblemsPanel::applySuggestion);
     connect(m_next, &QPushButton::clicked, this, [this] { m_workspace.selection().stepMember(1); });
     connect(m_review, &QPushButton::clicked, this,
@@ -68,55 +60,42 @@ ProblemsPanel::ProblemsPanel(Workspace& workspace)
     });
     connect(m_members, &QPushButton::clicked, this, &ProblemsPanel::membersRequested);
     connect(m_report, &QPushButton::clicked, this, &ProblemsPanel::showReport);
-    connect(&workspace, &Workspace::changed, this, &ProblemsPanel::list);
-    connect(&workspace.selection(), &Selection::problemChanged, this, &ProblemsPanel::describeSelected);
+    connect(m_view, &ProblemList::chosenChanged, this, &ProblemsPanel::describeSelected);
 }
 
-void ProblemsPanel::list()
+QString ProblemsPanel::textWithNoProblem() const
 {
-    const QScopedValueRollback updating(m_updating, true);
-    m_model->setRows(
-        m_workspace.problems().size(),
-        [document = m_workspace.document(), problems = m_workspace.problems()](std::size_t row, int column, int role) {
-            const Problem& problem = *problems[row];
-            const QString cells[] = {(problem.severity == Severity::Error ? tr("Error: ") : QString()) +
-                                         look::text(problem.title),
-                                     look::text(problem.kindName()),
-                                     problem.kind == ProblemKind::RankMismatch || problem.kind == ProblemKind::Deadlock
-                                         ? tr("all ranks")
-                                         : tr("rank %1").arg(problem.rank)};
-            if (role == Qt::DecorationRole && column == 0)
-                return QVariant(look::markIcon(markOf(problem)));
-            return role == Qt::DisplayRole   ? QVariant(cells[column])
-                   : role == Qt::ToolTipRole ? QVariant(look::plainTip(look::text(problem.message())))
-                                             : QVariant();
-        });
-    describeSelected();
+    const DocumentPtr& document = m_workspace.document();
+    const BackgroundCheck& whole = m_workspace.wholeCheck();
+    if (!whole.failure().isEmpty())
+        return tr("Only the open iterations were checked. The whole capture could not be: %1").arg(whole.failure());
+    if (!isEmpty())
+        return tr("Select a problem, or press N, to see its cause and its repair.");
+    if (document && document->anyStale())
+        return tr("No problems so far; some checks are still to run.");
+    if (document && document->open && (!whole.result() || whole.progress()))
+        return tr("No problems in the open iterations. The whole capture is being checked.");
+    return tr("No problems. The trace is ready to export.");
 }
 
 void ProblemsPanel::describeSelected()
 {
-    const QScopedValueRollback updating(m_updating, true);
-    const Problem* problem = m_workspace.selection().problem();
+    const std::vector<const Problem*> chosen = m_view->chosen();
+    const Problem* selected = m_workspace.selection().problem();
+    const Problem* problem = selected || chosen.empty() ? selected : chosen[0];
     for (QPushButton* button : {m_next, m_members})
-        button->setVisible(problem && problem->ops.size() > 1);
-    m_report->setVisible(problem != nullptr);
-    for (QPushButton* button : {m_apply, m_review})
-        button->setVisible(problem && !problem->suggestion.repairs.empty());
-    const bool isShown = problem && problem->rank == m_workspace.rank();
-    m_enter->setVisible(isShown && problem->kind == ProblemKind::IncompleteCommunication);
-    m_links->setVisible(isShown && concernsLinks(problem->kind) && m_workspace.scene()->trace().traits.isPair);
-    m_view->setVisible(!m_workspace.problems().empty());
+        button->setVisible(selected && selected->ops.size() > 1);
+    m_report->setVisible(selected != nullptr);
+    m_apply->setVisible(problem && !problem->suggestion.repairs.empty());
+    m_review->setVisible(selected && !selected->suggestion.repairs.empty());
+    const bool isShown = selected && selected->rank == m_workspace.rank();
+    m_enter->setVisible(isShown && selected->kind == ProblemKind::IncompleteCommunication);
+    m_links->setVisible(isShown && concernsLinks(selected->kind) && m_workspace.scene()->trace().traits.isPair);
+    m_view->setVisible(!isEmpty());
     if (!problem) {
-        m_cause->setToolTip({});
-        m_cause->setText(!m_workspace.problems().empty()
-                             ? tr("Select a problem, or press N, to see its cause and its repair.")
-                         : m_workspace.document() && m_workspace.document()->anyStale()
-                             ? tr("No problems so far; some checks are still to run.")
-                             : tr("No problems. The trace is ready to export."));
+        m_cause->setText(textWithNoProblem());
         return;
     }
-    m_view->setCurrentIndex(m_model->reach(m_workspace.selection().problemIndex()));
     // Where the suggestion names several ways, the button says which of them it takes.
     const Suggestion& suggestion = problem->suggestion;
     const bool offersChoice = contains(suggestion.text, ", or ") && !suggestion.repairs.empty();
@@ -125,14 +104,21 @@ void ProblemsPanel::describeSelected()
                      (hasButton ? QString() : tr(" Suggested: %1.").arg(look::text(problem->suggestion.text))) +
                      tr("\nNext time: %1").arg(look::text(problem->advice)));
     m_apply->setText(
-        look::plainCaption(look::sentence(offersChoice ? shortened(suggestion.repairs[0].label) : suggestion.text)));
-    m_apply->setToolTip(tr("Apply the suggestion to all %1 (Ctrl+Return)").arg(problem->count));
+        look::plainCaption(look::sentence(offersChoice ? shortened(suggestion.repairs[0].label) : suggestion.text)) +
+        (chosen.size() > 1 ? tr(" (%1)").arg(placeOf(chosen)) : QString()));
+    m_apply->setToolTip(tr("Apply the suggestion to all that the row stands for (Ctrl+Return)"));
 }
 
 void ProblemsPanel::applySuggestion()
 {
-    if (const Problem* problem = m_workspace.selection().problem())
-        m_workspace.apply(problem->suggestion.repairs);
+    Repairs repairs;
+    for (const Problem* problem : m_view->chosen()) {
+        for (const Repair& repair : problem->suggestion.repairs) {
+            if (std::ranges::count(repairs, repair) == 0)
+                repairs.push_back(repair);
+        }
+    }
+    m_workspace.apply(repairs);
 }
 
 void ProblemsPanel::showReport()

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "views/common/PagedModel.h"
+#include "views/problems/ProblemList.h"
 #include "views/workspace/Workspace.h"
 
 #include <QWidget>
@@ -16,7 +16,11 @@ class ProblemsPanel : public QWidget {
 public:
     explicit ProblemsPanel(Workspace& workspace);
 
+    /// On all the ranks that the current row stands for.
     void applySuggestion();
+    /// One problem of many ranks counts once.
+    int count() const { return m_view->topLevelItemCount(); }
+    bool isEmpty() const { return count() == 0; }
 
 Q_SIGNALS:
     void membersRequested();
@@ -26,13 +30,12 @@ Q_SIGNALS:
     void communicationRequested();
 
 private:
-    void list();
+    QString textWithNoProblem() const;
     void describeSelected();
     void showReport();
 
     Workspace& m_workspace;
-    PagedModel* m_model;
-    QTreeView* m_view;
+    ProblemList* m_view;
     QLabel* m_cause;
     QPushButton* m_apply;
     QPushButton* m_review;
@@ -41,7 +44,6 @@ private:
     QPushButton* m_next;
     QPushButton* m_members;
     QPushButton* m_report;
-    bool m_updating = false;
 };
 
 } // namespace tracemend

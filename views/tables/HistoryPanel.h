@@ -1,6 +1,6 @@
 #pragma once
 
-#include "views/common/PagedModel.h"
+#include "views/common/Tables.h"
 #include "views/workspace/Workspace.h"
 
 #include <QWidget>

@@ -27,16 +27,11 @@ constexpr int problemScope = static_cast<int>(OpFilter::WithProblems) + 1;
 OperatorPanel::OperatorPanel(Workspace& workspace, RepairActions& repairs)
     : m_workspace(workspace), m_repairs(repairs),
       m_opModel(new PagedModel({opColumnNames.begin(), opColumnNames.end()}, this)),
-      m_opView(makeTable(m_opModel, "operators", 0, false)),
-      m_nameModel(new PagedModel({tr("Name"), tr("Count"), tr("Total"), tr("Mean")}, this)),
-      m_nameView(makeTable(m_nameModel, "names")), m_scope(new QComboBox), m_grouped(new QCheckBox(tr("By name"))),
-      m_count(new QLabel), m_ranks(new QComboBox)
+      m_opView(makeTable(m_opModel, "operators")), m_nameModel(makeTotalsModel(this)),
+      m_nameView(makeSortedTable(m_nameModel, "names")), m_scope(new QComboBox),
+      m_grouped(new QCheckBox(tr("By name"))), m_byShape(new QCheckBox(tr("and shape"))), m_count(new QLabel),
+      m_ranks(new QComboBox)
 {
-    const std::pair<OpColumn, const char*> widest[] = {
-        {OpColumn::Id, "0000000"},         {OpColumn::TrackRows, "compute stream 0"}, {OpColumn::Start, "000.00 ms"},
-        {OpColumn::Duration, "000.00 ms"}, {OpColumn::Iteration, "Iteration"},        {OpColumn::Export, "exported"}};
-    for (const auto& [column, text] : widest)
-        m_opView->setColumnWidth(static_cast<int>(column), fontMetrics().horizontalAdvance(text) + 10);
     m_opView->header()->setSectionsClickable(true);
     m_opView->header()->setSortIndicatorShown(true);
     m_opView->header()->setSortIndicator(-1, Qt::AscendingOrder);
@@ -73,6 +68,10 @@ QLayout* OperatorPanel::makeBar()
                        tr("Of this problem")});
     m_scope->setAccessibleName(tr("Which ops to list"));
     m_grouped->setObjectName("byName");
+    m_byShape->setObjectName("byShape");
+    m_byShape->setEnabled(false);
+    connect(m_grouped, &QCheckBox::toggled, m_byShape, &QWidget::setEnabled);
+    connect(m_byShape, &QCheckBox::toggled, this, &OperatorPanel::refresh);
     m_count->setObjectName("matches");
     m_count->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
     m_ranks->setObjectName("matchingRanks");
@@ -98,6 +97,7 @@ QLayout* OperatorPanel::makeBar()
     auto* bar = new QHBoxLayout;
     bar->addWidget(m_scope);
     bar->addWidget(m_grouped);
+    bar->addWidget(m_byShape);
     bar->addWidget(m_count, 1);
     bar->addWidget(m_ranks);
     bar->addWidget(more);
@@ -129,27 +129,32 @@ QTreeView* OperatorPanel::shownView() const
 
 void OperatorPanel::selectRows()
 {
-    std::vector<std::size_t> rows;
+    std::vector<int> places;
     for (const QItemSelectionRange& range : shownView()->selectionModel()->selection()) {
-        for (int row = range.top(); row <= range.bottom(); ++row)
-            rows.push_back(static_cast<std::size_t>(row));
+        for (int place = range.top(); place <= range.bottom(); ++place)
+            places.push_back(place);
     }
-    if (rows.empty())
-        return;
 
     std::vector<OpIndex> ops;
-    if (m_grouped->isChecked()) {
-        IndexedVector<NameId, bool> chosen(m_shown->trace().names.size());
-        for (const std::size_t row : rows)
-            chosen[(*m_totals)[row].name] = true;
-        std::ranges::copy_if(*m_rows, std::back_inserter(ops),
-                             [&](OpIndex op) -> bool { return chosen[m_shown->op(op).name]; });
-    } else if (std::ssize(rows) == m_opModel->rowCount({})) {
-        ops = *m_rows; // also those that have not been scrolled to
-    } else {
-        std::ranges::transform(rows, std::back_inserter(ops), [this](std::size_t row) { return (*m_rows)[row]; });
+    CallIndex call = none;
+    for (const int place : places) {
+        if (m_grouped->isChecked()) {
+            const NameTotal& total = (*m_totals)[m_nameModel->sourceRow(place)];
+            ops.insert(ops.end(), total.ops.begin(), total.ops.end());
+            call = total.calls.empty() ? call : total.calls[0];
+        } else if (const auto row = static_cast<std::size_t>(place); row < m_rows->size()) {
+            ops.push_back((*m_rows)[row]);
+        } else {
+            call = (*m_calls)[row - m_rows->size()];
+        }
     }
-    m_workspace.selection().select(std::move(ops), true);
+    if (!m_grouped->isChecked() && !places.empty() && std::ssize(places) == m_opModel->rowCount({}))
+        ops = *m_rows; // also those that have not been scrolled to
+
+    if (!ops.empty())
+        m_workspace.selection().select(std::move(ops), true);
+    else if (call != none)
+        m_workspace.selection().selectCall(call, true);
 }
 
 std::string OperatorPanel::pattern() const
@@ -228,17 +233,20 @@ void OperatorPanel::refresh()
         query.filter = static_cast<OpFilter>(m_scope->currentIndex());
     else if (problem && problem->rank == m_workspace.rank())
         query.among = OpList(m_workspace.document(), &problem->ops);
-    m_worker.start([this, scene = m_shown, query, byName = m_grouped->isChecked()](Progress& progress) {
+    m_worker.start([this, scene = m_shown, query, byName = m_grouped->isChecked(),
+                    byShape = m_byShape->isChecked()](Progress& progress) {
         const auto rows = std::make_shared<const std::vector<OpIndex>>(searchOps(*scene, query, progress));
-        const auto totals = std::make_shared<const std::vector<NameTotal>>(byName ? totalsByName(*scene, *rows)
-                                                                                  : std::vector<NameTotal>());
-        return [this, scene, rows, totals] {
+        const auto calls = std::make_shared<const std::vector<CallIndex>>(searchCalls(*scene, query));
+        const auto totals = std::make_shared<const std::vector<NameTotal>>(
+            byName ? totalsByName(*scene, *rows, *calls, byShape, progress) : std::vector<NameTotal>());
+        return [this, scene, rows, calls, totals] {
             m_rows = rows;
+            m_calls = calls;
             m_totals = totals;
-            m_count->setText(look::text(counted(rows->size(), m_query.text.empty() ? "op" : "match")));
+            m_count->setText(look::text(counted(rows->size() + calls->size(), m_query.text.empty() ? "op" : "match")));
             showOps(scene);
-            showNames(scene);
-            if (std::exchange(m_startsAtFirst, false) && !rows->empty())
+            showTotals(*m_nameModel, scene, totals);
+            if (std::exchange(m_startsAtFirst, false) && m_opModel->total() > 0)
                 selectNextResult();
         };
     });
@@ -246,27 +254,23 @@ void OperatorPanel::refresh()
 
 void OperatorPanel::showOps(const ScenePtr& scene)
 {
-    m_opModel->setRows(m_rows->size(), [scene, rows = m_rows](std::size_t row, int column, int role) {
+    m_opModel->setRows(m_rows->size() + m_calls->size(), [scene, rows = m_rows, calls = m_calls](std::size_t row,
+                                                                                                 int column, int role) {
+        const auto which = static_cast<OpColumn>(column);
+        if (role == Qt::TextAlignmentRole && which != OpColumn::Name && which != OpColumn::Track &&
+            which != OpColumn::Export)
+            return QVariant(Qt::Alignment(Qt::AlignRight | Qt::AlignVCenter).toInt());
+        if (row >= rows->size())
+            return role == Qt::DisplayRole
+                       ? QVariant(TableCell::name(cellText(*scene, (*calls)[row - rows->size()], which)).text)
+                       : QVariant();
+
         const OpIndex op = (*rows)[row];
         if (role == Qt::DecorationRole && column == 0 && scene->marks[op] != Mark::None)
             return QVariant(look::markIcon(scene->marks[op]));
         if (role == Qt::ToolTipRole)
             return QVariant(look::opTip(*scene, op));
-        return role == Qt::DisplayRole
-                   ? QVariant(look::text(shortened(cellText(*scene, op, static_cast<OpColumn>(column)), 300)))
-                   : QVariant();
-    });
-}
-
-void OperatorPanel::showNames(const ScenePtr& scene)
-{
-    m_nameModel->setRows(m_totals->size(), [scene, totals = m_totals](std::size_t row, int column, int role) {
-        if (role != Qt::DisplayRole)
-            return QVariant();
-        const NameTotal& total = (*totals)[row];
-        const std::string cells[] = {shortened(scene->trace().names[total.name], 300), grouped(total.count),
-                                     durationText(total.total), durationText(total.total / total.count)};
-        return QVariant(look::text(cells[column]));
+        return role == Qt::DisplayRole ? QVariant(TableCell::name(cellText(*scene, op, which)).text) : QVariant();
     });
 }
 

@@ -1,9 +1,10 @@
 #pragma once
 
 #include "core/present/OpTable.h"
-#include "views/common/PagedModel.h"
+#include "views/common/Tables.h"
 #include "views/workspace/Workspace.h"
 
+#include "views/tables/TotalsTable.h"
 #include <QWidget>
 
 class QCheckBox;
@@ -32,14 +33,12 @@ protected:
     void showEvent(QShowEvent* event) override;
 
 private:
-    using Totals = std::shared_ptr<const std::vector<NameTotal>>;
-
     QLayout* makeBar();
     void watch(QTreeView* view);
     QTreeView* shownView() const;
     void refresh();
     void showOps(const ScenePtr& scene);
-    void showNames(const ScenePtr& scene);
+
     void listRanks();
     void selectRows();
     /// For a rule: the name of the selected op where names are listed, and else what the search matches.
@@ -53,12 +52,14 @@ private:
     QTreeView* m_nameView;
     QComboBox* m_scope;
     QCheckBox* m_grouped;
+    QCheckBox* m_byShape;
     QLabel* m_count;
     QComboBox* m_ranks; ///< Those in which the search finds something.
     OpQuery m_query;
     ScenePtr m_shown;
     OpList m_rows;
-    Totals m_totals;
+    std::shared_ptr<const std::vector<CallIndex>> m_calls; ///< Those that the search finds follow the ops.
+    NameTotals m_totals;
     bool m_startsAtFirst = false; ///< The search has just gone on to this rank.
     Worker m_worker;
     Worker m_writer;

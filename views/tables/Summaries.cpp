@@ -3,7 +3,7 @@
 #include "core/base/Format.h"
 #include "core/job/FigureTexts.h"
 #include "views/common/Look.h"
-#include "views/common/PagedModel.h"
+#include "views/common/Tables.h"
 
 #include <QBoxLayout>
 #include <QLabel>
@@ -42,7 +42,7 @@ QString summaryText(const Workspace& workspace)
     for (std::size_t at = 0; at < std::min(notes.size(), mostNotes); ++at)
         lines << look::text(notes[at]);
     if (notes.size() > mostNotes)
-        lines << QObject::tr("`tracemend-cli check` lists %1 more notes.").arg(notes.size() - mostNotes);
+        lines << QObject::tr("The command tracemend-cli check lists %1 more notes.").arg(notes.size() - mostNotes);
     return lines.join('\n');
 }
 
@@ -59,7 +59,7 @@ QWidget* makeSummaryPanel(Workspace& workspace)
     auto* layout = new QVBoxLayout(panel);
     layout->setContentsMargins(6, 4, 6, 4);
     layout->addWidget(counts);
-    layout->addWidget(makeTable(model, "summary"), 1);
+    layout->addWidget(makeSortedTable(model, "summary"), 1);
     QObject::connect(&workspace, &Workspace::changed, panel, [&workspace, model, counts] {
         if (!workspace.scene())
             return;
@@ -79,18 +79,16 @@ QWidget* makeSummaryPanel(Workspace& workspace)
                     rows.emplace_back(QObject::tr("    iteration %1").arg(at), rank->iterations[at].timing);
             }
         }
-        model->setRows(rows.size(), [rows, hasMultiRank](std::size_t row, int column, int role) {
-            if (role != Qt::DisplayRole || (hasMultiRank && row == 0 && column > 3))
-                return QVariant();
-            const Timing& timing = rows[row].second;
-            const QString cells[] = {rows[row].first,
-                                     time(timing.measured),
-                                     time(timing.replayed),
-                                     QString::asprintf("%+.1f%%", 100 * timing.error()),
-                                     time(timing.compute),
-                                     time(timing.communication),
-                                     time(timing.exposedCommunication)};
-            return QVariant(cells[column]);
+        model->setTable(rows.size(), [rows](std::size_t row) {
+            const auto& [name, timing] = rows[row];
+            const bool differs = std::abs(timing.error()) >= 0.0005;
+            return std::vector{TableCell{name},
+                               TableCell::time(timing.measured),
+                               TableCell::time(timing.replayed),
+                               TableCell::share(differs ? timing.error() : 0),
+                               TableCell::time(timing.compute),
+                               TableCell::time(timing.communication),
+                               TableCell::time(timing.exposedCommunication)};
         });
     });
     return panel;

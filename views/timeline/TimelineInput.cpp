@@ -142,8 +142,16 @@ void TimelineView::mouseDoubleClickEvent(QMouseEvent* event)
 void TimelineView::click(QPoint point, Qt::KeyboardModifiers modifiers)
 {
     const TimelineLayout::Hit hit = m_layout.hitAt(point);
-    if (hit.band && point.x() < m_layout.labelWidth) {
+    if (hit.band && hit.band->foldsQuietThreads) {
+        m_layout.showsQuietThreads = !m_layout.showsQuietThreads;
+        rebuild();
+    } else if (hit.band && point.x() < m_layout.labelWidth) {
         toggle(m_layout.collapsed, hit.band->key());
+    } else if (hit.slice && hit.band->other) {
+        // Only a prediction has the ops of the document.
+        const ScenePtr own = m_workspace.document()->scene(hit.band->other->beside);
+        if (hit.slice->op != none && own->model().trace == hit.band->scene->model().trace)
+            m_workspace.selectInRank(hit.band->other->beside, hit.slice->op);
     } else if (hit.slice && hit.slice->call != none && hit.band->key().first == m_workspace.rank()) {
         m_workspace.selection().selectCall(hit.slice->call);
     } else if (!hit.slice || hit.slice->op == none) {
@@ -208,7 +216,7 @@ bool TimelineView::viewportEvent(QEvent* event)
     const auto* help = static_cast<QHelpEvent*>(event);
     const TimelineLayout::Hit hit = m_layout.hitAt(help->pos());
     QString tip;
-    if (hit.slice && hit.kind == Row::Kind::Ops)
+    if (hit.slice && hit.kind == Row::Kind::Ops && !hit.band->other)
         tip = look::opTip(*hit.band->scene, hit.slice->op);
     else if (hit.slice)
         tip = look::plainTip(look::text(shortened(hit.band->scene->trace().names[hit.slice->name], 300) + '\n' +

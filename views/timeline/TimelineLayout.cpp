@@ -1,88 +1,33 @@
 #include "views/timeline/TimelineLayout.h"
 
-#include "core/base/Json.h"
-#include "views/common/Look.h"
-
 namespace tracemend {
-namespace {
-
-/// What makes a rank's times those of all ranks: its base time, and what the transfers show of its clock.
-Nanos clockOf(const Document& document, const Trace& trace)
-{
-    const std::vector<RankReplay>& ranks = document.diagnostics.multiRank.ranks;
-    const auto found = std::ranges::find(ranks, trace.rank, &RankReplay::rank);
-    return addTime(trace.baseTime, found == ranks.end() ? 0 : found->clock.correction);
-}
-
-} // namespace
-
-void TimelineLayout::addRank(const ScenePtr& scene, Nanos offset, bool named)
-{
-    const Trace& trace = scene->trace();
-    const QString prefix = named ? QObject::tr("rank %1: ").arg(trace.rank) : QString();
-    // Threads that run operators come first, then streams, then threads that only make calls.
-    for (const int pass : {0, 1, 2}) {
-        for (TrackIndex track{0}; track < trace.tracks.size(); ++track) {
-            const TrackRows& drawn = *scene->timeline.byTrack[track];
-            Band band{scene,  track,
-                      offset, prefix + look::text(printable(scene->roles[track].title)),
-                      {},     &scene->markers[track]};
-            band.hasFrames = !drawn.frames.empty();
-            band.communicates = scene->roles[track].communicates;
-            for (const std::vector<Row>* rows : {&drawn.frames, &drawn.ops, &drawn.calls}) {
-                for (std::size_t row = 0; row < rows->size() && (showsFrames || rows != &drawn.frames); ++row)
-                    band.rows.push_back(&(*rows)[row]);
-            }
-            const int turn = trace.tracks[track].isStream ? 1 : drawn.ops.empty() ? 2 : 0;
-            if (turn == pass && (!band.rows.empty() || !band.markers->empty()))
-                m_bands.push_back(std::move(band));
-        }
-        if (pass == 1 && !scene->withoutTime.empty())
-            m_bands.push_back({scene, none, offset, prefix + QObject::tr("no valid time"), {}, &scene->withoutTime});
-    }
-    if (scene->timeline.begin != noTime) {
-        m_wholeBegin =
-            hasTimes() ? std::min(m_wholeBegin, scene->timeline.begin + offset) : scene->timeline.begin + offset;
-        m_wholeEnd = std::max({m_wholeEnd, scene->timeline.end + offset, m_wholeBegin + microsecond});
-    }
-}
-
-/// Where only the communication of the ranks is compared, those tracks come first and lie side by side.
-void TimelineLayout::chooseBands(const Workspace& workspace)
-{
-    const bool onlyCommunication = workspace.comparesCommunication() && !workspace.comparedRanks().empty();
-    std::erase_if(m_bands, [&](const Band& band) {
-        const bool isBeside = onlyCommunication && !band.communicates && band.key().first != workspace.rank();
-        return isBeside || hidden.contains(band.key()) || !band.label.contains(filter, Qt::CaseInsensitive);
-    });
-    if (onlyCommunication)
-        std::stable_partition(m_bands.begin(), m_bands.end(), [](const Band& band) { return band.communicates; });
-}
 
 void TimelineLayout::rebuild(const Workspace& workspace, int textHeight)
 {
     m_bands.clear();
     m_wholeBegin = m_wholeEnd = noTime;
     m_rowHeight = textHeight + 2;
+    m_otherRun = workspace.otherRun();
     if (!workspace.scene())
         return;
-    const bool several =
-        std::ranges::any_of(workspace.comparedRanks(), [&](int rank) { return rank != workspace.rank(); });
-    for (const Document::Rank& rank : workspace.document()->ranks) {
-        if (rank.scene &&
-            (rank.input->rank == workspace.rank() || workspace.comparedRanks().contains(rank.input->rank)))
-            addRank(rank.scene,
-                    clockOf(*workspace.document(), rank.scene->trace()) -
-                        clockOf(*workspace.document(), workspace.scene()->trace()),
-                    several);
-    }
-    chooseBands(workspace);
+    m_bands = listBands(workspace, {showsFrames, showsQuietThreads || !filter.isEmpty()});
     for (Band& band : m_bands) {
+        if (const TimelineRows& rows = band.scene->timeline; rows.begin != noTime) {
+            m_wholeBegin = std::min(hasTimes() ? m_wholeBegin : maxTime, rows.begin + band.offset);
+            m_wholeEnd = std::max({m_wholeEnd, rows.end + band.offset, m_wholeBegin + microsecond});
+        }
+        if (band.foldsQuietThreads)
+            continue;
         band.pinned = pinned.contains(band.key());
         band.collapsed = collapsed.contains(band.key());
+        if (band.collapsed)
+            std::erase_if(band.rows, [](const Row* row) { return row->kind() == Row::Kind::Spans; });
         band.rows.resize(band.collapsed ? std::min<std::size_t>(band.rows.size(), 1) : band.rows.size());
     }
-    std::stable_partition(m_bands.begin(), m_bands.end(), [](const Band& band) { return band.pinned; });
+    std::erase_if(m_bands, [&](const Band& band) {
+        return hidden.contains(band.key()) || !band.label.contains(filter, Qt::CaseInsensitive);
+    });
+    std::ranges::stable_partition(m_bands, &Band::pinned);
     stackBands(false);
 }
 
@@ -107,12 +52,17 @@ void TimelineLayout::stackBands(bool thins)
     int top = 0;
     for (Band& band : m_bands) {
         const Track* track = band.track == none ? nullptr : &band.scene->trace().tracks[band.track];
-        band.rowTops.assign(1, markerHeight);
+        band.rowTops.assign(1, band.markers->empty() ? 2 : markerHeight);
         for (std::size_t row = 0; row < band.rows.size(); ++row) {
-            const bool isTopOfStream = row == 0 && track && track->isStream;
+            const bool isStream = track && track->isStream;
+            const bool isSpans = band.rows[row]->kind() == Row::Kind::Spans;
+            const bool isTopOfStream =
+                isStream && !isSpans && (row == 0 || band.rows[row - 1]->kind() == Row::Kind::Spans);
             const bool mayBeThin =
                 thins && band.rows.size() > 1 && !isTopOfStream && !m_tallRows.contains({band.key(), row});
-            const bool thin = mayBeThin && !showsName(band, *band.rows[row]);
+            // The busiest stream names the steps, and the others only show where they begin and end.
+            const bool isPlainSteps = isSpans && isStream && !band.scene->roles[band.track].isMain;
+            const bool thin = isPlainSteps || (mayBeThin && !showsName(band, *band.rows[row]));
             if (mayBeThin && !thin)
                 m_tallRows.emplace(band.key(), row);
             band.rowTops.push_back(band.rowTops.back() + (thin ? thinRowHeight : m_rowHeight));
@@ -120,7 +70,7 @@ void TimelineLayout::stackBands(bool thins)
         const int labelLines = track && track->process != 0 ? 2 : 1;
         const int hintLines = band.hasFrames && !showsFrames && band.rows.size() > 1 ? 2 : 0;
         band.top = top;
-        top += band.height = std::max(band.rowTops.back() + 3, (labelLines + hintLines) * m_rowHeight + 8);
+        top += band.height = std::max(band.rowTops.back() + 1, (labelLines + hintLines) * m_rowHeight + 3);
     }
 }
 
@@ -193,7 +143,7 @@ TimelineLayout::Hit TimelineLayout::hitAt(QPoint point) const
 const TimelineLayout::Band* TimelineLayout::bandOf(int rank, OpIndex op) const
 {
     const auto found = std::ranges::find_if(m_bands, [&](const Band& band) {
-        if (band.key().first != rank)
+        if (band.key().first != rank || band.foldsQuietThreads)
             return false;
         const Op& subject = band.scene->drawn(op);
         const bool placed = subject.foreign || (subject.timed() && !(subject.onDevice() && subject.badTime));

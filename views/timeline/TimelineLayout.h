@@ -1,6 +1,6 @@
 #pragma once
 
-#include "views/workspace/Workspace.h"
+#include "views/timeline/TimelineBands.h"
 
 #include <QRect>
 
@@ -14,25 +14,7 @@ public:
     static constexpr int markerHeight = 11;
     static constexpr int thinRowHeight = 4;
 
-    /// One track of one rank. Its markers lie in a strip above its rows.
-    struct Band {
-        ScenePtr scene;
-        TrackIndex track = none; ///< `none` for the ops with no valid time.
-        Nanos offset = 0;        ///< From its rank's clock to the current rank's.
-        QString label;
-        std::vector<const Row*> rows;
-        const std::vector<Marker>* markers = nullptr;
-        bool pinned = false;
-        bool collapsed = false;
-        bool hasFrames = false;
-        bool communicates = false;
-        int top = 0; ///< Before scrolling.
-        int height = 0;
-        std::vector<int> rowTops; ///< From its own top. The last is where its rows end.
-
-        int heightOfRow(std::size_t row) const { return rowTops[row + 1] - rowTops[row]; }
-        std::pair<int, TrackIndex> key() const { return {scene->trace().rank, track}; }
-    };
+    using Band = TimelineBand;
     using Keys = std::set<std::pair<int, TrackIndex>>;
     struct Hit {
         const Band* band = nullptr;
@@ -46,6 +28,7 @@ public:
     Keys hidden;
     QString filter; ///< Only tracks with this in their label are shown.
     bool showsFrames = false;
+    bool showsQuietThreads = false;
     int scroll = 0;
     int labelWidth = 130;
     int width = 0;
@@ -93,12 +76,11 @@ public:
     const Band* bandOf(int rank, OpIndex op) const;
 
 private:
-    void addRank(const ScenePtr& scene, Nanos offset, bool named);
-    void chooseBands(const Workspace& workspace);
     bool showsName(const Band& band, const Row& row) const;
     void stackBands(bool thins);
 
     std::vector<Band> m_bands;
+    OtherRunPtr m_otherRun; ///< The bands point into it.
     std::set<std::pair<Keys::key_type, std::size_t>> m_tallRows;
     int m_rowHeight = 18;
     Nanos m_wholeBegin = noTime;

@@ -45,6 +45,16 @@ ExportStatus fateOf(const RankScene& scene, const Slice& slice, bool isOp)
                                                                                         : status;
 }
 
+/// A step or an annotation on a stream is kept with its iteration.
+ExportStatus fateOnStream(const RankScene& scene, const Slice& slice)
+{
+    const Index iteration = scene.model().iterationOf(slice.op);
+    const bool isKept = iteration == none
+                            ? scene.model().scope.kept(slice.op)
+                            : scene.analysis->summary->iterations[iteration].kept && scene.model().wasRead(iteration);
+    return isKept ? ExportStatus::Kept : ExportStatus::Trimmed;
+}
+
 void drawArrow(QPainter& painter, QPointF from, QPointF to, const QPen& pen)
 {
     const double bend = std::clamp(std::abs(to.x() - from.x()) / 2, 14.0, 80.0);
@@ -124,9 +134,13 @@ bool TimelinePainter::isHighlighted(const Band& band, const Slice& slice, bool i
 {
     if (isOp && m_overlay.showsCriticalPath && band.scene->isCritical(slice.op))
         return true;
+    const auto has = [](const std::vector<bool>& set, Index member) { return member < set.size() && set[member]; };
+    if (band.other)
+        return isOp && has(band.other->selected, slice.op);
     if (band.key().first != m_workspace.rank())
         return false;
-    const auto has = [](const std::vector<bool>& set, Index member) { return member < set.size() && set[member]; };
+    if (isOp && m_workspace.otherRun() && has(m_overlay.selected, slice.op))
+        return true;
     return has(m_overlay.matches, slice.name) ||
            (isOp && (has(m_overlay.related, slice.op) || has(m_overlay.reviewed, slice.op)));
 }
@@ -134,14 +148,15 @@ bool TimelinePainter::isHighlighted(const Band& band, const Slice& slice, bool i
 QColor TimelinePainter::fillOf(const Band& band, const Row& row, const Slice& slice, bool& faint)
 {
     const bool isOp = row.kind() == Row::Kind::Ops;
-    const ExportStatus status = fateOf(*band.scene, slice, isOp);
+    const bool isOnStream = row.kind() == Row::Kind::Spans && band.scene->trace().tracks[band.track].isStream;
+    const bool isScope = row.kind() == Row::Kind::Frames || isOnStream;
+    const ExportStatus status = isOnStream ? fateOnStream(*band.scene, slice) : fateOf(*band.scene, slice, isOp);
     if (m_workspace.preview() && status > ExportStatus::Clipped)
         return {};
     if (isHighlighted(band, slice, isOp))
         return look::highlight();
 
-    QColor colour =
-        look::kindColour(row.kind() == Row::Kind::Frames ? look::SliceKind::Annotation : look::SliceKind::Call);
+    QColor colour = look::kindColour(isScope ? look::SliceKind::Annotation : look::SliceKind::Call);
     if (isOp && status != ExportStatus::NoRecord)
         colour = colourOfOp(band, slice);
     if (isOp && band.key().first == m_workspace.rank() && slice.op < m_overlay.selected.size() &&
@@ -219,28 +234,50 @@ void TimelinePainter::paintMarkers(QPainter& painter, const Band& band)
 void TimelinePainter::paintLabel(QPainter& painter, const Band& band)
 {
     const int top = m_layout.topOf(band);
-    painter.fillRect(0, top, m_layout.labelWidth, band.height, m_palette.color(QPalette::Window));
+    painter.fillRect(0, top, m_layout.labelWidth, band.height,
+                     look::mix(m_palette.color(QPalette::Window), look::accent(), band.other ? 0.2 : 0));
     painter.fillRect(0, top + band.height - 1, m_layout.width, 1, tone(0.14));
     const int visibleTop = std::clamp(band.pinned ? top : m_layout.pinnedBottom(), top,
-                                      std::max(top, top + band.height - m_layout.rowHeight() - 6));
+                                      std::max(top, top + band.height - m_layout.rowHeight() - 3));
     painter.setPen(tone(0.9));
-    QString label = (band.collapsed         ? "▸ "
-                     : band.rows.size() > 1 ? "▾ "
-                                            : "") +
+    painter.drawText(QRect(0, visibleTop + 2, m_layout.labelWidth - 4, m_layout.rowHeight()), Qt::AlignRight, band.run);
+    const bool repeatsLabel = band.other && &band != m_layout.bands().data() && (&band - 1)->label == band.label;
+    if (repeatsLabel)
+        return;
+    QString label = (band.collapsed                                   ? "▸ "
+                     : band.rows.size() > 1 || band.foldsQuietThreads ? "▾ "
+                                                                      : "") +
                     band.label + (band.pinned ? QObject::tr(" (pinned)") : QString());
     if (band.hasFrames && !m_layout.showsFrames)
         label += QObject::tr("\nPython folded (Y)");
-    painter.drawText(QRect(6, visibleTop + 5, m_layout.labelWidth - 8, top + band.height - visibleTop - 5),
+    painter.drawText(QRect(6, visibleTop + 2, m_layout.labelWidth - 8, top + band.height - visibleTop - 2),
                      Qt::AlignTop | Qt::TextWordWrap, label);
+}
+
+/// A trim keeps the device work that its iterations launched, so a stream has bounds of its own.
+void TimelinePainter::paintTrim(QPainter& painter, const Band& band)
+{
+    if (band.track == none || band.other)
+        return;
+    const auto& kept =
+        band.scene->trace().tracks[band.track].isStream ? band.scene->keptDeviceTimes : band.scene->keptTimes;
+    if (!kept)
+        return;
+    for (const Nanos time : {kept->first, kept->second})
+        painter.fillRect(static_cast<int>(m_layout.xOf(time + band.offset)) - 1, m_layout.topOf(band), 2, band.height,
+                         look::accent());
 }
 
 void TimelinePainter::paintBand(QPainter& painter, const Band& band)
 {
+    if (band.other)
+        painter.fillRect(0, m_layout.topOf(band), m_layout.width, band.height, look::mix(tone(0), look::accent(), 0.1));
     for (std::size_t row = 0; row < band.rows.size(); ++row) {
         const int top = m_layout.topOf(band) + band.rowTops[row];
         if (top < m_height && top + band.heightOfRow(row) > TimelineLayout::headerHeight)
             paintRow(painter, band, *band.rows[row], top, band.heightOfRow(row) - 1);
     }
+    paintTrim(painter, band);
     paintMarkers(painter, band);
     paintLabel(painter, band);
 }
@@ -329,8 +366,7 @@ void TimelinePainter::paintRanges(QPainter& painter)
         colour.setAlpha(alpha);
         painter.fillRect(left, top, right - left, bottom - top, colour);
     };
-    if (const auto& kept = m_workspace.scene()->keptTimes)
-        paintRange(*kept, look::accent(), 0, 0, 0);
+
     for (const auto& bookmark : m_overlay.bookmarks)
         paintRange(bookmark, look::edgeColour(EdgeKind::StreamWait, m_palette), 22, 0, m_height);
     if (const std::vector<Band>& bands = m_layout.bands();
@@ -343,7 +379,7 @@ void TimelinePainter::paintRanges(QPainter& painter)
 
 void TimelinePainter::paintCollectives(QPainter& painter)
 {
-    if (m_workspace.comparedRanks().empty())
+    if (m_workspace.comparedRanks().empty() || m_workspace.otherRun())
         return;
     const World& world = m_workspace.document()->diagnostics.world;
     int left = 400;

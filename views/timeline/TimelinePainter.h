@@ -47,6 +47,7 @@ private:
     QColor fillOf(const Band& band, const Row& row, const Slice& slice, bool& faint);
     void paintBand(QPainter& painter, const Band& band);
     void paintRow(QPainter& painter, const Band& band, const Row& row, int top, int height);
+    void paintTrim(QPainter& painter, const Band& band);
     void paintMarkers(QPainter& painter, const Band& band);
     void paintLabel(QPainter& painter, const Band& band);
     void paintHeader(QPainter& painter);

@@ -18,6 +18,7 @@ TimelinePanel::TimelinePanel(Workspace& workspace, RepairActions& repairs)
     layout->setSpacing(0);
     layout->addWidget(m_view, 1);
     layout->addWidget(m_legend);
+    connect(&workspace, &Workspace::changed, this, &TimelinePanel::updateLegend);
     updateLegend();
 }
 
@@ -70,9 +71,20 @@ void TimelinePanel::listTracks(QMenu& menu)
 
 void TimelinePanel::updateLegend()
 {
-    std::vector<look::Swatch> swatches = look::swatchesOf(m_view->overlay().colouring);
+    // The marks come first, since they are what a narrow window must still explain.
+    std::vector<look::Swatch> swatches;
+    std::set<Mark> marks;
+    for (const Problem* problem : m_workspace.problems()) {
+        if (problem->rank == m_workspace.rank() && !problem->ops.empty() && marks.insert(markOf(*problem)).second)
+            swatches.push_back({{}, look::markText(markOf(*problem)), markOf(*problem)});
+    }
+    if (m_workspace.scene() && m_workspace.scene()->keptTimes)
+        swatches.push_back({look::accent(), tr("trim")});
+    const bool isPart = m_workspace.document() && m_workspace.document()->open;
+    swatches.push_back({look::dimmed(look::kindColour(look::SliceKind::Operator), palette()),
+                        isPart ? tr("not open") : tr("not exported")});
     swatches.push_back({look::highlight(), tr("found or related")});
-    swatches.push_back({look::dimmed(look::kindColour(look::SliceKind::Operator), palette()), tr("not exported")});
+    std::ranges::move(look::swatchesOf(m_view->overlay().colouring), std::back_inserter(swatches));
     m_legend->setSwatches(std::move(swatches));
 }
 

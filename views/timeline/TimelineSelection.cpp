@@ -132,6 +132,11 @@ void TimelineView::reveal()
     if (op == none || !m_layout.hasTimes() || revealTransfer())
         return;
     const RankScene& scene = *m_workspace.scene();
+    if (const TrackIndex track = scene.op(op).track;
+        track != none && scene.roles[track].isQuiet && !m_layout.bandOf(m_workspace.rank(), op)) {
+        m_layout.showsQuietThreads = true;
+        rebuild();
+    }
     Nanos begin = scene.timeOf(op);
     Nanos end = begin + scene.drawn(op).duration;
     for (std::size_t at = 0; at < std::min<std::size_t>(m_workspace.selection().candidates().size(), 3); ++at) {

@@ -7,6 +7,19 @@
 
 namespace tracemend {
 
+namespace {
+
+/// From when the host begins the first until the device has ended the last.
+std::pair<Nanos, Nanos> spanOfSteps(const Model& model)
+{
+    std::pair span(model.graph.begin == noTime ? maxTime : model.graph.begin, noTime);
+    for (const Step& step : model.steps)
+        span.second = std::max(span.second, step.end);
+    return span;
+}
+
+} // namespace
+
 TimelineView::TimelineView(Workspace& workspace, RepairActions& repairs) : m_workspace(workspace), m_repairs(repairs)
 {
     setObjectName("timeline");
@@ -22,13 +35,19 @@ TimelineView::TimelineView(Workspace& workspace, RepairActions& repairs) : m_wor
         m_areaWorker.cancel();
         m_overlay = {.showsCriticalPath = m_overlay.showsCriticalPath, .colouring = m_overlay.colouring};
         m_fresh = m_workspace.comparedRanks().empty();
-        if (m_fresh)
+        if (m_fresh) {
             m_layout.pinned = m_layout.collapsed = m_layout.hidden = {};
+            m_layout.showsQuietThreads = false;
+        }
         setSearch(m_search);
     });
     connect(&workspace, &Workspace::changed, this, [this] {
         rebuild();
         findLinks();
+    });
+    connect(&workspace, &Workspace::otherRunChanged, this, [this] {
+        m_painter.forgetNames();
+        rebuild();
     });
     connect(&workspace.selection(), &Selection::changed, this, &TimelineView::onSelection);
     connect(&workspace.selection(), &Selection::reviewChanged, this, &TimelineView::followReview);
@@ -45,23 +64,22 @@ TimelineView::TimelineView(Workspace& workspace, RepairActions& repairs) : m_wor
 
 void TimelineView::rebuild()
 {
-    const bool compares = !m_workspace.comparedRanks().empty();
-    m_layout.labelWidth =
-        fontMetrics().horizontalAdvance(compares ? "▾ rank 00: compute stream 000" : "▾ compute stream 000") + 12;
     m_layout.width = viewport()->width();
     m_layout.height = viewport()->height();
     m_layout.nameWidth = 4 * fontMetrics().averageCharWidth() + 5;
     m_layout.rebuild(m_workspace, fontMetrics().height());
+    m_layout.labelWidth = fontMetrics().horizontalAdvance("▾ compute stream 00") + 12;
+    for (const TimelineBand& band : m_layout.bands())
+        m_layout.labelWidth = std::max(
+            m_layout.labelWidth, fontMetrics().horizontalAdvance("▾ " + band.label.left(30) + ' ' + band.run) + 12);
     verticalScrollBar()->setPageStep(viewport()->height());
     verticalScrollBar()->setSingleStep(m_layout.rowHeight());
     if (m_layout.hasTimes() && std::exchange(m_fresh, false)) {
         verticalScrollBar()->setValue(0);
         showAll();
-        // Where the host trace covers a small part of the device trace, that part is what matters.
-        const Model& model = m_workspace.scene()->model();
-        const Nanos begin = model.graph.begin;
-        const Nanos end = model.iterations->list.empty() ? noTime : model.iterations->list.back().end;
-        if (begin != noTime && end > begin && end - begin < m_layout.length() / 4)
+        // Where the steps are a small part of the device trace, or all that is open, they are what matters.
+        const auto [begin, end] = spanOfSteps(m_workspace.scene()->model());
+        if (end > begin && (end - begin < m_layout.length() / 4 || m_workspace.scene()->trace().excerpt))
             showTime(begin, end);
     }
     setView(m_layout.begin(), m_layout.length());

@@ -33,7 +33,7 @@ void Selection::select(std::vector<OpIndex> ops, bool reveal)
     Q_EMIT changed(reveal);
 }
 
-void Selection::selectCall(CallIndex call)
+void Selection::selectCall(CallIndex call, bool reveal)
 {
     const OpIndex caller = m_scene->trace().calls[call].op;
     std::vector<OpIndex> ops(caller == none ? 0 : 1, caller);
@@ -43,6 +43,8 @@ void Selection::selectCall(CallIndex call)
     m_call = call;
     m_candidates.clear();
     Q_EMIT changed(false);
+    if (const Call& made = m_scene->trace().calls[call]; reveal && made.start != noTime)
+        revealTime(made.start - 3 * made.duration - microsecond, made.end() + 3 * made.duration + microsecond);
 }
 
 void Selection::setReview(ReviewPtr review)
@@ -53,22 +55,32 @@ void Selection::setReview(ReviewPtr review)
     Q_EMIT reviewChanged();
 }
 
-void Selection::selectInRank(int rank, OpIndex op)
+void Selection::selectInRank(int rank, std::vector<OpIndex> ops, bool reveal)
 {
     if (rank == m_rank) {
-        select({op});
+        select(std::move(ops), reveal);
         return;
     }
-    selectOnceShown(rank, op);
+    selectOnceShown(rank, std::move(ops));
     Q_EMIT rankRequested(rank);
 }
 
-void Selection::selectOnceShown(int rank, OpIndex op)
+void Selection::selectOnceShown(int rank, std::vector<OpIndex> ops)
 {
-    m_whenRankShown = [this, rank, op] {
+    m_whenRankShown = [this, rank, ops = std::move(ops)] {
         if (rank == m_rank)
-            select({op}, true);
+            select(ops, true);
     };
+}
+
+void Selection::chooseIteration(Index iteration)
+{
+    m_iteration = iteration;
+    if (iteration == none)
+        return;
+    if (current() != none && !m_picked && m_scene->model().iterationOf(current()) != iteration)
+        select({});
+    Q_EMIT iterationChanged();
 }
 
 void Selection::revealTime(Nanos begin, Nanos end)

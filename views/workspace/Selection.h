@@ -21,11 +21,14 @@ public:
     /// `reveal` brings the views to it. While an op is being picked, this picks it instead.
     void select(std::vector<OpIndex> ops, bool reveal = false);
     /// Selects a runtime call, together with the operator around it.
-    void selectCall(CallIndex call);
+    void selectCall(CallIndex call, bool reveal = false);
     /// `none` unless a call is selected.
     CallIndex call() const { return m_call; }
-    /// For another rank than the current one, this asks for that rank, and selects the op once it is shown.
-    void selectInRank(int rank, OpIndex op);
+    /// For another rank than the current one, this asks for that rank, and selects the ops once it is shown.
+    void selectInRank(int rank, std::vector<OpIndex> ops, bool reveal = false);
+    /// The one that was chosen in the strip, or `none`. Choosing one clears a selection that lies in another.
+    Index iteration() const { return m_iteration; }
+    void chooseIteration(Index iteration);
     /// Brings the timeline to a time range.
     void revealTime(Nanos begin, Nanos end);
 
@@ -33,6 +36,7 @@ public:
     const Problem* problem() const { return m_problem < m_problems.size() ? m_problems[m_problem] : nullptr; }
     std::size_t problemIndex() const { return m_problem; }
     void selectProblem(std::size_t index);
+    void selectNoProblem() { m_problem = none; }
     void stepProblem(int step);
     /// Moves through the ops of the selected problem, or through its loops if it has several.
     void stepMember(int step);
@@ -54,6 +58,7 @@ Q_SIGNALS:
     void reviewChanged();
     void changed(bool reveal);
     void problemChanged();
+    void iterationChanged();
     void candidatesChanged();
     void pickChanged();
     void timeRequested(tracemend::Nanos begin, tracemend::Nanos end);
@@ -68,11 +73,11 @@ private:
     void setShown(int rank, ScenePtr scene, std::vector<const Problem*> problems);
     /// For another rank or document. Does not send changed(), since the views start afresh.
     void forgetOps();
-    void forgetProblem() { m_problem = none; }
+
     /// Clears the selection if a new trim leaves out the current op, so that the views show what is kept.
     void followTrim(const RankScene& before);
     /// All three are about the selection that waits for the rank that it requested.
-    void selectOnceShown(int rank, OpIndex op);
+    void selectOnceShown(int rank, std::vector<OpIndex> ops);
     void finishWaitingForRank();
     void stopWaitingForRank() { m_whenRankShown = nullptr; }
 
@@ -85,6 +90,7 @@ private:
 
     OpList m_ops = std::make_shared<const std::vector<OpIndex>>();
     CallIndex m_call = none;
+    Index m_iteration = none;
     ReviewPtr m_review;
     std::size_t m_problem = none;
     std::function<void()> m_whenRankShown;

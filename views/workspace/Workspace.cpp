@@ -32,12 +32,12 @@ void Workspace::open(std::function<Inputs()> findInputs)
             QMetaObject::invokeMethod(
                 this, [this, inputs = empty.inputs] { Q_EMIT loading(*inputs); }, Qt::QueuedConnection);
             auto document =
-                std::make_shared<const Document>(advance(empty, {}, {empty.ranks.front().input->rank}, progress));
+                std::make_shared<const Document>(advance(empty, {{}, {empty.ranks.front().input->rank}}, progress));
             return [this, document] { adopt(document); };
         } catch (const AmbiguousInputs& doubt) {
             return [this, doubt] {
                 refresh(); // for what the user changed during the load
-                Q_EMIT ambiguous(look::text(doubt.what()), doubt.files());
+                Q_EMIT ambiguous(doubt);
             };
         }
     };
@@ -50,11 +50,15 @@ void Workspace::adopt(DocumentPtr document)
     m_saved.clear();
     m_otherInputs.clear();
     m_compared.clear();
+    m_wantedOpen.reset();
+    m_otherRun.reset();
     m_preview = false;
     m_scene.reset();
-    m_selection.forgetProblem();
+    m_selection.chooseIteration(none);
+    m_selection.selectNoProblem();
     m_selection.stopWaitingForRank();
     m_wantedRank = document->ranks.front().input->rank;
+    m_wholeCheck.follow({});
     m_autosave = std::make_unique<Autosave>(document->ranks.front().summary->inputs);
     install(std::move(document));
     Q_EMIT historyChanged();
@@ -98,6 +102,7 @@ void Workspace::onFailure(Activity::Kind kind, const QString& message)
 void Workspace::returnToShownRanks()
 {
     m_wantedRank = m_rank;
+    m_wantedOpen.reset();
     std::erase_if(m_compared, [this](int rank) { return !m_document->scene(rank); });
     m_selection.stopWaitingForRank();
 }
@@ -115,16 +120,20 @@ void Workspace::refresh()
         return;
     std::vector<int> inUse(m_compared.begin(), m_compared.end());
     inUse.push_back(m_wantedRank);
-    auto update = [this, earlier = m_document, repairs = repairs(), expected = RepairsFile{m_otherInputs, {}}, inUse,
-                   shown = m_rank, checks = m_history.hasPending()](Progress& progress) {
-        auto document = std::make_shared<const Document>(advance(*earlier, repairs, inUse, progress));
+    for (const OtherRun::Rank& rank : m_otherRun ? std::span(m_otherRun->ranks) : std::span<const OtherRun::Rank>())
+        inUse.push_back(rank.beside);
+    auto update = [this, earlier = m_document, wanted = Wanted{repairs(), inUse, m_wantedOpen},
+                   expected = RepairsFile{m_otherInputs, {}}, shown = m_rank,
+                   checks = m_history.hasPending()](Progress& progress) {
+        auto document = std::make_shared<const Document>(advance(*earlier, wanted, progress));
         for (const Document::Rank& rank : document->ranks) {
             if (rank.summary &&
                 std::ranges::any_of(rank.applied, [](const Repair& repair) { return !repair.forAllRanks(); }))
                 expected.checkMadeFor(rank.input->rank, rank.summary->inputs);
         }
-        const ScenePtr scene = checks ? document->scene(shown) : nullptr;
-        return [this, document, warning = look::text(scene ? warnOfNewCycle(*earlier->scene(shown), *scene) : "")] {
+        const ScenePtr scene = document->scene(shown);
+        const bool compares = checks && scene && scene->model().trace == earlier->scene(shown)->model().trace;
+        return [this, document, warning = look::text(compares ? warnOfNewCycle(*earlier->scene(shown), *scene) : "")] {
             installOrAsk(document, warning);
         };
     };
@@ -145,7 +154,7 @@ void Workspace::installOrAsk(DocumentPtr document, const QString& warning)
 void Workspace::install(DocumentPtr document)
 {
     DocumentPtr old = std::exchange(m_document, std::move(document));
-    const bool isNew = !m_scene || m_rank != m_wantedRank;
+    const bool isNew = !m_scene || m_scene->model().trace != m_document->scene(m_wantedRank)->model().trace;
     m_rank = m_wantedRank;
     ScenePtr before = std::exchange(m_scene, m_document->scene(m_rank));
     listProblems();
@@ -154,9 +163,16 @@ void Workspace::install(DocumentPtr document)
         m_selection.forgetOps();
         Q_EMIT replaced();
     }
+    const std::optional<IterationRange> opened = std::exchange(m_wantedOpen, std::nullopt);
+    if (old && old->open != m_document->open)
+        m_otherRun.reset();
     if (m_document->anyStale())
         refresh();
+    else
+        m_wholeCheck.follow(*m_document);
     Q_EMIT changed();
+    if (opened)
+        frameIterations(*opened);
     if (!isNew)
         m_selection.followTrim(*before);
     m_selection.finishWaitingForRank();
@@ -181,6 +197,16 @@ void Workspace::setRank(int rank)
         m_wantedRank = rank;
         refresh();
     }
+}
+
+void Workspace::onceShown(int rank, std::optional<IterationRange> open, const std::function<void()>& goOn)
+{
+    if (rank == m_rank && (!open || open == m_document->open))
+        return goOn();
+    m_wantedRank = rank;
+    m_wantedOpen = open;
+    m_selection.m_whenRankShown = goOn;
+    refresh();
 }
 
 void Workspace::compareRank(int rank, bool shown)
@@ -225,7 +251,8 @@ void Workspace::showTransfer(const MeasuredCollective& transfer)
     const MatchedCollective::Participant last = transfer.collective.participants[transfer.last];
     const int rank = diagnostics.world.ranks[last.rank].source->rank;
     const OpIndex op = commOf(diagnostics.world, last).op;
-    m_selection.selectOnceShown(rank, op);
+    m_selection.selectOnceShown(rank, {op});
+    showOtherRun(nullptr);
     m_wantedRank = rank;
     refresh();
 }
@@ -246,8 +273,33 @@ void Workspace::applyAnyway(const History::Steps& steps)
         m_history.push(step);
 }
 
+void Workspace::showOtherRun(OtherRunPtr run)
+{
+    if (run == m_otherRun)
+        return;
+    m_otherRun = std::move(run);
+    const auto isLoaded = [this](const OtherRun::Rank& rank) { return m_document->scene(rank.beside) != nullptr; };
+    if (m_otherRun && !std::ranges::all_of(m_otherRun->ranks, isLoaded))
+        refresh();
+    Q_EMIT otherRunChanged();
+}
+
 void Workspace::revealIterations(std::pair<Index, Index> range)
 {
+    m_selection.chooseIteration(range.first);
+    // More than a few would take as long to open as the window is meant to save.
+    constexpr Index mostOpen = 16;
+    const IterationRange toOpen(range.first, std::min(range.second, range.first + mostOpen - 1));
+    if (!m_document->open || (m_document->open == toOpen && !m_wantedOpen))
+        return frameIterations(m_document->open.value_or(range));
+    m_wantedOpen = toOpen;
+    refresh();
+}
+
+void Workspace::frameIterations(IterationRange range)
+{
+    if (range.second >= scene()->analysis->summary->iterations.size())
+        return;
     const IterationSummary& first = scene()->analysis->summary->iterations.at(range.first);
     const IterationSummary& last = scene()->analysis->summary->iterations.at(range.second);
     if (first.step.timed() && last.step.timed())
@@ -260,6 +312,8 @@ void Workspace::keepIterations(std::optional<std::pair<Index, Index>> iterations
     const Trim& trim = m_scene->model().state.trim;
     if (trim.iterations != iterations || trim.times)
         apply({makeTrim({trim.annotation, iterations, std::nullopt})});
+    if (iterations && m_document->open)
+        revealIterations(*iterations);
 }
 
 void Workspace::setEnabled(std::size_t repair, bool enabled)
@@ -296,6 +350,7 @@ void Workspace::fixAll()
 void Workspace::followHistory()
 {
     m_selection.setReview(nullptr);
+    showOtherRun(nullptr);
     refresh();
     autosave();
     Q_EMIT historyChanged();
@@ -367,7 +422,7 @@ void Workspace::selectInRank(int rank, OpIndex op)
         m_compared.erase(rank);
         m_compared.insert(m_rank);
     }
-    m_selection.selectInRank(rank, op);
+    m_selection.selectInRank(rank, {op});
 }
 
 void Workspace::setPreview(bool preview)

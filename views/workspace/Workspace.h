@@ -1,8 +1,10 @@
 #pragma once
 
 #include "core/present/Document.h"
+#include "core/present/OtherRun.h"
 #include "views/workspace/Activity.h"
 #include "views/workspace/Autosave.h"
+#include "views/workspace/BackgroundCheck.h"
 #include "views/workspace/History.h"
 #include "views/workspace/Selection.h"
 
@@ -26,6 +28,8 @@ public:
     /// Of the current rank. Null until something is open.
     const ScenePtr& scene() const { return m_scene; }
     void setRank(int rank);
+    /// Makes a rank the current one and opens some of its iterations, and then goes on.
+    void onceShown(int rank, std::optional<IterationRange> open, const std::function<void()>& goOn);
     /// Ranks that the timeline shows beside the current one.
     const std::set<int>& comparedRanks() const { return m_compared; }
     void compareRank(int rank, bool shown);
@@ -37,6 +41,11 @@ public:
     /// Shows a transfer on the ranks that took part, and selects it on the one that came last.
     void showTransfer(const MeasuredCollective& transfer);
 
+    /// What the timeline draws beside the document. Null if there is nothing; any repair ends it.
+    const OtherRunPtr& otherRun() const { return m_otherRun; }
+    void showOtherRun(OtherRunPtr run);
+    const BackgroundCheck& wholeCheck() const { return m_wholeCheck; }
+
     const Repairs& repairs() const { return m_history.repairs(); }
     const History& history() const { return m_history; }
     void undo() { m_history.undo(); }
@@ -46,7 +55,7 @@ public:
     void applyAnyway(const History::Steps& steps);
     /// Keeps these iterations, or all, under the annotation in use.
     void keepIterations(std::optional<std::pair<Index, Index>> iterations);
-    /// Frames both their host work and their device work.
+    /// Opens them if the capture is read in part, and frames both their host work and their device work.
     void revealIterations(std::pair<Index, Index> range);
     /// Checked for cycles like apply().
     void setEnabled(std::size_t repair, bool enabled);
@@ -81,11 +90,12 @@ Q_SIGNALS:
     void loading(const tracemend::Inputs& inputs);
     void opened();
     void changed();
+    void otherRunChanged();
     void historyChanged();
     void closesCycle(const QString& warning, const tracemend::History::Steps& refused);
     void failed(const QString& message);
     void noticed(const QString& message);
-    void ambiguous(const QString& message, const std::vector<tracemend::InputFile>& files);
+    void ambiguous(const tracemend::AmbiguousInputs& doubt);
 
 private:
     void followHistory();
@@ -95,6 +105,7 @@ private:
     void installOrAsk(DocumentPtr document, const QString& warning);
     void install(DocumentPtr document);
     void listProblems();
+    void frameIterations(IterationRange range);
     void onCancel();
     void onFailure(Activity::Kind kind, const QString& message);
     void returnToShownRanks();
@@ -106,6 +117,8 @@ private:
     int m_wantedRank = 0;
     std::set<int> m_compared;
     bool m_comparesCommunication = false;
+    std::optional<IterationRange> m_wantedOpen; ///< Until they are.
+    OtherRunPtr m_otherRun;
     History m_history;
     Repairs m_saved;
     std::map<int, Identities> m_otherInputs; ///< Of the ranks that loaded repairs name.
@@ -115,6 +128,7 @@ private:
     Selection m_selection;
     bool m_preview = false;
 
+    BackgroundCheck m_wholeCheck;
     Activity m_activity; ///< Last, so that its job stops before the other members go.
 };
 

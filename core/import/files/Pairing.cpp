@@ -242,6 +242,20 @@ std::vector<std::string> takeOutEmpty(std::vector<InputFile>& files)
     return sentences;
 }
 
+/// Like groupByRank(), but where the user must choose, the files that were skipped are offered too.
+std::vector<RankInput> groupOrOfferAll(const std::vector<InputFile>& files, const std::vector<InputFile>& all)
+{
+    try {
+        return groupByRank(files);
+    } catch (const AmbiguousInputs& doubt) {
+        std::vector<InputFile> offered = files;
+        std::ranges::copy_if(all, std::back_inserter(offered), [&](const InputFile& file) {
+            return std::ranges::count(files, file.path, &InputFile::path) == 0;
+        });
+        throw AmbiguousInputs(doubt.what(), offered, offered.size() - files.size());
+    }
+}
+
 void assignRanks(std::vector<InputFile>& files, std::vector<std::string>& notes)
 {
     Files hosts;
@@ -351,11 +365,12 @@ Inputs findInputs(std::span<const Path> paths)
     if (found.files.empty())
         throw Failure("no input was given");
     splitMergedRanks(found.files, found.notes);
+    const std::vector<InputFile> all = found.files;
     passOverBystanders(found.files, found.notes);
     assignRanks(found.files, found.notes);
     const std::vector<std::string> empty = takeOutEmpty(found.files);
     found.notes.insert(found.notes.end(), empty.begin(), empty.end());
-    Inputs inputs{groupByRank(found.files), std::move(found.notes)};
+    Inputs inputs{groupOrOfferAll(found.files, all), std::move(found.notes)};
     if (!empty.empty())
         inputs.ranks.front().emptyRank = empty.front();
 

@@ -32,14 +32,18 @@ struct Inputs {
 /// The files are traces, but which belongs to which is for the user to say.
 class AmbiguousInputs : public Failure {
 public:
-    AmbiguousInputs(const std::string& message, std::vector<InputFile> files)
-        : Failure(message), m_files(std::make_shared<const std::vector<InputFile>>(std::move(files)))
+    AmbiguousInputs(const std::string& message, std::vector<InputFile> files, std::size_t passedOver = 0)
+        : Failure(message), m_files(std::make_shared<const std::vector<InputFile>>(std::move(files))),
+          m_passedOver(passedOver)
     {
     }
     const std::vector<InputFile>& files() const { return *m_files; }
+    /// How many of the last files would have been skipped.
+    std::size_t passedOver() const { return m_passedOver; }
 
 private:
     std::shared_ptr<const std::vector<InputFile>> m_files;
+    std::size_t m_passedOver;
 };
 
 /// Tells files and the contents of folders apart, and pairs them: by pid and rank, then by the numbers in their

@@ -11,6 +11,7 @@
 #include "chakra_et.pb.h"
 #include "core/base/Format.h"
 
+#include "core/trace/EdgeNotes.h"
 #include <fmt/format.h>
 #include <utility>
 
@@ -32,7 +33,8 @@ struct Batch {
     EtNode node;
     std::vector<Row> rows;
     std::vector<std::uint64_t> dependencies;
-    std::vector<Comm> comms; ///< `op` is a row of this batch.
+    std::vector<Comm> comms;                                    ///< `op` is a row of this batch.
+    std::vector<std::pair<Index, std::vector<EdgeNote>>> notes; ///< By the row of this batch.
     std::vector<std::string> groupLists;
     std::vector<RecordRef> unreadable;
 };
@@ -40,7 +42,7 @@ struct Batch {
 struct Attributes {
     std::optional<std::int64_t> onHost, thread, stream, start, duration, correlation, scope;
     std::optional<std::int64_t> commType, bytes, source, destination, tag, uneven, groupId, part, tensorSize;
-    std::string_view origin, group, incomplete, inputSplits, outputSplits;
+    std::string_view origin, group, incomplete, inputSplits, outputSplits, waits;
 
     explicit Attributes(const EtNode& node)
     {
@@ -52,6 +54,7 @@ struct Attributes {
             {"comm_uneven", &uneven},    {"pg_id", &groupId},        {"comm_part", &part},
             {"tensor_size", &tensorSize}};
         const std::pair<std::string_view, std::string_view*> texts[] = {{"origin", &origin},
+                                                                        {"waits", &waits},
                                                                         {"pg_name", &group},
                                                                         {"comm_incomplete", &incomplete},
                                                                         {"in_split_size", &inputSplits},
@@ -182,6 +185,8 @@ void decode(Batch& batch, Names& names)
             comm->op = OpIndex(batch.rows.size());
             batch.comms.push_back(std::move(*comm));
         }
+        if (!attributes.waits.empty())
+            batch.notes.emplace_back(batch.rows.size(), parseEdgeNotes(attributes.waits));
         Row& row = batch.rows.emplace_back(rowOf(node, attributes));
         row.op.record = record;
         row.op.name = names.intern(node.name());
@@ -194,7 +199,10 @@ void decode(Batch& batch, Names& names)
 
 class EtAssembler {
 public:
-    explicit EtAssembler(Trace& trace) : m_trace(trace) {}
+    explicit EtAssembler(Trace& trace)
+        : m_trace(trace), m_hasNotes(member(trace.hostFile->report.header(), "edge_notes") == 1)
+    {
+    }
 
     void add(Batch& batch)
     {
@@ -202,6 +210,8 @@ public:
             comm.op = comm.op + m_rows.size();
             m_trace.comms.push_back(std::move(comm));
         }
+        for (auto& [row, notes] : batch.notes)
+            m_notes[m_rows.size() + row] = std::move(notes);
         Index end = m_dependencies.size();
         for (const Row& row : batch.rows) {
             end += row.controlCount + row.dataCount;
@@ -309,6 +319,26 @@ private:
         });
     }
 
+    /// The kind and the evidence of an edge into the node of a row.
+    std::pair<EdgeKind, EdgeOrigin> classify(Index row, const Op& from, const Op& to, bool control) const
+    {
+        if (!m_hasNotes)
+            return {!control ? EdgeKind::Data : to.onDevice() ? EdgeKind::Launch : EdgeKind::Call, EdgeOrigin::Stored};
+        const auto trackOf = [this](const Op& op) {
+            return EtTrack{m_trace.tracks[op.track].isStream, m_trace.tracks[op.track].number};
+        };
+        if (const auto notes = m_notes.find(row); notes != m_notes.end()) {
+            const Nanos lead = std::max<Nanos>(to.start, 0) - std::max<Nanos>(from.start, 0);
+            for (const EdgeNote& note : notes->second) {
+                if (note.from == trackOf(from) && note.lead == lead)
+                    return {note.kind, note.origin};
+            }
+        }
+        // An edge between tracks with no note was added after the export, or in adapting it.
+        const EdgeKind kind = usualKind(control, trackOf(from), trackOf(to));
+        return {kind, kind == EdgeKind::Data ? EdgeOrigin::Stored : EdgeOrigin::Recorded};
+    }
+
     void resolveDependencies(const IdIndex<>& ids)
     {
         StoredGraph& et = *m_trace.graph;
@@ -328,8 +358,8 @@ private:
                     }
                     const auto from = static_cast<NodeIndex>(&found.back() - ids.rows().data());
                     const bool control = at - begin < m_rows[row].controlCount;
-                    const EdgeKind kind = !control ? EdgeKind::Data : op.onDevice() ? EdgeKind::Launch : EdgeKind::Call;
-                    writer.put({from, kind, EdgeOrigin::Stored, control, !control});
+                    const auto [kind, origin] = classify(row, m_trace.ops[et.ops[from]], op, control);
+                    writer.put({from, kind, origin, control, !control});
                     et.anyBackwards = et.anyBackwards || from >= to;
                     if (control && op.parent == none && from != to && et.ops[from] < m_trace.deviceBegin)
                         op.parent = et.ops[from];
@@ -344,6 +374,8 @@ private:
     }
 
     Trace& m_trace;
+    bool m_hasNotes;
+    std::unordered_map<Index, std::vector<EdgeNote>> m_notes; ///< By row.
     Column<Placed> m_rows;
     OpRows m_deviceOps;
     Column<std::uint64_t> m_dependencies;
@@ -360,6 +392,10 @@ void readMetadata(EtStream& stream, Trace& trace)
     for (const EtAttribute& attribute : metadata.attr())
         header[attribute.name()] = valueOf(attribute);
     readOwnGroups(header, trace);
+    for (const Json& entry : parseJson(textOf(member(header, "iterations")))) {
+        if (entry.is_array() && entry.size() == 2 && entry[0].is_string() && integerOf(entry[1]))
+            trace.statedIterations.emplace_back(textOf(entry[0]), *integerOf(entry[1]));
+    }
     trace.baseTime = std::clamp<Nanos>(integerOf(member(header, "base_time_ns")).value_or(0), 0, maxTime);
     trace.hostFile->report.setHeader(std::move(header));
 }
@@ -404,6 +440,7 @@ void readEt(Trace& trace, Progress& progress)
             batch.rows.clear();
             batch.dependencies.clear();
             batch.comms.clear();
+            batch.notes.clear();
             batch.groupLists.clear();
             batch.unreadable.clear();
             decode(batch, trace.names);

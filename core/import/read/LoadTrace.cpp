@@ -137,8 +137,8 @@ std::shared_ptr<const Trace> loadPart(const RankInput& input, const PartRequest&
         return loadTrace(input, progress);
 
     Excerpt& excerpt = trace->excerpt.emplace(index->whole);
-    const Index typical = index->typicalIteration();
-    std::tie(excerpt.first, excerpt.last) = request.iterations.value_or(std::pair(typical, typical));
+    excerpt.typical = index->typicalIteration();
+    std::tie(excerpt.first, excerpt.last) = request.iterations.value_or(std::pair(excerpt.typical, excerpt.typical));
     excerpt.index = index;
     if (trace->hostFile)
         trace->hostFile->source = index->hostSource;

@@ -20,8 +20,9 @@ Repair randomRepair(const Document& document, Dice& dice)
     const Repair choices[] = {
         makeRepair<action::Link>(trace, {device}, host),
         makeRepair<action::LinkByNeighbours>(trace, {device}),
-        makeRepair<action::Unlink>(trace, {device}),
-        makeRepair<action::Match>(trace, {host}, among(trace.eventOnlyBegin, trace.deviceBegin)),
+        makeRepair<action::Unlink>(trace, {any}),
+        makeRepair<action::Match>(trace, {host},
+                                  among(first == 0 ? trace.eventOnlyBegin : OpIndex(), trace.deviceBegin)),
         makeSetTime(trace, {any}, near + shift, dice.between(0, 300 * us)),
         makeSetTime(trace, {any}, std::nullopt, dice.between(0, 300 * us)),
         makeRepair<action::AcceptEstimate>(trace, {any}),

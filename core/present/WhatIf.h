@@ -1,0 +1,32 @@
+#pragma once
+
+#include "core/present/Document.h"
+#include "core/present/OtherRun.h"
+
+namespace tracemend {
+
+/// A change of speed that can be tried.
+struct WhatIf {
+    std::string title;
+    action::Scale scale;
+    std::optional<Nanos> step; ///< The step time that it gives, once that is known.
+};
+
+/// The host, compute and communication twice as fast, as far as the job has them, and the straggler as quick as the
+/// others.
+std::vector<WhatIf> listWhatIfs(const JobDiagnostics& diagnostics);
+
+/// "120 ops in ranks 0-7": what a scale changes in the ranks that are in memory.
+std::string countScaled(const Document& document, const action::Scale& scale, const Progress& progress);
+
+struct Prediction {
+    std::optional<Nanos> step; ///< Nothing if the ranks cannot be run together.
+    OtherRun run;
+};
+
+/// Runs all ranks with one more scale. The run has those of `shownRanks`, each on its own clock, with its exported ops
+/// at the times that the scheduler gives them.
+Prediction predict(const Document& document, const action::Scale& scale, const std::vector<int>& shownRanks,
+                   Progress& progress);
+
+} // namespace tracemend
