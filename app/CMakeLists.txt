@@ -7,7 +7,8 @@ file(CONFIGURE OUTPUT generated/CaptureScript.h @ONLY
 add_library(tracemend_commands STATIC cli/Arguments.cpp cli/Commands.cpp cli/Rules.cpp)
 target_include_directories(tracemend_commands SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 target_link_libraries(tracemend_commands PUBLIC tracemend_core PRIVATE CLI11::CLI11)
-target_compile_options(tracemend_commands PRIVATE -O0) # It runs once, and CLI11 is slow to optimise.
+# CLI11 is slow to optimise. With -O0, though, the linker would give `core` unoptimised copies of what both use.
+target_compile_options(tracemend_commands PRIVATE $<$<CONFIG:Release>:-O1>)
 compile_by_folder(tracemend_commands)
 
 add_executable(tracemend-cli cli/main.cpp)

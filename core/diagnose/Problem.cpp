@@ -5,7 +5,7 @@
 
 namespace tracemend {
 
-#define CAPTURE_SCRIPT "The script that `tracemend-cli capture-script` prints does this."
+#define CAPTURE_SCRIPT "Our capture script does this: tracemend-cli capture-script."
 
 CatalogueEntry catalogue(ProblemKind kind)
 {

@@ -37,7 +37,7 @@ void transcribe(const Path& et, OutputFile& file, Progress& progress,
     }
     if (stream.cutShort())
         throw Failure(
-            fmt::format("{} ends inside a message; `tracemend-cli export` keeps its whole nodes", source.name()));
+            fmt::format("{} ends inside a message; tracemend-cli export keeps its whole nodes", source.name()));
     file.write(text += tail);
 }
 

@@ -119,15 +119,12 @@ private:
         out.clear();
         for (const bool inputs : {true, false}) {
             m_side.clear();
-            for (int part = 0; part < 3; ++part) {
-                m_literal.clear();
-                appendPythonLiteral(m_literal,
-                                    (inputs ? fields.inputs : fields.outputs)[static_cast<std::size_t>(part)]);
-                constexpr int shapes = 1;
-                for (std::size_t at = 0; part == shapes && (at = m_literal.find(".0", at)) != npos;)
-                    m_literal.erase(at, 2);
-                wire::putBytes(m_side, ChakraProtoMsg::IOInfo::kValuesFieldNumber + part, m_literal);
-            }
+            const auto& [values, shapes, types] = inputs ? fields.inputs : fields.outputs;
+            m_literal.clear();
+            appendPythonLiteral(m_literal, values);
+            wire::putBytes(m_side, ChakraProtoMsg::IOInfo::kValuesFieldNumber, m_literal);
+            wire::putBytes(m_side, ChakraProtoMsg::IOInfo::kShapesFieldNumber, m_batch.literals.ofShapes(shapes));
+            wire::putBytes(m_side, ChakraProtoMsg::IOInfo::kTypesFieldNumber, m_batch.literals.ofTypes(types));
             wire::putBytes(out, inputs ? wire::Node::kInputsFieldNumber : wire::Node::kOutputsFieldNumber, m_side);
         }
         wire::Scratch numbers;
@@ -219,8 +216,10 @@ private:
         const Comm* comm = exported.communicates || exported.change != none ? commOfNode(m_model, node) : nullptr;
         if (op && !comm)
             addCost(node.op);
-        if (comm || exported.change != none || m_export.isCopy())
+        if (comm || exported.change != none)
             addRareAttributes(exported, comm);
+        else if (m_export.isCopy() && !origin)
+            wire::putAttribute(m_node, "origin", "adapted");
         wire::Scratch().varint(m_node.size()).appendTo(m_batch.bytes);
         m_batch.bytes += m_node;
     }

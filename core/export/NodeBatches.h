@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/base/OutputFile.h"
+#include "core/export/PythonLiteral.h"
 #include "core/import/read/RecordBatch.h"
 #include "core/target/ExportGraph.h"
 #include "core/target/KernelCosts.h"
@@ -19,6 +20,7 @@ struct NodeBatch {
     std::vector<OpIndex> ops; ///< Whose records the batch needs.
     RecordBatch records;
     KernelCosts::Cache costCache;
+    KnownLiterals literals;
     CostTotals costs;
     std::string bytes;
 };

@@ -115,4 +115,18 @@ void appendPythonLiteral(std::string& out, std::string_view json)
     }
 }
 
+const std::string& KnownLiterals::find(TextMap<std::string>& known, std::string_view json, bool areWholeNumbers)
+{
+    if (const auto found = known.find(json); found != known.end())
+        return found->second;
+    constexpr std::size_t mostKnown = 1024;
+    if (known.size() >= mostKnown || json.size() > 4096)
+        known.clear();
+    std::string& literal = known[std::string(json)];
+    appendPythonLiteral(literal, json);
+    for (std::size_t at = 0; areWholeNumbers && (at = literal.find(".0", at)) != npos;)
+        literal.erase(at, 2);
+    return literal;
+}
+
 } // namespace tracemend

@@ -2,6 +2,7 @@
 
 #include "core/base/Median.h"
 #include "core/base/Text.h"
+#include "core/graph/rules/Thresholds.h"
 
 namespace tracemend {
 namespace {
@@ -9,7 +10,8 @@ namespace {
 class StepFinder {
 public:
     StepFinder(const Repaired& state, const Iterations& iterations)
-        : m_state(state), m_iterations(iterations), m_steps(iterations.list.size()), m_work(iterations.list.size())
+        : m_state(state), m_iterations(iterations), m_steps(iterations.list.size()), m_work(iterations.list.size()),
+          m_firstOps(iterations.list.size())
     {
         for (std::size_t at = 0; at < m_steps.size(); ++at)
             m_steps[at].end = iterations.list[at].end;
@@ -25,7 +27,7 @@ public:
                 if (iteration == none)
                     m_earlier.emplace_back(slot.launched == noTime ? startOfRecording(slot) : slot.launched, slot.end);
                 else if (!m_state.ops[slot.op].dropped)
-                    m_work[iteration].emplace_back(slot.start, slot.end);
+                    addWork(iteration, slot);
             }
         }
     }
@@ -59,10 +61,13 @@ public:
             const Nanos start = m_iterations.list[at].begin == noTime ? step.deviceBegin : m_iterations.list[at].begin;
             if (start == noTime)
                 continue;
-            if (clock == noTime || beginsCycle(at))
+            const bool beginsRecording = clock == noTime || beginsCycle(at);
+            if (beginsRecording)
                 clock = std::max(clock, start);
             for (; earlier != m_earlier.end() && earlier->first < start; ++earlier)
                 clock = std::max(clock, earlier->second);
+            if (beginsRecording && wasBehindUnseenWork(m_firstOps[at], start, clock))
+                clock = m_firstOps[at]->start;
             step.begin = clock;
             step.end = std::max({step.end, step.deviceEnd, step.begin});
             clock = step.end;
@@ -74,6 +79,22 @@ public:
 
 private:
     using Interval = std::pair<Nanos, Nanos>;
+
+    void addWork(Index iteration, const DeviceSchedule::Slot& slot)
+    {
+        m_work[iteration].emplace_back(slot.start, slot.end);
+        if (!m_firstOps[iteration] || slot.start < m_firstOps[iteration]->start)
+            m_firstOps[iteration] = &slot;
+    }
+
+    /// Whether the first op of a recording starts so late that the device must have had work which is not recorded.
+    static bool wasBehindUnseenWork(const DeviceSchedule::Slot* first, Nanos hostBegin, Nanos knownWorkEnd)
+    {
+        if (!first || first->launched == noTime || knownWorkEnd > hostBegin)
+            return false;
+        const Nanos delay = first->start - first->launched;
+        return delay > thresholds::unseenBacklog && delay > first->launched - hostBegin;
+    }
 
     /// A stand-in for the launch time of an op with no launch call: before any step of its device trace.
     Nanos startOfRecording(const DeviceSchedule::Slot& slot) const
@@ -112,8 +133,9 @@ private:
     const Repaired& m_state;
     const Iterations& m_iterations;
     std::vector<Step> m_steps;
-    std::vector<std::vector<Interval>> m_work; ///< By iteration.
-    std::vector<Interval> m_earlier;           ///< The launch and the end of the work that is in no iteration.
+    std::vector<std::vector<Interval>> m_work;           ///< By iteration.
+    std::vector<const DeviceSchedule::Slot*> m_firstOps; ///< Likewise.
+    std::vector<Interval> m_earlier; ///< The launch and the end of the work that is in no iteration.
 };
 
 } // namespace

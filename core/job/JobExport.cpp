@@ -27,19 +27,23 @@ Path besideEts(const JobOptions& options, std::string_view suffix)
 }
 
 /// A simulator takes every file under the prefix, so an earlier export's further ranks would join this one's.
+/// The absent ranks of this job stay, since other processes may be exporting them.
 void removeStaleRanks(const JobOptions& options, const std::vector<int>& written, std::span<const Path> inputs,
-                      std::vector<std::string>& notes)
+                      JobResult& result)
 {
     std::set<int> ranks = ranksUnderPrefix(options);
     for (const int rank : written)
         ranks.erase(rank);
     std::vector<Path> stale;
+    std::vector<Path> left;
     for (const int rank : ranks)
-        stale.push_back(etPathOf(options, rank));
-    if (const std::vector<Path> left = removeOwnFiles(stale, inputs); !left.empty())
-        notes.push_back(
-            fmt::format("This prefix also has {} of another run, from {} on. Remove such files before you simulate.",
-                        counted(left.size(), "rank"), printable(left.front().string())));
+        (std::ranges::binary_search(result.diagnostics.world.absent, rank) ? left : stale)
+            .push_back(etPathOf(options, rank));
+    std::ranges::copy(removeOwnFiles(stale, inputs), std::back_inserter(left));
+    if (!left.empty())
+        result.notes.push_back(fmt::format(
+            "This prefix also has {}, from {} on. If such a file is of another run, remove it before you simulate.",
+            counted(left.size(), "other rank"), printable(left.front().string())));
 }
 
 /// Those of an earlier export for the simulator, but for what the user has edited.
@@ -165,7 +169,7 @@ void JobExport::finish(JobResult& result, const JobPlan& plan, bool hasMemoryNod
         commit(*file);
     if (m_options.rank || isOneFile(m_options))
         return;
-    removeStaleRanks(m_options, plan.ranks, m_inputs, result.notes);
+    removeStaleRanks(m_options, plan.ranks, m_inputs, result);
     if (!result.simulator)
         removeSimulatorFiles(m_options);
 }

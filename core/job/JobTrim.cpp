@@ -29,6 +29,24 @@ std::vector<Path> trimmedPathsOf(const Path& folder, int rank, bool hasHostTrace
     return paths;
 }
 
+namespace {
+
+bool keepsKernelWithoutItsCall(const Model& model)
+{
+    const Trace& trace = *model.trace;
+    for (OpIndex op = trace.deviceBegin; op < trace.ops.size(); ++op) {
+        const CallIndex call = trace.launch(op).call;
+        if (model.state.ops[op].evidence != Evidence::ByHand || model.graph.nodeOf[op] == none || call == none)
+            continue;
+        const OpIndex caller = trace.calls[call].op;
+        if (caller != none && model.scope.statuses[caller] == ExportStatus::Trimmed)
+            return true;
+    }
+    return false;
+}
+
+} // namespace
+
 JobTrim::JobTrim(const JobOptions& options, const Inputs& inputs, Progress& progress)
     : m_folder(*options.traceFolder), m_onlyRank(options.rank), m_inputs(inputs.paths()), m_progress(progress)
 {
@@ -77,29 +95,44 @@ void JobTrim::write(const Model& model)
         file->close();
     const std::lock_guard lock(m_mutex);
     m_files[trace.rank] = std::move(files);
+    if (keepsKernelWithoutItsCall(model))
+        m_linkedAcross.insert(trace.rank);
 }
 
-/// The files with the names of a trim that this one has not written: of other ranks, unless it is of one rank alone,
-/// and of further cycles.
-std::vector<Path> JobTrim::findStaleFiles() const
+/// The files with the names of a trim that this one has not written, by rank.
+std::multimap<int, Path> JobTrim::findEarlierFiles() const
 {
-    static const std::regex ownName(R"((?:host|(?:cycle\d+-)?device|trim)\.(\d+)\.(?:json|tracemend))");
+    static const std::regex ownName(R"((?:host|(?:cycle\d+-)?device|trim)\.(\d{1,7})\.(?:json|tracemend))");
     std::set<Path> written;
     for (const auto& [rank, files] : m_files) {
         for (const auto& file : files)
             written.insert(file->target().filename());
     }
-    std::vector<Path> stale;
+    std::multimap<int, Path> earlier;
     std::error_code error;
     for (const auto& entry : std::filesystem::directory_iterator(m_folder, error)) {
         const std::string name = entry.path().filename().string();
         std::smatch match;
-        if (std::regex_match(name, match, ownName) && !written.contains(name) &&
-            (!m_onlyRank || match.str(1) == std::to_string(*m_onlyRank)))
-            stale.push_back(entry.path());
+        if (std::regex_match(name, match, ownName) && !written.contains(name))
+            earlier.emplace(std::stoi(match.str(1)), entry.path());
     }
-    std::ranges::sort(stale);
-    return stale;
+    return earlier;
+}
+
+/// Other processes may be trimming the ranks that this one was not given, so those stay.
+void JobTrim::removeStaleFiles(JobResult& result) const
+{
+    std::vector<Path> stale;
+    std::vector<Path> left;
+    for (const auto& [rank, path] : findEarlierFiles()) {
+        if (!m_onlyRank || rank == *m_onlyRank)
+            (std::ranges::binary_search(result.diagnostics.world.absent, rank) ? left : stale).push_back(path);
+    }
+    std::ranges::copy(removeOwnFiles(stale, m_inputs), std::back_inserter(left));
+    if (!left.empty())
+        result.notes.push_back(fmt::format(
+            "The folder also has {}, such as {}, which would be read with these. Remove those of another run.",
+            counted(left.size(), "other file"), printable(std::ranges::min(left).string())));
 }
 
 void JobTrim::finish(JobResult& result)
@@ -111,10 +144,12 @@ void JobTrim::finish(JobResult& result)
             result.written.push_back(file->target());
         }
     }
-    if (const std::vector<Path> left = removeOwnFiles(findStaleFiles(), m_inputs); !left.empty())
+    removeStaleFiles(result);
+    for (const int rank : m_linkedAcross)
         result.notes.push_back(
-            fmt::format("The folder also has {} of another run, such as {}, which would be read with this one.",
-                        counted(left.size(), "file"), printable(left.front().string())));
+            fmt::format("In rank {}, a kernel is linked by hand to another iteration than its launch call. The trim "
+                        "lacks that call, so its export can differ from that of the whole capture.",
+                        rank));
     for (const Repair& repair : result.repairs.repairs) {
         if (repair.enabled && repair.reach() == Reach::World)
             result.notes.push_back(fmt::format("A trim cannot hold the repair \"{}\"; make it again on the new files.",

@@ -4,6 +4,7 @@
 #include "core/job/Job.h"
 
 #include <mutex>
+#include <set>
 
 namespace tracemend {
 
@@ -19,7 +20,8 @@ public:
     void finish(JobResult& result);
 
 private:
-    std::vector<Path> findStaleFiles() const;
+    std::multimap<int, Path> findEarlierFiles() const;
+    void removeStaleFiles(JobResult& result) const;
 
     Path m_folder;
     std::optional<int> m_onlyRank;
@@ -27,6 +29,7 @@ private:
     Progress& m_progress;
     std::mutex m_mutex; ///< For the members by rank, since ranks are written side by side.
     std::map<int, std::vector<std::unique_ptr<OutputFile>>> m_files;
+    std::set<int> m_linkedAcross; ///< The ranks whose trim lacks the launch call of a kept kernel.
 };
 
 /// Where a trim into a folder may write a rank: its host trace if it has one, and then each device trace.

@@ -90,8 +90,7 @@ std::string runLayout(const std::string& dot, const std::string& format, std::ch
 {
     const std::optional<Path> helper = findLayoutHelper();
     if (!helper)
-        throw Failure(
-            "this needs Graphviz, and Tracemend was built without it; write a .dot file and run `dot` on that");
+        throw Failure("this needs Graphviz, and Tracemend was built without it; write a .dot file and run dot on that");
     Child child(*helper, format);
     const auto deadline = std::chrono::steady_clock::now() + limit;
     std::string_view input = dot;

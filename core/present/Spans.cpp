@@ -15,7 +15,7 @@ ByOp<OpIndex> findOuterAnnotations(const Model& model)
     for (const OpIndex index : model.trace->byId) {
         const Op& op = model.state.ops[index];
         outer[index] = op.parent < outer.size() ? outer[op.parent] : none;
-        if (outer[index] == none && op.annotation && !marks.contains(index) &&
+        if (outer[index] == none && op.annotation && !op.isRoot() && !marks.contains(index) &&
             !model.state.traits(index).commAnnotation)
             outer[index] = index;
     }

@@ -199,8 +199,10 @@ private:
     std::string hostDetail(const Fold& fold, const Content& content) const
     {
         Nanos time = 0;
-        for (const Index item : fold.items)
-            time = addTime(time, m_scene.drawn(m_tree.items[item].op).duration);
+        for (const Index item : fold.items) {
+            const Op& op = m_scene.drawn(m_tree.items[item].op);
+            time = addTime(time, op.onDevice() ? 0 : op.duration);
+        }
         const std::string count = counted(content.operators.size(), "operator");
         return m_scene.times.source == TimeSource::CallOrder ? count : count + " \u00B7 " + durationText(time);
     }
@@ -251,9 +253,9 @@ private:
                             : canExpand(part.fold)     ? Shape::Collapsed
                                                        : Shape::Op;
         if (!content.operators.empty())
-            addBox(
-                {shape, firstOf(part.fold).op, titleOfFold(m_scene, m_tree, part.fold), hostDetail(part.fold, content)},
-                part, 0, content.operators);
+            addBox({shape, content.operators.front(), titleOfFold(m_scene, m_tree, part.fold),
+                    hostDetail(part.fold, content)},
+                   part, 0, content.operators);
         for (const auto& [column, ops] : content.work) {
             Subgraph::Box box = workBox(column, ops);
             if (content.operators.empty() && part.fold.repeats > 1 && column != commColumn)

@@ -75,6 +75,11 @@ std::shared_ptr<const Repaired> placeByPrediction(const Analysis& analysis, cons
     return placed;
 }
 
+PredictedStep predictedStep(const JobSteps& steps, Nanos time, Nanos hostTime)
+{
+    return {time, time <= hostTime + hostTime / 100 ? std::optional(steps.slowestHost) : std::nullopt};
+}
+
 ScenePtr predictedScene(const RankScene& scaledScene, const RankReplay& replay, const Progress& progress)
 {
     auto scene = std::make_shared<RankScene>(scaledScene);
@@ -98,7 +103,10 @@ std::vector<WhatIf> listWhatIfs(const JobDiagnostics& diagnostics)
         return {};
     std::vector<WhatIf> list;
     const auto add = [&](std::string_view what, std::string_view pattern, Faster faster) {
-        list.push_back({fmt::format("{} twice as fast", what), {{std::string(pattern)}, 0.5}, steps.at(faster)});
+        const Nanos hostTime = diagnostics.steps.hostTime / (faster == Faster::Host ? 2 : 1);
+        list.push_back({fmt::format("{} twice as fast", what),
+                        {{std::string(pattern)}, 0.5},
+                        predictedStep(diagnostics.steps, steps.at(faster), hostTime)});
     };
     add("The host", Selector::host, Faster::Host);
     if (std::ranges::any_of(diagnostics.ranks, [](const auto& rank) { return rank->activity.hasDevice; }))
@@ -134,7 +142,10 @@ Prediction predict(const Document& document, const action::Scale& scale, const s
     wanted.repairs.push_back(makeScale(scale));
     const Document changed = settle(document, wanted, progress);
 
-    Prediction prediction{changed.diagnostics.steps.predicted, {"measured", "predicted"}};
+    const JobSteps& steps = changed.diagnostics.steps;
+    Prediction prediction{std::nullopt, {"measured", "predicted"}};
+    if (steps.predicted)
+        prediction.step = predictedStep(steps, *steps.predicted, steps.hostTime);
     for (const RankReplay& rank : changed.diagnostics.multiRank.ranks) {
         if (prediction.step && std::ranges::count(shownRanks, rank.rank) > 0)
             prediction.run.ranks.push_back({predictedScene(*changed.scene(rank.rank), rank, progress), rank.rank});

@@ -5,11 +5,16 @@
 
 namespace tracemend {
 
+struct PredictedStep {
+    Nanos time = 0;
+    std::optional<int> bindingHost; ///< The rank whose host needs all of that time, if there is one.
+};
+
 /// A change of speed that can be tried.
 struct WhatIf {
     std::string title;
     action::Scale scale;
-    std::optional<Nanos> step; ///< The step time that it gives, once that is known.
+    std::optional<PredictedStep> step; ///< Once it is known.
 };
 
 /// The host, compute and communication twice as fast, as far as the job has them, and the straggler as quick as the
@@ -20,7 +25,7 @@ std::vector<WhatIf> listWhatIfs(const JobDiagnostics& diagnostics);
 std::string countScaled(const Document& document, const action::Scale& scale, const Progress& progress);
 
 struct Prediction {
-    std::optional<Nanos> step; ///< Nothing if the ranks cannot be run together.
+    std::optional<PredictedStep> step; ///< Nothing if the ranks cannot be run together.
     OtherRun run;
 };
 

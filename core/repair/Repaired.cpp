@@ -57,9 +57,10 @@ public:
     bool operator()(const action::SetTime& time)
     {
         const auto targets = findOps(m_trace, time.targets);
-        if (targets)
-            setTime(*targets, time);
-        return targets.has_value();
+        if (!targets || (time.start && crossesTheCut(*targets, *time.start)))
+            return false;
+        setTime(*targets, time);
+        return true;
     }
 
     bool operator()(const action::AcceptEstimate& accept)
@@ -176,6 +177,23 @@ private:
             return range.lastOffset == range.first.offset && findOp(m_trace, range.first) != none;
         };
         return m_trace.excerpt && other != none && !std::ranges::all_of(targets, isRead);
+    }
+
+    /// Whether a new start moves ops out of the part that was read, or into it.
+    bool crossesTheCut(const std::vector<OpIndex>& readTargets, Nanos start) const
+    {
+        if (!m_trace.excerpt)
+            return false;
+        const std::vector<Excerpt::Mark>& marks = m_trace.excerpt->marks;
+        bool anyBefore = m_trace.excerpt->first <= 1;
+        bool anyAfter = m_trace.excerpt->last + 2 >= marks.size();
+        for (OpIndex index{0}; index < m_trace.ops.size(); ++index) {
+            const Op& op = m_trace.ops[index];
+            anyBefore = anyBefore || (op.timed() && op.start <= start);
+            anyAfter = anyAfter || (op.timed() && op.end() >= start);
+        }
+        const bool landsInside = anyBefore && anyAfter;
+        return readTargets.empty() == landsInside;
     }
 
     /// Nothing unless all the targets are there, and on the host.

@@ -21,6 +21,8 @@ public:
         : m_model(model), m_graph(model.graph), m_comms(comms), m_reduced(reduced), m_readers(m_graph.indexLimit()),
           m_slotOf(m_graph.indexLimit(), none)
     {
+        for (Index at = 0; at < comms.size(); ++at)
+            m_nextCommOf.try_emplace(comms[at].op, at);
     }
 
     void run(const Progress& progress)
@@ -118,11 +120,12 @@ private:
         std::swap(m_slots[m_slotOf[index]], m_frontier);
     }
 
-    /// The nodes come in the order of the comms, and the parts of a batch just before its op.
+    /// The parts of a batch come in the order of their comms, and before their op.
     Index commOf(const Node& node)
     {
         const bool isOp = node.role == NodeRole::Op || node.role == NodeRole::CommPart;
-        return isOp && m_nextComm < m_comms.size() && m_comms[m_nextComm].op == node.op ? m_nextComm++ : none;
+        const auto next = isOp ? m_nextCommOf.find(node.op) : m_nextCommOf.end();
+        return next == m_nextCommOf.end() ? none : next->second++;
     }
 
     ReducedGraph::Transfer transferOf(NodeIndex index, const Node& node, Index point) const
@@ -158,7 +161,7 @@ private:
     std::vector<Index> m_freeSlots;
     Frontier m_frontier;
     Frontier m_last; ///< Of all the nodes that nothing follows.
-    Index m_nextComm = 0;
+    std::map<OpIndex, Index> m_nextCommOf;
 };
 
 } // namespace

@@ -5,7 +5,7 @@
 namespace tracemend::fields {
 
 // The recursion is bounded by the limit on nesting.
-void checkContainer(Value& value, std::size_t depth)
+[[gnu::flatten]] void checkContainer(Value& value, std::size_t depth)
 {
     if (depth >= limits::nesting)
         reject();

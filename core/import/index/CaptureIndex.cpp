@@ -62,7 +62,7 @@ bool isWorthIndexing(const Trace& trace)
 
 std::shared_ptr<const CaptureIndex> indexCapture(const Trace& trace, const std::string& annotation, Progress& progress)
 {
-    if (annotation.size() == 1)
+    if (!annotation.empty() && annotation.size() < 3)
         return nullptr; // too short to search for
     const StepMark chosen{annotation};
     const std::span<const StepMark> kinds =

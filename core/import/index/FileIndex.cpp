@@ -5,6 +5,7 @@
 #include "core/base/Parallel.h"
 #include "core/import/files/ChunkReader.h"
 #include "core/import/index/TextSearch.h"
+#include <atomic>
 
 namespace tracemend {
 namespace {
@@ -12,6 +13,23 @@ namespace {
 bool isDigitAt(std::string_view text, std::size_t at)
 {
     return at < text.size() && text[at] >= '0' && text[at] <= '9';
+}
+
+/// Most texts differ at once, so this is much quicker than starts_with(), which calls memcmp().
+bool beginsWith(std::string_view text, std::string_view beginning)
+{
+    return text.size() >= beginning.size() &&
+           std::mismatch(beginning.begin(), beginning.end(), text.begin()).first == beginning.end();
+}
+
+StringFinder finderOf(RecordKind kind, std::span<const StepMark> marks)
+{
+    std::vector<std::string_view> beginnings{"ts\"", "dur", "cat", "tid", "correlation", "thread_name", "traceEvents"};
+    if (kind == RecordKind::HostNode)
+        beginnings = {"id\"", "[pytorch", "## process_group", "nodes"};
+    for (const StepMark& mark : marks)
+        beginnings.push_back(mark.prefix);
+    return StringFinder(beginnings);
 }
 
 /// Looks at the strings of one block that begin like a key or a name that matters.
@@ -23,19 +41,19 @@ public:
     std::set<std::string, std::less<>> threads; ///< Those with an operator.
     bool isSound = true;
 
-    void scan(RecordKind kind, const StringFinder& finder, std::span<const StepMark> wanted)
+    [[gnu::flatten]] void scan(RecordKind kind, std::span<const StepMark> wanted)
     {
         m_text = chunk.text();
         block = {chunk.offset, chunk.size};
         marks.clear();
         threads.clear();
         m_lastThread = {};
-        finder.find(m_text, m_quotes);
+        finderOf(kind, wanted).find(m_text, m_quotes);
         for (const std::uint32_t quote : m_quotes) {
             const std::string_view text = m_text.substr(quote + 1);
             if (kind == RecordKind::HostNode ? readHostString(text) : readDeviceString(text))
                 continue;
-            const auto begins = [&](const StepMark& mark) { return text.starts_with(mark.prefix); };
+            const auto begins = [&](const StepMark& mark) { return beginsWith(text, mark.prefix); };
             if (std::ranges::any_of(wanted, begins))
                 addMark(quote, kind, wanted);
         }
@@ -45,7 +63,7 @@ private:
     /// What follows a key's colon, if the text begins with that key and its closing quote.
     static std::optional<std::string_view> valueOf(std::string_view text, std::string_view key)
     {
-        if (!text.starts_with(key))
+        if (!beginsWith(text, key))
             return std::nullopt;
         const std::size_t colon = skipSpace(text, key.size());
         if (colon == text.size() || text[colon] != ':')
@@ -74,7 +92,7 @@ private:
     {
         if (const auto id = valueOf(text, "id\""))
             block.ids.add(numberIn(*id));
-        else if (text.starts_with("[pytorch|profiler|") || text.starts_with("## process_group"))
+        else if (beginsWith(text, "[pytorch|profiler|") || beginsWith(text, "## process_group"))
             block.isAlwaysNeeded = true;
         else if (valueOf(text, "nodes\""))
             isSound = false;
@@ -90,16 +108,16 @@ private:
         } else if (const auto duration = valueOf(text, "dur\"")) {
             block.longest = std::max(block.longest, numberIn(*duration));
         } else if (const auto category = valueOf(text, "cat\"")) {
-            m_inOperator = category->starts_with("\"cpu_op\"") || category->starts_with("\"user_annotation\"") ||
-                           category->starts_with("\"Operator\"") || category->starts_with("\"User\"");
+            m_inOperator = beginsWith(*category, "\"cpu_op\"") || beginsWith(*category, "\"user_annotation\"") ||
+                           beginsWith(*category, "\"Operator\"") || beginsWith(*category, "\"User\"");
             block.operators += m_inOperator ? 1 : 0;
         } else if (const auto thread = valueOf(text, "tid\"")) {
             if (std::exchange(m_inOperator, false))
-                addThread(thread->substr(0, thread->find_first_of(",}")));
+                addThread(*thread);
         } else if (const auto correlation = valueOf(text, "correlation\"")) {
             if (const std::int64_t number = numberIn(*correlation); number > 0)
                 block.ids.add(number);
-        } else if (text.starts_with("thread_name\"")) {
+        } else if (beginsWith(text, "thread_name\"")) {
             block.isAlwaysNeeded = true;
         } else if (valueOf(text, "traceEvents\"")) {
             isSound = false;
@@ -109,14 +127,18 @@ private:
         return true;
     }
 
-    void addThread(std::string_view thread)
+    /// `value` runs on beyond the thread's number. Most operators have the thread of the one before.
+    void addThread(std::string_view value)
     {
-        if (thread != std::exchange(m_lastThread, thread))
-            threads.emplace(thread);
+        if (!m_lastThread.empty() && beginsWith(value, m_lastThread))
+            return;
+        const std::size_t end = value.find_first_of(",}");
+        m_lastThread = value.substr(0, end + 1);
+        threads.emplace(value.substr(0, end));
     }
 
     /// Parses the record around a string, and keeps it if that string is the name of an operator.
-    void addMark(std::size_t quote, RecordKind kind, std::span<const StepMark> wanted)
+    [[gnu::noinline]] void addMark(std::size_t quote, RecordKind kind, std::span<const StepMark> wanted)
     {
         constexpr std::size_t reach = 16'384;
         std::size_t begin = m_text.rfind('{', quote);
@@ -166,29 +188,30 @@ private:
 FileIndex indexFile(const Source& source, RecordKind kind, std::span<const StepMark> marks, std::size_t blockSize,
                     Progress& progress)
 {
-    std::vector<std::string_view> beginnings{"ts", "dur", "cat", "tid", "correlation", "thread_name", "traceEvents"};
-    if (kind == RecordKind::HostNode)
-        beginnings = {"id", "[pytorch", "## process_group", "nodes"};
-    for (const StepMark& mark : marks)
-        beginnings.push_back(mark.prefix);
-    const StringFinder finder(beginnings);
-
     const std::optional<RecordArray> array = findRecordArray(source);
     if (!array || array->kind != kind)
         throw Failure(fmt::format("{} has no list of records", source.name()));
     ChunkReader reader(source, *array, blockSize, progress);
     FileIndex index;
     std::set<std::string, std::less<>> threads;
-    runInOrder<BlockScanner>([&](BlockScanner& scanner) { return reader.next(scanner.chunk); },
-                             [&](BlockScanner& scanner) { scanner.scan(kind, finder, marks); },
-                             [&](BlockScanner& scanner) {
-                                 const std::size_t known = threads.size();
-                                 threads.merge(scanner.threads);
-                                 scanner.block.isAlwaysNeeded = scanner.block.isAlwaysNeeded || threads.size() > known;
-                                 index.blocks.push_back(scanner.block);
-                                 index.marks.insert(index.marks.end(), scanner.marks.begin(), scanner.marks.end());
-                                 index.isSound = index.isSound && scanner.isSound;
-                             });
+    // Once a kind of mark is found, those that are less preferred no longer matter.
+    std::atomic<std::size_t> kindsWanted = marks.size();
+    runInOrder<BlockScanner>(
+        [&](BlockScanner& scanner) { return reader.next(scanner.chunk); },
+        [&](BlockScanner& scanner) { scanner.scan(kind, marks.first(kindsWanted)); },
+        [&](BlockScanner& scanner) {
+            const std::size_t known = threads.size();
+            threads.merge(scanner.threads);
+            scanner.block.isAlwaysNeeded = scanner.block.isAlwaysNeeded || threads.size() > known;
+            index.blocks.push_back(scanner.block);
+            index.marks.insert(index.marks.end(), scanner.marks.begin(), scanner.marks.end());
+            index.isSound = index.isSound && scanner.isSound;
+            for (const Excerpt::Mark& found : scanner.marks) {
+                const auto isItsKind = [&](const StepMark& mark) { return mark.matches(found.name); };
+                const auto place = static_cast<std::size_t>(std::ranges::find_if(marks, isItsKind) - marks.begin());
+                kindsWanted = std::min(kindsWanted.load(), place + 1);
+            }
+        });
     index.fingerprint = reader.fingerprint();
     index.blocks.front().isAlwaysNeeded = true;
     index.blocks.back().isAlwaysNeeded = true;

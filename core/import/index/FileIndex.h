@@ -44,7 +44,8 @@ struct FileIndex {
     bool isSound = true; ///< False if it has a second header, or a time that this pass cannot read.
 };
 
-/// Throws Failure as streamRecords() does.
+/// `marks` are in order of preference, and only the first kind that occurs is found in full. Throws Failure as
+/// streamRecords() does.
 FileIndex indexFile(const Source& source, RecordKind kind, std::span<const StepMark> marks, std::size_t blockSize,
                     Progress& progress);
 

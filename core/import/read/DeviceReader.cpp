@@ -92,7 +92,7 @@ public:
     {
     }
 
-    void parse(fields::Object record) override
+    [[gnu::flatten]] void parse(fields::Object record) override
     {
         m_event = {};
         m_text = {};

@@ -35,7 +35,7 @@ public:
             m_linked.emplace(m_names);
     }
 
-    void parse(fields::Object record) override
+    [[gnu::flatten]] void parse(fields::Object record) override
     {
         m_row = {};
         m_row.op.name = none;

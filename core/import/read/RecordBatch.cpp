@@ -133,7 +133,7 @@ void RecordBatch::load(const Trace& trace, const OpRows& ops, std::span<const Op
         file->source->checkUnchanged();
 }
 
-const RecordFields& RecordBatch::fields(std::size_t slot, bool withOtherAttributes)
+[[gnu::flatten]] const RecordFields& RecordBatch::fields(std::size_t slot, bool withOtherAttributes)
 {
     const Op& op = *m_slots[slot].op;
     m_fields = {};

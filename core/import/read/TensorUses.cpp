@@ -39,7 +39,7 @@ void addTensor(const TensorCells& cells, TensorUse use, std::vector<TensorUse>& 
 }
 
 // The recursion is bounded by the limit on nesting.
-void readArgument(fields::Value& value, const TensorUse& use, std::size_t depth, RecordTensors& found)
+[[gnu::flatten]] void readArgument(fields::Value& value, const TensorUse& use, std::size_t depth, RecordTensors& found)
 {
     if (!fields::isArray(value)) {
         fields::scalar(value, depth);
