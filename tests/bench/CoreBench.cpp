@@ -1,7 +1,8 @@
 // Measures what neither program shows by itself, and prints it in milliseconds.
 
 #include "core/base/Json.h"
-#include "core/present/Document.h"
+#include "core/job/Analysis.h"
+#include "core/present/CaptureCheck.h"
 #include "tests/bench/Stopwatch.h"
 
 #include <simdjson.h>
@@ -12,11 +13,6 @@
 using namespace tracemend;
 
 namespace {
-
-Document open(const Inputs& inputs, Progress& progress)
-{
-    return advance(newDocument(inputs), {}, {inputs.ranks.front().rank}, progress);
-}
 
 /// The limit for any reader: on one core, with the text in memory, find each record and read nothing of it.
 double parseBare(const Inputs& inputs)
@@ -59,20 +55,25 @@ double slowestStop(const std::function<void(Progress&)>& work)
     return slowest;
 }
 
+/// Of a whole reading, which is the longest work there is.
 double cancelLoad(const Inputs& inputs)
 {
-    return slowestStop([&](Progress& progress) { open(inputs, progress); });
+    return slowestStop([&](Progress& progress) { checkCapture(inputs, {}, progress); });
 }
 
 /// The first operator of the first iteration is made to wait for the last device op.
 double cancelCycle(const Inputs& inputs)
 {
     Progress unstopped;
-    const Document document = open(inputs, unstopped);
-    const Model& model = document.ranks.front().scene->model();
+    RepairsFile noRepairs;
+    const AnalysisPtr whole = openRank(inputs.ranks.front(), noRepairs, {.replay = false}, unstopped);
+    const Model& model = *whole->model;
     const OpEdge edge(model.schedule->byLaunch.back()->op, model.iterations->list.front().mark);
     const Repair repair = makeEdgeRepair<action::AddDependency>(*model.trace, {edge});
-    return slowestStop([&](Progress& progress) { advance(document, {repair}, {model.trace->rank}, progress); });
+    return slowestStop([&](Progress& progress) {
+        RepairsFile repairs{{}, {repair}};
+        openRank(inputs.ranks.front(), repairs, {.earlier = whole}, progress);
+    });
 }
 
 } // namespace

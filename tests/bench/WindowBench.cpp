@@ -8,7 +8,6 @@
 #include <QApplication>
 #include <QElapsedTimer>
 #include <QLineEdit>
-#include <QListWidget>
 #include <QTabWidget>
 #include <QTemporaryDir>
 #include <QTimer>
@@ -52,13 +51,24 @@ public:
                          [this] { m_longestStall = std::max(m_longestStall, m_sinceBeat.restart()); });
         m_sinceBeat.start();
         m_heart.start(5);
-        const auto* found = m_user.find<QListWidget>("loadingIterations");
-        QElapsedTimer opening;
-        opening.start();
-        QObject::connect(
-            found->model(), &QAbstractItemModel::rowsInserted, found,
-            [this, opening] { m_figures["first_iteration_ms"] = opening.elapsed(); }, Qt::SingleShotConnection);
-        m_figures["open_ms"] = untilIdle([&] { m_user.window.openPaths({input}); });
+        m_figures["open_ms"] = untilChanged([&] { m_user.window.openPaths({input}); });
+    }
+
+    /// While the whole capture is being checked, as it is just after opening.
+    void visitIterations()
+    {
+        const auto count = static_cast<Index>(m_user.scene().model().iterations->list.size());
+        std::vector<double> times;
+        for (Index sixth = 1; sixth <= 5; ++sixth)
+            times.push_back(untilChanged([&] {
+                m_workspace.revealIterations({count / 6 * sixth, count / 6 * sixth});
+            }));
+        m_figures["iteration_ms"] = percentile(times, 0.5);
+    }
+
+    void awaitCheck()
+    {
+        m_figures["check_ms"] = untilIdle([] {});
     }
 
     void browse()
@@ -88,7 +98,7 @@ public:
         }
         tabs->setCurrentIndex(0);
 
-        const MultiRankReplay& together = m_workspace.document()->diagnostics.together;
+        const MultiRankReplay& together = m_workspace.document()->diagnostics.multiRank;
         if (!together.collectives.empty())
             openings.push_back(untilIdle([&] { m_workspace.showTransfer(together.collectives.back()); }));
         m_figures["views_frame_p99_ms"] = std::max(percentile(frames, 0.99), slowFrame());
@@ -105,7 +115,6 @@ public:
             const OpIndex kernel = deviceOpAt(sixth);
             const OpIndex host = trace.ops[kernel].parent;
             m_workspace.selection().select({kernel}, true);
-            Driver::settle();
             const std::pair<const char*, Repair> repairs[] = {
                 {"unlink", makeRepair<action::Unlink>(trace, {kernel})},
                 {"link", makeRepair<action::Link>(trace, {kernel}, trace.ops[host].parent)},
@@ -137,7 +146,8 @@ private:
         return launches[launches.size() / 6 * sixth]->op;
     }
 
-    /// Until the new problems are listed and the timeline is drawn again. The graph's layout follows by itself.
+    /// Until the new problems are listed and the timeline is drawn again. The graph's layout, and the check of the
+    /// whole capture, follow by themselves.
     double untilChanged(const std::function<void()>& action)
     {
         QEventLoop loop;
@@ -147,13 +157,14 @@ private:
             loop.exec();
             QCoreApplication::processEvents();
         });
-        Driver::settle();
+        while (m_workspace.activity().progress())
+            QCoreApplication::processEvents(QEventLoop::WaitForMoreEvents);
         return taken;
     }
 
     double slowFrame()
     {
-        const TimelineLayout& timeline = m_user.timeline().timeline();
+        const TimelineLayout& timeline = m_user.timeline().tracks();
         const Nanos whole = timeline.wholeEnd() - timeline.wholeBegin();
         std::vector<double> frames;
         for (Nanos length = whole; length > 10 * microsecond; length = length * 3 / 4) {
@@ -185,12 +196,16 @@ int main(int argc, char** argv)
     const QApplication application(argc, argv);
     const QStringList arguments = QCoreApplication::arguments();
     if (arguments.size() < 2) {
-        std::cerr << "usage: window-bench INPUT [browse|views|repair]...\n";
+        std::cerr << "usage: window-bench INPUT [iterations|repair|check|browse|views]...\n";
         return 2;
     }
     Bench bench(arguments[1]);
     for (const QString& step : arguments.mid(2)) {
-        if (step == "browse")
+        if (step == "iterations")
+            bench.visitIterations();
+        else if (step == "check")
+            bench.awaitCheck();
+        else if (step == "browse")
             bench.browse();
         else if (step == "views")
             bench.visitViews();

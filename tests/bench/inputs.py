@@ -6,6 +6,7 @@ Each function makes its folder once, so a second run with the same work folder s
 
 from __future__ import annotations
 
+import json
 import mmap
 import re
 import subprocess
@@ -19,7 +20,8 @@ import synthetic_pair
 
 ROOT = Path(__file__).resolve().parents[2]
 REPEAT = ROOT / "tests/tools/repeat_pair.py"
-HAS_CAPTURE = (ROOT.parent / "shared/traces/public/resnet-two-runs").is_dir()
+PUBLIC = ROOT.parent / "shared/traces/public"
+HAS_CAPTURE = (PUBLIC / "resnet-two-runs").is_dir()
 FILES = ("host.json", "device.json")
 Edit = Callable[[bytes], bytes]
 
@@ -64,6 +66,16 @@ def edited(pair: Path, name: str, host: Edit = bytes, device: Edit = bytes) -> P
     return folder
 
 
+def gzipped(pair: Path) -> Path:
+    folder = pair.with_name(f"{pair.name}-gzip")
+    if not folder.exists():
+        with making(folder) as draft:
+            for file in FILES:
+                with (draft / f"{file}.gz").open("wb") as packed:
+                    subprocess.run(["gzip", "-c", pair / file], stdout=packed, check=True)
+    return folder
+
+
 def without_ids(pair: Path) -> Path:
     return edited(pair, "no-ids", device=lambda text: text.replace(b'"Record function id"', b'"Unused"'))
 
@@ -103,4 +115,29 @@ def ranks(pair: Path, count: int) -> Path:
                 (draft / f"host.{rank}.json").write_bytes(host.replace(pid, own, 1))
                 renamed = device.replace(b'"pid": ' + pid, b'"pid": ' + own)
                 (draft / f"device.{rank}.json").write_bytes(renamed.replace(b'"rank": 0, "world_size": 2', place, 1))
+    return folder
+
+
+def all_reduces(work: Path, recorded: int, world: int, count: int) -> Path:
+    """Synthetic device traces of the first ranks of a job that only communicates."""
+    folder = work / f"{recorded}-of-{world}-ranks-{count}-all-reduces"
+    if folder.exists():
+        return folder
+
+    def event(category: str, name: str, start: int, duration: int, arguments: dict[str, object]) -> dict[str, object]:
+        pid, tid = (0, 20) if category == "kernel" else (100, 100)
+        place = {"pid": pid, "tid": tid, "ts": 1_000_000 + start, "dur": duration}
+        return {"ph": "X", "cat": category, "name": name, **place, "args": arguments}
+
+    events = [event("user_annotation", "ProfilerStep#1", 0, 100 * count + 10, {})]
+    sizes = {"Collective name": "allreduce", "dtype": "Float", "In msg nelems": 262144, "Process Group Name": "0"}
+    for nth in range(count):
+        start, link = 100 * nth, {"correlation": nth + 1}
+        events.append(event("user_annotation", "nccl:all_reduce", start + 1, 20, {}))
+        events.append(event("cuda_runtime", "cudaLaunchKernel", start + 5, 5, link))
+        events.append(event("kernel", "ncclDevKernel_AllReduce_Sum_f32_RING_LL", start + 15, 70, {**link, **sizes}))
+    with making(folder) as draft:
+        for rank in range(recorded):
+            trace = {"distributedInfo": {"backend": "nccl", "rank": rank, "world_size": world}, "traceEvents": events}
+            (draft / f"device.{rank}.json").write_text(json.dumps(trace))
     return folder
