@@ -71,7 +71,11 @@ private slots:
             COMPARE(own["linked_host_ops"], 1672);
             COMPARE(own["device_ops"], deviceOps.at(rank));
             COMPARE(own["linked_device_ops"], deviceOps.at(rank) - early);
-            COMPARE(problemsOf(own), Strings(early / 64, "unlinked-kernel 64"));
+            // The host trace has the sequence numbers 440 to 479, and the device trace those of the step after.
+            Strings problems{"different-runs 1672"};
+            if (early > 0)
+                problems.emplace_back("unlinked-kernel 64");
+            COMPARE(problemsOf(own), problems);
             const Json figures = checkEt({textOf(report["written"][rank]), "--device", dlrmDeviceTrace(rank)}).at(0);
             COMPARE(figures["measured_host_ops"], 1672);
             QVERIFY(rank != 1 || figures["replay_share_with_free_network"] < 0.7);
@@ -333,7 +337,7 @@ private slots:
                 event.merge_patch(parseJson(change.toStdString()));
         }
         const Document document(Strings{unzipped(dlrmHostTrace(2)), jsonText(device)});
-        COMPARE(document.problems(), Strings{kind.toStdString() + " 3"});
+        COMPARE(document.problems(), Strings{"different-runs 1672", kind.toStdString() + " 3"});
         COMPARE(document.summary().linkedHostOps, 1672);
 
         Strings arguments{"dump", document.folder(), "--correlation", textOf(victim["args"]["correlation"])};

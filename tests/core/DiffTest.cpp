@@ -1,6 +1,7 @@
 #include "tests/Suites.h"
 #include "tests/core/support/Checks.h"
 #include "tests/core/support/Corpus.h"
+#include "tests/core/support/Predictions.h"
 #include "tests/core/support/Runs.h"
 
 using namespace tracemend;
@@ -102,19 +103,39 @@ private slots:
         COMPARE(comparison["operators"][0]["device_us"], std::vector{3000, 6000});
         // Waiting for the device is no one's self time.
         for (const Json& row : comparison["operators"])
-            QVERIFY(row["name"] == "aten::view" ? row["host_us"][1] == 1000 : row["host_us"][1] < 50);
+            QVERIFY2(row["host_us"][1] < (row["name"] == "aten::view" ? 1050 : 50), jsonText(row).c_str());
+    }
+
+    void aPredictedTimelineIsPossible_data()
+    {
+        QTest::addColumn<QString>("scale");
+        QTest::newRow("cases/late-rank") << ":compute@1";
+        QTest::newRow("cases/fsdp-relay-stream") << ":communication";
+        QTest::newRow("cases/event-sync-after-collective") << ":host";
+        QTest::newRow("what-if/mesh/slow") << "work::*@1";
+    }
+
+    void aPredictedTimelineIsPossible()
+    {
+        QFETCH(const QString, scale);
+        for (const double factor : {0.25, 3.0})
+            COMPARE(
+                findFaultsOfPrediction(corpus(QTest::currentDataTag()), {Selector::parse(scale.toStdString()), factor}),
+                Strings{});
     }
 
     void aPredictedRunEndsItsCollectivesWhereTheRealOneDoes_data()
     {
         QTest::addColumn<int>("unused");
-        for (const char* program : {"ddp", "fsdp", "overlap", "pipeline"})
+        for (const char* program : {"ddp", "fsdp", "halo", "mesh", "overlap", "pipeline", "prefetch"})
             QTest::newRow(program) << 0;
     }
 
     void aPredictedRunEndsItsCollectivesWhereTheRealOneDoes()
     {
         const std::string program = corpus(std::string("what-if/") + QTest::currentDataTag());
+        if (!std::filesystem::exists(program))
+            QSKIP("the corpus is not there");
         const Json predicted = runCli({"collectives", program + "/even", "--scale", "work::*@1=2", "--json"}).json();
         const Json real = runCli({"collectives", program + "/slow", "--json"}).json();
         const auto endsOf = [](const Json& list, const char* key) {

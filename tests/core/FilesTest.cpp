@@ -330,7 +330,7 @@ private slots:
         const Scratch out;
         writeRanks(folder, 2);
         out.write("run.2.et", "of an earlier export");
-        VERIFY_CONTAINS(runCli({"export", folder.path(), "-o", out / "run"}).out, "1 other rank under this prefix");
+        VERIFY_CONTAINS(runCli({"export", folder.path(), "-o", out / "run"}).out, "This prefix also has 1 other rank");
     }
 
     void aRankWithALeadingZeroIsDecimal()

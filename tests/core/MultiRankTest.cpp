@@ -37,13 +37,17 @@ private slots:
             writeLateRank(folder, skew);
             const Json list = runCli({"collectives", folder.path(), "--json"}).json();
             COMPARE(list["collectives"].size(), 3);
-            COMPARE(list["collectives"][1], Json{{"group", "0"},
-                                                 {"type", "all-reduce"},
-                                                 {"bytes", 4000},
-                                                 {"ranks", {0, 1}},
-                                                 {"wait_us", {400, 0}},
-                                                 {"last_rank", 1},
-                                                 {"transfer_us", 100}});
+            Json middle = list["collectives"][1];
+            VERIFY_NEAR(middle["replayed_end_us"], middle["end_us"].get<double>(), 0.01);
+            middle.erase("end_us");
+            middle.erase("replayed_end_us");
+            COMPARE(middle, Json{{"group", "0"},
+                                 {"type", "all-reduce"},
+                                 {"bytes", 4000},
+                                 {"ranks", {0, 1}},
+                                 {"wait_us", {400, 0}},
+                                 {"last_rank", 1},
+                                 {"transfer_us", 100}});
 
             const Json together = check({folder.path()})["together"];
             COMPARE(together["ranks"][1]["clock_shift_us"], -skew / us);

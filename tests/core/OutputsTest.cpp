@@ -55,7 +55,7 @@ private slots:
         writeJob(job, 1);
         const Et foreign{{{.id = 1, .name = "gemm"}}};
         out.write("run.1.et", foreign.bytes());
-        VERIFY_CONTAINS(runCli({"export", job.path(), "-o", out / "run"}).out, "1 rank of another run");
+        VERIFY_CONTAINS(runCli({"export", job.path(), "-o", out / "run"}).out, "1 other rank");
         out.write("run.0.et", foreign.bytes());
         COMPARE(runCli({"export", job.path(), "-o", out / "run"}).status, 2);
     }
@@ -77,6 +77,20 @@ private slots:
         COMPARE(namesIn(ets), Strings{"run.0.et"});
         runCli({"trim", small.path(), "-o", traces.path()});
         COMPARE(namesIn(traces), Strings{"device.0.json", "host.0.json"});
+    }
+
+    void ranksThatAreGivenOneByOneShareTheirOutput()
+    {
+        const Scratch job;
+        const Scratch ets;
+        const Scratch traces;
+        writeJob(job, 2);
+        for (const char* device : {"device.0.json", "device.1.json"}) {
+            runCli({"export", job / device, "-o", ets / "run"});
+            runCli({"trim", job / device, "-o", traces.path()});
+        }
+        COMPARE(namesIn(ets), Strings{"run.0.et", "run.1.et"});
+        COMPARE(namesIn(traces), Strings{"device.0.json", "device.1.json"});
     }
 
     void foldersGiveTheirRanksAndIterations_data()

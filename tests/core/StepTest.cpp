@@ -41,6 +41,18 @@ private slots:
                 Json::array({report["step"]["each_us"][3]}));
     }
 
+    void earlierWorkThatWasNotRecordedIsNoPartOfTheStep()
+    {
+        SyntheticRun run;
+        run.earlierKernel("earlier", 50'000 * us).begin("ProfilerStep#0").op("aten::mm", "gemm", 4000 * us).end();
+        Json device = run.deviceTrace();
+        eraseRecords(device, [](const Json& event) { return member(event, "name") == "earlier"; });
+        const Scratch folder;
+        const Json step = check({folder.write("device.json", jsonText(device))})["step"];
+        VERIFY_NEAR(step["measured_us"], 4000, 0.01);
+        VERIFY_NEAR(step["if_twice_as_fast_us"]["compute"], 2000, 0.01);
+    }
+
     void aFasterDeviceHelpsUntilTheHostBindsTheStep()
     {
         const Scratch folder;

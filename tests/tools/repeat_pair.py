@@ -83,7 +83,12 @@ def write_device(path: Path, copies: int) -> None:
     def rule(prefix: str, number: int) -> tuple[int, int]:
         if "Record function id" in prefix:  # the host run spent id 2 on process_group:init
             return number + (number > 1), ID_STRIDE
-        strides = {'"ts": ': MICROS_STRIDE, "ProfilerStep#": STEPS, '"correlation": ': CORRELATION_STRIDE, '"id": ': CORRELATION_STRIDE}
+        strides = {
+            '"ts": ': MICROS_STRIDE,
+            "ProfilerStep#": STEPS,
+            '"correlation": ': CORRELATION_STRIDE,
+            '"id": ': CORRELATION_STRIDE,
+        }
         return number, strides.get(prefix, ID_STRIDE)
 
     def extend(record: str) -> str:

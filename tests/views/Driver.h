@@ -2,6 +2,7 @@
 
 #include "app/window/MainWindow.h"
 #include "views/common/PagedModel.h"
+#include "views/iterations/IterationStrip.h"
 #include "views/timeline/TimelineView.h"
 
 #include <QAbstractButton>
@@ -94,6 +95,13 @@ public:
                           timeline().tracks().rectOf(workspace().rank(), op).center().toPoint());
         settle();
     }
+    void clickIteration(Index iteration)
+    {
+        auto* strip = find<IterationStrip>("iterations");
+        QTest::mouseClick(strip, Qt::LeftButton, {}, strip->cellRect(iteration).center().toPoint());
+        settle();
+    }
+
     void press(Qt::Key key, Qt::KeyboardModifiers modifiers = {})
     {
         activate();

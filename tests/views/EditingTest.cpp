@@ -236,7 +236,7 @@ private Q_SLOTS:
         QTest::keyClick(user.find<QLineEdit>("factor"), Qt::Key_Return);
         Driver::settle();
         QVERIFY(user.workspace().document()->diagnostics.multiRank.timing.replayed > 2 * before);
-        QVERIFY(user.find<QLabel>("together")->text().startsWith("All ranks together"));
+        QVERIFY(user.find<QLabel>("verdict")->text().contains("predicted"));
     }
 
     void repairSurvivesSigkill()

@@ -119,8 +119,9 @@ private Q_SLOTS:
         Driver user;
         user.open(QString::fromStdString(corpus("public/dlrm-8-ranks")));
         user.press(Qt::Key_5, Qt::ControlModifier);
-        QVERIFY(user.cell("collectives", 7, 0).startsWith("all-reduce, 908 kB"));
-        QCOMPARE(user.cell("collectives", 7, 1), "4");
+        QCOMPARE(user.cell("collectives", 7, 0), "all-reduce");
+        QCOMPARE(user.cell("collectives", 7, 2), "908 kB");
+        QCOMPARE(user.cell("collectives", 7, 4), "4");
         user.clickRow("collectives", 7);
         QCOMPARE(user.workspace().rank(), 4);
         QCOMPARE(user.workspace().comparedRanks().size(), 8U);
@@ -402,7 +403,7 @@ private Q_SLOTS:
         Driver user;
         user.open(QString::fromStdString(corpus("cases/graph-replay-only")));
         user.clickRow("problems", user.problemRow("no known"));
-        QVERIFY(user.find<QAbstractButton>("applySuggestion")->text().endsWith("as compute"));
+        QVERIFY(user.find<QAbstractButton>("applySuggestion")->text().contains("as compute"));
         const std::size_t count = user.workspace().selection().problem()->count;
         user.click("enterMissing");
         QTest::keyClicks(user.find<QLineEdit>("bytes"), "64");

@@ -28,7 +28,7 @@ private:
             return;
         const int padding = fontMetrics().averageCharWidth();
         const auto wanted = [&](int column) {
-            return std::max(sizeHintForColumn(column) + padding,
+            return std::max(sizeHintForColumn(column) + 2 * padding,
                             header()->isHidden() ? 0 : header()->sectionSizeHint(column));
         };
         int room = viewport()->width();

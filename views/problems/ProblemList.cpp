@@ -19,6 +19,19 @@ std::vector<std::vector<std::size_t>> groupByLikeness(const std::vector<const Pr
     return groups;
 }
 
+/// The first one's, with the count of all in place of its own.
+std::string titleOf(const std::vector<const Problem*>& problems)
+{
+    const Problem& first = *problems.front();
+    const std::string ownCount = grouped(first.count) + ' ';
+    if (problems.size() == 1 || first.count == 1 || !first.title.starts_with(ownCount))
+        return first.title;
+    std::uint64_t count = 0;
+    for (const Problem* problem : problems)
+        count += problem->count;
+    return grouped(count) + ' ' + first.title.substr(ownCount.size());
+}
+
 } // namespace
 
 QString placeOf(const std::vector<const Problem*>& problems)
@@ -40,6 +53,7 @@ ProblemList::ProblemList(Workspace& workspace) : m_workspace(workspace)
     setAlternatingRowColors(true);
     setUniformRowHeights(true);
     setMinimumHeight(44);
+    setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
     header()->setSectionResizeMode(QHeaderView::ResizeToContents);
 
     connect(this, &QTreeWidget::itemClicked, this, &ProblemList::choose);
@@ -63,8 +77,8 @@ std::vector<const Problem*> ProblemList::chosen() const
 QTreeWidgetItem* ProblemList::addRow(QTreeWidgetItem* parent, Entry entry, const QString& where)
 {
     const Problem& problem = *entry.problems.front();
-    const QString title =
-        (problem.severity == Severity::Error ? tr("Error: ") : QString()) + look::text(shortened(problem.title, 120));
+    const QString title = (problem.severity == Severity::Error ? tr("Error: ") : QString()) +
+                          look::text(shortened(titleOf(entry.problems), 120));
     auto* item = new QTreeWidgetItem(parent, {title, placeOf(entry.problems) + where, look::text(problem.kindName())});
     item->setIcon(0, look::markIcon(markOf(problem)));
     item->setToolTip(0, look::plainTip(look::text(problem.message())));

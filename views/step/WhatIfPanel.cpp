@@ -26,9 +26,9 @@ std::vector<int> ranksToDraw(const Workspace& workspace)
 } // namespace
 
 WhatIfPanel::WhatIfPanel(Workspace& workspace)
-    : m_workspace(workspace),
-      m_model(
-          new PagedModel({tr("What if (click one to draw it)"), tr("Step"), tr("Change"), tr("Of the step")}, this)),
+    : m_workspace(workspace), m_model(new PagedModel({tr("What if (click one to draw it)"), tr("Step"), tr("Change"),
+                                                      tr("Of the step"), tr("Then bound by")},
+                                                     this)),
       m_view(makeTable(m_model, "whatIfs")), m_pattern(new QLineEdit), m_factor(new QDoubleSpinBox),
       m_matches(look::plainLabel()), m_keep(new QPushButton(tr("Keep as a Repair")))
 {
@@ -119,13 +119,16 @@ void WhatIfPanel::showList()
         rows = {{m_basis ? "Nothing can be predicted: there is no step time, or the ranks cannot be run together"
                          : "The ranks are still being replayed"}};
     else
-        rows.insert(rows.begin(), {isChanged ? "As it is, with the repairs" : "As measured", {}, base});
+        rows.insert(rows.begin(), {isChanged ? "As it is, with the repairs" : "As measured", {}, PredictedStep{base}});
 
     m_model->setTable(rows.size(), [rows, base](std::size_t row) {
-        const Nanos step = rows[row].step.value_or(0);
-        const Nanos change = rows[row].step ? step - base : 0;
-        return std::vector{TableCell::name(rows[row].title), TableCell::time(step), TableCell::change(change),
-                           TableCell::share(change == 0 ? 0 : static_cast<double>(change) / static_cast<double>(base))};
+        const PredictedStep step = rows[row].step.value_or(PredictedStep());
+        const Nanos change = rows[row].step ? step.time - base : 0;
+        const bool changesNothing = row > 0 && rows[row].step && change == 0;
+        return std::vector{TableCell::name(rows[row].title), TableCell::time(step.time),
+                           changesNothing ? TableCell{tr("none"), 0} : TableCell::change(change),
+                           TableCell::share(change == 0 ? 0 : static_cast<double>(change) / static_cast<double>(base)),
+                           TableCell::name(step.bindingHost ? fmt::format("rank {}'s host", *step.bindingHost) : "")};
     });
     const QSignalBlocker notByTheUser(m_view->selectionModel());
     m_view->setCurrentIndex(m_model->reach(m_chosen));
@@ -161,7 +164,11 @@ void WhatIfPanel::choose(std::size_t row)
     m_predictor.start([this, document = m_workspace.document(), whatIf = m_list.at(row - 1),
                        ranks = ranksToDraw(m_workspace)](Progress& progress) {
         return [this, run = std::make_shared<const OtherRun>(predict(*document, whatIf.scale, ranks, progress).run)] {
+            const bool isFirst = !m_workspace.otherRun();
             m_workspace.showOtherRun(run);
+            if (const std::vector<Index>& kept = m_workspace.document()->diagnostics.steps.kept;
+                isFirst && !kept.empty())
+                m_workspace.revealIterations({kept.front(), kept.back()});
         };
     });
 }

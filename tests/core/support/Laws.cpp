@@ -30,13 +30,26 @@ Strings iterationsOf(const std::string& capture, const Strings& options)
     return numbers;
 }
 
+std::string firstDifferenceOf(const Et& expected, const Et& actual)
+{
+    const auto textOf = [](const ExportedNode& node) {
+        return jsonText({node.id, node.name, node.dataDeps, node.start, node.duration, node.attributes});
+    };
+    const auto [one, other] = std::ranges::mismatch(expected.nodes, actual.nodes, {}, textOf, textOf);
+    if (one == expected.nodes.end() || other == actual.nodes.end())
+        return "the ETs differ in their metadata, their arguments or their length";
+    return fmt::format("{} has become {}", textOf(*one), textOf(*other));
+}
+
 std::string differenceOf(const Json& expected, const Json& actual)
 {
     if (member(actual, "written").size() != expected["written"].size())
         return "other files are written";
     for (std::size_t at = 0; at < expected["written"].size(); ++at) {
-        if (readFile(textOf(expected["written"][at])) != readFile(textOf(actual["written"][at])))
-            return "the ETs differ";
+        const Path one = textOf(expected["written"][at]);
+        const Path other = textOf(actual["written"][at]);
+        if (readFile(one) != readFile(other))
+            return firstDifferenceOf(Et::read(one), Et::read(other));
     }
     // A trim leaves out an unlinked kernel as the export does, so its step can no longer end with that kernel.
     if (contains(jsonText(expected["ranks"]), "unlinked-kernel"))
@@ -53,7 +66,9 @@ std::string compareWithTrimmed(const std::string& capture, const Strings& option
         const Json direct = run({"export", capture, "--iterations", kept, "-o", out / "direct"}, options);
         if (direct.is_null())
             continue;
-        run({"trim", capture, "--iterations", kept, "-o", out / "trimmed"}, options);
+        const Json trim = run({"trim", capture, "--iterations", kept, "-o", out / "trimmed"}, options);
+        if (contains(jsonText(member(trim, "notes")), "its export can differ"))
+            continue;
         if (const std::string difference =
                 differenceOf(direct, run({"export", out / "trimmed", "-o", out / "again"}, {}));
             !difference.empty())
