@@ -21,7 +21,7 @@ public:
     {
         for (const TrackIndex stream : schedule.streams) {
             for (const DeviceSchedule::Slot& slot : schedule.byTrack[stream]) {
-                const Index iteration = scope.deviceIterations[slot.op - schedule.deviceBegin];
+                const Index iteration = stepOf(slot.op, scope.deviceIterations[slot.op - schedule.deviceBegin]);
                 if (slot.start == maxTime)
                     continue;
                 if (iteration == none)
@@ -79,6 +79,14 @@ public:
 
 private:
     using Interval = std::pair<Nanos, Nanos>;
+
+    /// A step was measured, so an op that is linked by hand stays in the step of its recorded launch.
+    Index stepOf(OpIndex op, Index iterationOfLauncher) const
+    {
+        const CallIndex call = m_state.trace.launch(op).call;
+        const bool isRelinked = m_state.ops[op].evidence == Evidence::ByHand && call != none;
+        return isRelinked ? m_iterations.at(m_state.trace.calls[call].start) : iterationOfLauncher;
+    }
 
     void addWork(Index iteration, const DeviceSchedule::Slot& slot)
     {

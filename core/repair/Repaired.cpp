@@ -248,6 +248,7 @@ private:
                         {parent, target, op.onDevice() ? EdgeKind::Launch : EdgeKind::Call, EdgeOrigin::ByHand, true});
             }
             op.parent = parent;
+            op.reparented = !op.onDevice();
             if (op.onDevice()) {
                 op.evidence = parent == none ? Evidence::None : Evidence::ByHand;
                 op.outside = false;

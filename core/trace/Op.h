@@ -56,6 +56,7 @@ struct Op {
     bool estimated : 1 = false;
     bool edited : 1 = false;
     bool dropped : 1 = false;
+    bool reparented : 1 = false; ///< The user moved it under another operator.
     bool unrecorded : 1 = false; ///< An operator that only the device trace has. Its `id` merely keeps its place.
     bool unwound : 1 = false;    ///< Such an operator, whose record is absent since an exception passed through it.
 

@@ -342,7 +342,7 @@ private slots:
 
         Strings arguments{"dump", document.folder(), "--correlation", textOf(victim["args"]["correlation"])};
         if (category != "kernel") {
-            const auto& ops = document.summary().problems[0].ops;
+            const auto& ops = document.summary().problems.back().ops;
             const auto same = std::ranges::find(ops, victim["ts"].get<Nanos>() * us,
                                                 [&](OpIndex op) { return document.trace().ops[op].start; });
             QVERIFY(same != ops.end());

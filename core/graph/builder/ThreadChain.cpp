@@ -135,8 +135,7 @@ void ThreadChain::beginOp()
     flush();
 
     const OpIndex parent = m_state.open.empty() ? m_build.input.keptParent(entry.op) : m_state.open.back().op;
-    const EdgeOrigin origin =
-        op.parent != m_build.trace.ops[entry.op].parent ? EdgeOrigin::ByHand : EdgeOrigin::Recorded;
+    const EdgeOrigin origin = op.reparented ? EdgeOrigin::ByHand : EdgeOrigin::Recorded;
     m_build.addControlEdge(parent, entry.op, EdgeKind::Call, origin,
                            parent != none && m_build.ops[parent].track == m_track);
     const Nanos start = timed ? op.start : noTime;

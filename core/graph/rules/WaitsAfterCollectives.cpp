@@ -59,12 +59,23 @@ private:
             m_unawaited.pop_front();
     }
 
-    /// A wait for an op covers all before it in its stream. The op may be null.
+    /// A wait for an op covers all before it in its stream. Those whose own `wait` record is still to come stay, or
+    /// that record would be taken for a later collective. The op may be null.
     void settle(const Slot* awaited)
     {
         std::erase_if(m_unawaited, [&](const Slot* each) {
-            return awaited && m_rule.streamOf(each) == m_rule.streamOf(awaited) && each <= awaited;
+            const bool isCovered = awaited && m_rule.streamOf(each) == m_rule.streamOf(awaited) && each < awaited;
+            return each == awaited || (isCovered && !getsWaitRecord(each));
         });
+    }
+
+    /// DDP and FSDP wait for their types of collective through futures and events. All others need `Work::wait`.
+    bool getsWaitRecord(const Slot* collective) const
+    {
+        const CommType type = m_rule.state.commsOf(collective->op).front().type;
+        const bool isOfDataParallel =
+            type == CommType::AllReduce || type == CommType::AllGather || type == CommType::ReduceScatter;
+        return m_anyWaitRecord && !isOfDataParallel;
     }
 
     /// The next op of the current stream follows the collective, whichever thread launches it. So does a collective
@@ -99,21 +110,14 @@ private:
             const bool heldUp = consumer && m_rule.repeats.ofStreamWait(candidate, consumer, m_rule.memo).heldUp > 0;
             const bool isGradient =
                 endsBackward && type == CommType::AllReduce && candidate->thread == wait.call->track;
-            if (heldUp || isGradient || (!chosen && suits(wait, type)))
+            const bool suits = wait.purpose == WaitPurpose::ForCollective || !getsWaitRecord(candidate);
+            if (heldUp || isGradient || (!chosen && suits))
                 chosen = candidate;
         }
         if (!chosen)
             return;
         addWait(chosen, wait.call->track, time);
         settle(chosen);
-    }
-
-    /// Where `Work::wait` leaves records, a call with none is that of a future or an event, as DDP and FSDP use them.
-    bool suits(const WaitCall& wait, CommType type) const
-    {
-        const bool isOfDataParallel =
-            type == CommType::AllReduce || type == CommType::AllGather || type == CommType::ReduceScatter;
-        return wait.purpose == WaitPurpose::ForCollective || isOfDataParallel || !m_anyWaitRecord;
     }
 
     /// DDP waits for all its all-reduces after the last autograd task, before another thread goes on.
