@@ -111,8 +111,17 @@ std::size_t Source::read(std::uint64_t offset, char* buffer, std::size_t size) c
 
 std::string Source::read(std::uint64_t offset, std::size_t size) const
 {
-    std::string text(size, '\0');
-    text.resize(read(offset, text.data(), size));
+    // The text grows in steps, since a small file would else cost as much as the size that is asked for.
+    constexpr std::size_t firstStep = std::size_t{32} << 10;
+    std::string text;
+    while (text.size() < size) {
+        const std::size_t done = text.size();
+        const std::size_t wanted = std::min(size - done, std::max(firstStep, 8 * done));
+        text.resize(done + wanted);
+        text.resize(done + read(offset + done, text.data() + done, wanted));
+        if (text.size() < done + wanted)
+            break;
+    }
     return text;
 }
 

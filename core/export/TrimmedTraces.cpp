@@ -87,14 +87,16 @@ public:
         return found != m_opsByEvent.end() && found->first == offset ? found->second : none;
     }
 
-    /// A scope that the trim cuts has its record and no event, and so no time. What is unlinked stays, to be seen.
+    /// A scope that the trim cuts has its record and no event, and so no time, unless the event is all that there is of
+    /// it. What is unlinked stays, to be seen.
     bool keepsOp(OpIndex index) const
     {
         const Op& op = m_ops[index];
         const ExportStatus status = m_model.scope.statuses[index];
         const bool isLoose =
             status == ExportStatus::Unlinked || (op.kind == OpKind::EventOnly && op.annotation && !op.dropped);
-        return status == ExportStatus::Kept || (isLoose && coversStart(op.start));
+        const bool isOnlyEvidence = status == ExportStatus::Clipped && !op.record;
+        return status == ExportStatus::Kept || isOnlyEvidence || (isLoose && coversStart(op.start));
     }
     bool keepsCorrelation(std::uint64_t correlation) const { return m_correlations.contains(correlation); }
     bool coversStart(Nanos time) const { return m_model.state.trim.keepsAll() || (time >= m_begin && time < m_end); }

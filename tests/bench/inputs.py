@@ -132,7 +132,8 @@ def all_reduces(work: Path, recorded: int, world: int, count: int) -> Path:
     events = [event("user_annotation", "ProfilerStep#1", 0, 100 * count + 10, {})]
     sizes = {"Collective name": "allreduce", "dtype": "Float", "In msg nelems": 262144, "Process Group Name": "0"}
     for nth in range(count):
-        start, link = 100 * nth, {"correlation": nth + 1}
+        start = 100 * nth
+        link: dict[str, object] = {"correlation": nth + 1}
         events.append(event("user_annotation", "nccl:all_reduce", start + 1, 20, {}))
         events.append(event("cuda_runtime", "cudaLaunchKernel", start + 5, 5, link))
         events.append(event("kernel", "ncclDevKernel_AllReduce_Sum_f32_RING_LL", start + 15, 70, {**link, **sizes}))

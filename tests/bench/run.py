@@ -160,8 +160,17 @@ class Benchmark:
         )
         speed = python.seconds / export.seconds
         what = f"Whole export of {size_of(self.pair) / 1e6:.0f} MB, against `json.load`"
-        row(what, "15 times as fast", f"{speed:.1f} times: {export.seconds:.2f} s and {python.seconds:.1f} s", speed >= 15)
-        row("… a bare simdjson pass, in memory, on one core", "", f"{figures_of('core-bench', 'parse', self.pair):.0f} ms")
+        row(
+            what,
+            "15 times as fast",
+            f"{speed:.1f} times: {export.seconds:.2f} s and {python.seconds:.1f} s",
+            speed >= 15,
+        )
+        row(
+            "… a bare simdjson pass, in memory, on one core",
+            "",
+            f"{figures_of('core-bench', 'parse', self.pair):.0f} ms",
+        )
         ratio_row("… for ASTRA-sim, against the plain export", 1.3, simulated, export)
         sources = [self.pair] + [make(each, self.pair) for each in (inputs.without_ids, inputs.damaged, inputs.forked)]
         sound, *others = in_turns(*(partial(self.export, source) for source in sources))
@@ -175,7 +184,12 @@ class Benchmark:
         if (job := inputs.PUBLIC / "nanogpt-8-ranks").is_dir():
             (usage,) = in_turns(partial(self.export, job, "--threads", "2"))
             cores = usage.cpu_seconds / usage.seconds
-            row("Cores in use on `nanogpt-8-ranks`, of 2", "1.7", f"{cores:.2f}, for {usage.seconds:.2f} s", cores >= 1.7)
+            row(
+                "Cores in use on `nanogpt-8-ranks`, of 2",
+                "1.7",
+                f"{cores:.2f}, for {usage.seconds:.2f} s",
+                cores >= 1.7,
+            )
         used = figures_of("window-bench", make(inputs.ranks, make(inputs.repeats, self.work, 1), 64), "check", "views")
         time_row("The window on a job of 64 ranks: 99% of frames", 16, used["views_frame_p99_ms"])
 
@@ -187,8 +201,12 @@ class Benchmark:
             return partial(measure, CLI, "check", source, *options)
 
         fill = ("--target", "astra-sim", "--fix", "auto")
-        for what, small, large in [
-            ("Filling 102,400 ranks, against 10,240", check(job(1, 10_240, 4), *fill), check(job(1, 102_400, 4), *fill)),
+        cases: list[tuple[str, Callable[[], Usage], Callable[[], Usage]]] = [
+            (
+                "Filling 102,400 ranks, against 10,240",
+                check(job(1, 10_240, 4), *fill),
+                check(job(1, 102_400, 4), *fill),
+            ),
             (
                 "Filling 1,024 ranks with 10,000 collectives, against 1,000",
                 check(job(1, 1024, 1000), *fill),
@@ -200,7 +218,8 @@ class Benchmark:
                 partial(self.export, job(2, 2, 20), "--world-size", "512"),
                 partial(self.export, job(2, 2, 20), "--world-size", "5120"),
             ),
-        ]:
+        ]
+        for what, small, large in cases:
             ratio_row(what, 15, *in_turns(large, small, turns=3))
 
     def cancel(self) -> None:

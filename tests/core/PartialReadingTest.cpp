@@ -1,3 +1,4 @@
+#include "core/import/index/TextSearch.h"
 #include "core/import/read/LoadTrace.h"
 #include "tests/Suites.h"
 #include "tests/core/support/Checks.h"
@@ -54,6 +55,23 @@ private slots:
                      fmt::format("{}: {} under {}", seed, difference, document.savedRepairs()).c_str());
         }
         QVERIFY(partial > 100);
+    }
+
+    void theIndexFindsEachStringWhereverItLies()
+    {
+        const std::vector<std::string_view> beginnings{"aaa", "bbb", "ccc", "ddd", "eee", "fff", "ggg", "hhh", "iii"};
+        std::string text;
+        std::vector<std::uint32_t> quotes;
+        for (std::size_t at = 0; at < 500; ++at) {
+            text.append(at % 70, ' ');
+            quotes.push_back(static_cast<std::uint32_t>(text.size()));
+            text += '"';
+            text += beginnings[at % beginnings.size()];
+        }
+        const std::string padded = text + "\"aaa" + std::string(67, ' ');
+        std::vector<std::uint32_t> storage;
+        const auto found = StringFinder(beginnings).find({padded.data(), text.size()}, storage);
+        COMPARE(std::vector(found.begin(), found.end()), quotes);
     }
 
     void onlyTheNeededRecordsAreRead()

@@ -69,7 +69,9 @@ def write_host(path: Path, copies: int) -> None:
         return number, 0 if number in fixed and not is_counter else ID_STRIDE
 
     tensor = r"\[(?=\d+,\d+,\d+,\d+,\d+,\")"
-    prefixes = rf'"id": |"ctrl_deps": |"(?:rf_id|seq_id|fw_parent)", "type": "u?int64", "value": |ProfilerStep#|{tensor}'
+    prefixes = (
+        rf'"id": |"ctrl_deps": |"(?:rf_id|seq_id|fw_parent)", "type": "u?int64", "value": |ProfilerStep#|{tensor}'
+    )
     render = template(",".join(record for record in records if record not in once), prefixes, rule)
     write(path, text[: text.index(records[0])], once, [render], copies, text[text.rindex("\n  ]") :])
 

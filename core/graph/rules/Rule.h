@@ -18,6 +18,7 @@ public:
     const Repaired& state;
     const CallOrder& calls;
     const DeviceSchedule& schedule;
+    const Iterations& iterations;
     const WaitCalls& waitCalls;
     const CurrentStreams& current;
     const Repeats& repeats;

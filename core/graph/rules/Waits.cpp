@@ -51,7 +51,7 @@ Waits findWaits(const Repaired& state, const CallOrder& calls, const DeviceSched
     const Repeats repeats(state, schedule, iterations);
     PendingWaits pending(state.ops, schedule);
     std::vector<Rule> rules(std::size(streamRules) + std::size(hostRules),
-                            Rule{state, calls, schedule, waitCalls, current, repeats, pending});
+                            Rule{state, calls, schedule, iterations, waitCalls, current, repeats, pending});
     const auto run = [&](std::span<RuleFunction* const> functions, std::size_t first) {
         parallelFor(functions.size(), [&](std::size_t at) {
             progress.check();

@@ -30,21 +30,48 @@ public:
         }
     }
 
-    /// DDP and FSDP wait through futures and events, which leave only a call, and old records have no number.
+    /// DDP and FSDP wait through futures and events, which leave only a call, and old records have no number. Each
+    /// iteration is worked out afresh from the start of the one before, so that one wrong guess does not spread.
     void addAtWaitCalls()
     {
-        for (const WaitCall& wait : m_rule.waitCalls.list) {
-            takeLaunchesBefore(wait.call->start);
-            if (wait.sync && wait.sync->recordedAt != noTime)
-                settle(m_rule.schedule.lastLaunched(wait.sync->awaitedStream, wait.sync->recordedAt + 1));
-            if (wait.collective != none)
-                settle(m_rule.schedule.slot(wait.collective));
-            else if (!wait.sync && !wait.isRelay && mayBeForCollective(wait))
-                guess(wait);
+        const auto iterationOf = [this](const WaitCall& wait) { return stepAt(wait.call->start); };
+        const std::vector<WaitCall>& waits = m_rule.waitCalls.list;
+        for (auto first = waits.begin(); first != waits.end();) {
+            const Index iteration = iterationOf(*first);
+            const Index earliest = std::max<Index>(iteration, 1) - 1;
+            const auto isEarlier = [&](const Slot* collective) { return stepAt(collective->launched) < earliest; };
+            m_launched = static_cast<std::size_t>(std::ranges::partition_point(m_collectives, isEarlier) -
+                                                  m_collectives.begin());
+            m_unawaited.clear();
+            auto wait = std::ranges::lower_bound(waits.begin(), first, earliest, {}, iterationOf);
+            for (; wait != first; ++wait)
+                follow(*wait);
+            for (; first != waits.end() && iterationOf(*first) == iteration; ++first) {
+                if (const Slot* guessed = follow(*first))
+                    addWait(guessed, first->call->track, first->call->end());
+            }
         }
     }
 
 private:
+    /// The iterations count from 1 here, and 0 is the time before them.
+    Index stepAt(Nanos time) const { return m_rule.iterations.at(time) + 1; }
+
+    /// Settles what a call waits for. Returns that collective if it had to be guessed.
+    const Slot* follow(const WaitCall& wait)
+    {
+        takeLaunchesBefore(wait.call->start);
+        if (wait.sync && wait.sync->recordedAt != noTime)
+            settle(m_rule.schedule.lastLaunched(wait.sync->awaitedStream, wait.sync->recordedAt + 1));
+        if (wait.collective != none) {
+            settle(m_rule.schedule.slot(wait.collective));
+            return nullptr;
+        }
+        const Slot* guessed = !wait.sync && !wait.isRelay && mayBeForCollective(wait) ? guess(wait) : nullptr;
+        settle(guessed);
+        return guessed;
+    }
+
     void takeLaunchesBefore(Nanos time)
     {
         for (; m_launched < m_collectives.size() && m_collectives[m_launched]->launched < time; ++m_launched) {
@@ -96,7 +123,7 @@ private:
 
     /// Programs wait in any order. So this takes the latest collective that is seen to hold up the consumer, here or at
     /// a repeat of this place, and only else the oldest that fits.
-    void guess(const WaitCall& wait)
+    const Slot* guess(const WaitCall& wait)
     {
         const Nanos time = wait.call->end();
         const TrackIndex stream = m_rule.current.ofWait(wait.call->track, time);
@@ -114,10 +141,7 @@ private:
             if (heldUp || isGradient || (!chosen && suits))
                 chosen = candidate;
         }
-        if (!chosen)
-            return;
-        addWait(chosen, wait.call->track, time);
-        settle(chosen);
+        return chosen;
     }
 
     /// DDP waits for all its all-reduces after the last autograd task, before another thread goes on.

@@ -16,7 +16,10 @@ namespace tracemend {
 
 /// Text that starts at a record (or at the start of the array) and ends before one (or at the end of the file).
 struct Chunk {
-    std::vector<char> storage; ///< One spare byte, the text, and simdjson's padding.
+    /// simdjson and StringFinder read beyond the text.
+    static constexpr std::size_t padding = 2 * simdjson::SIMDJSON_PADDING;
+
+    std::vector<char> storage; ///< One spare byte, the text, and the padding.
     std::size_t size = 0;
     std::uint64_t offset = 0;
     bool last = false;
@@ -25,7 +28,7 @@ struct Chunk {
     std::string_view text() const { return {storage.data() + 1, size}; }
     void resize(std::size_t bytes)
     {
-        storage.resize(std::max(storage.size(), 1 + bytes + simdjson::SIMDJSON_PADDING));
+        storage.resize(std::max(storage.size(), 1 + bytes + padding));
         size = bytes;
     }
 };

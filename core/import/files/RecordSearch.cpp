@@ -66,7 +66,7 @@ std::size_t findRecord(std::string_view text, std::size_t from, RecordKind kind)
 
 std::size_t findLastRecord(std::string_view text, std::size_t from, RecordKind kind)
 {
-    for (std::size_t reach = 2048, searched = text.size(); searched > from; reach *= 4) {
+    for (std::size_t reach = 384, searched = text.size(); searched > from; reach *= 4) {
         const std::size_t begin = text.size() - std::min(reach, text.size() - from);
         std::size_t last = npos;
         for (std::size_t at = findRecord(text, begin, kind); at != npos; at = findRecord(text, at + 1, kind))

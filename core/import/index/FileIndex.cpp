@@ -18,8 +18,14 @@ bool isDigitAt(std::string_view text, std::size_t at)
 /// Most texts differ at once, so this is much quicker than starts_with(), which calls memcmp().
 bool beginsWith(std::string_view text, std::string_view beginning)
 {
-    return text.size() >= beginning.size() &&
-           std::mismatch(beginning.begin(), beginning.end(), text.begin()).first == beginning.end();
+    if (text.size() < beginning.size())
+        return false;
+#pragma GCC unroll 12
+    for (std::size_t at = 0; at < beginning.size(); ++at) {
+        if (text[at] != beginning[at])
+            return false;
+    }
+    return true;
 }
 
 StringFinder finderOf(RecordKind kind, std::span<const StepMark> marks)
@@ -48,8 +54,7 @@ public:
         marks.clear();
         threads.clear();
         m_lastThread = {};
-        finderOf(kind, wanted).find(m_text, m_quotes);
-        for (const std::uint32_t quote : m_quotes) {
+        for (const std::uint32_t quote : finderOf(kind, wanted).find(m_text, m_quotes)) {
             const std::string_view text = m_text.substr(quote + 1);
             if (kind == RecordKind::HostNode ? readHostString(text) : readDeviceString(text))
                 continue;
@@ -77,8 +82,12 @@ private:
         constexpr std::size_t mostDigits = 17;
         std::size_t at = value.starts_with('"') ? 1 : 0;
         std::int64_t number = 0;
-        for (const std::size_t end = at + mostDigits; at < end && isDigitAt(value, at); ++at)
+#pragma GCC unroll 17
+        for (std::size_t digits = 0; digits < mostDigits; ++digits, ++at) {
+            if (!isDigitAt(value, at))
+                break;
             number = number * 10 + (value[at] - '0');
+        }
         if (at < value.size() && value[at] == '.') {
             for (++at; isDigitAt(value, at);)
                 ++at;
