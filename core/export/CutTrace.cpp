@@ -116,10 +116,11 @@ private:
             return op < m_trace.madeBegin && (m_trace.hostFile ? find(m_written.records, m_ops[op].record)
                                                                : find(m_written.events, m_ops[op].event));
         };
+        const std::set<OpIndex> droppedLaunchers = findDroppedLaunchers(m_model);
         for (const bool withRecord : {true, false}) {
             m_cut->madeBegin = m_cut->ops.size();
             for (OpIndex op{0}; op < m_trace.eventOnlyBegin; ++op) {
-                if (m_model.scope.kept(op) && hasRecord(op) == withRecord)
+                if ((m_model.scope.kept(op) || droppedLaunchers.contains(op)) && hasRecord(op) == withRecord)
                     add(op);
             }
         }
@@ -268,7 +269,9 @@ private:
         m_state.usesDevice = m_trace.usesDevice();
         if (!state.trim.times && !m_model.steps.empty())
             m_state.begin = m_model.steps[state.trim.iterations ? state.trim.iterations->first : 0].begin;
-        m_state.droppedOps = findCaveats(m_model).droppedOps;
+        // The launchers are in the tables, and so are counted again.
+        const Index dropped = findCaveats(m_model).droppedOps;
+        m_state.droppedOps = dropped - std::min(dropped, static_cast<Index>(findDroppedLaunchers(m_model).size()));
     }
 
     const Model& m_model;
@@ -285,6 +288,17 @@ private:
 };
 
 } // namespace
+
+std::set<OpIndex> findDroppedLaunchers(const Model& model)
+{
+    const OpRows& ops = model.state.ops;
+    std::set<OpIndex> launchers;
+    for (OpIndex op = model.trace->deviceBegin; op < ops.size(); ++op) {
+        if (const OpIndex launcher = ops[op].parent; model.scope.kept(op) && launcher != none && ops[launcher].dropped)
+            launchers.insert(launcher);
+    }
+    return launchers;
+}
 
 std::unique_ptr<Trace> cutTrace(const Model& model, const WrittenRecords& written)
 {

@@ -16,4 +16,7 @@ struct WrittenRecords {
 /// and its graph is the model's. O(n log n).
 std::unique_ptr<Trace> cutTrace(const Model& model, const WrittenRecords& written);
 
+/// The dropped operators that launched a kept device op. A trim holds their records, which have that op's arguments.
+std::set<OpIndex> findDroppedLaunchers(const Model& model);
+
 } // namespace tracemend

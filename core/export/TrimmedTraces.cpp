@@ -96,7 +96,8 @@ public:
         const bool isLoose =
             status == ExportStatus::Unlinked || (op.kind == OpKind::EventOnly && op.annotation && !op.dropped);
         const bool isOnlyEvidence = status == ExportStatus::Clipped && !op.record;
-        return status == ExportStatus::Kept || isOnlyEvidence || (isLoose && coversStart(op.start));
+        return status == ExportStatus::Kept || m_droppedLaunchers.contains(index) || isOnlyEvidence ||
+               (isLoose && coversStart(op.start));
     }
     bool keepsCorrelation(std::uint64_t correlation) const { return m_correlations.contains(correlation); }
     bool coversStart(Nanos time) const { return m_model.state.trim.keepsAll() || (time >= m_begin && time < m_end); }
@@ -136,6 +137,7 @@ private:
     const Model& m_model;
     const Trace& m_trace;
     const OpRows& m_ops;
+    std::set<OpIndex> m_droppedLaunchers = findDroppedLaunchers(m_model);
     Nanos m_begin = maxTime;
     Nanos m_end = noTime;
     std::vector<std::pair<std::uint64_t, OpIndex>> m_opsByEvent;
@@ -282,9 +284,10 @@ void TrimWriter::writeHostTrace(OutputFile& file)
 {
     const Trace& trace = *m_model.trace;
     const OpRows& ops = m_model.state.ops;
+    const std::set<OpIndex> droppedLaunchers = findDroppedLaunchers(m_model);
     const auto isWritten = [&](OpIndex op) {
-        return ops[op].record &&
-               (m_model.scope.kept(op) || (ops[op].isRoot() && m_model.scope.statuses[op] == ExportStatus::Trimmed));
+        return ops[op].record && (m_model.scope.kept(op) || droppedLaunchers.contains(op) ||
+                                  (ops[op].isRoot() && m_model.scope.statuses[op] == ExportStatus::Trimmed));
     };
     std::unordered_set<std::uint64_t> writtenIds;
     for (OpIndex op{0}; op < trace.madeBegin && !m_tables.empty(); ++op) {

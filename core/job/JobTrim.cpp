@@ -45,6 +45,24 @@ bool keepsKernelWithoutItsCall(const Model& model)
     return false;
 }
 
+/// Whether a repair gives an op that had a valid time another one, which begins or ends in another step.
+bool movesOpToAnotherStep(const Model& model)
+{
+    const auto stepAt = [&](Nanos time) { return std::ranges::lower_bound(model.steps, time, {}, &Step::end); };
+    const auto hasMoved = [&](OpIndex op) {
+        const Op& read = model.trace->ops[op];
+        const Op& now = model.state.ops[op];
+        return read.timed() && !read.badTime &&
+               (stepAt(read.start) != stepAt(now.start) || stepAt(read.end()) != stepAt(now.end()) ||
+                model.iterations->at(read.start) != model.iterations->at(now.start));
+    };
+    return std::ranges::any_of(model.repairs, [&](const Repair& repair) {
+        const auto* time = repair.as<action::SetTime>();
+        const auto targets = time && time->start ? findOps(*model.trace, time->targets) : std::nullopt;
+        return targets && std::ranges::any_of(*targets, hasMoved);
+    });
+}
+
 } // namespace
 
 JobTrim::JobTrim(const JobOptions& options, const Inputs& inputs, Progress& progress)
@@ -95,8 +113,8 @@ void JobTrim::write(const Model& model)
         file->close();
     const std::lock_guard lock(m_mutex);
     m_files[trace.rank] = std::move(files);
-    if (keepsKernelWithoutItsCall(model))
-        m_linkedAcross.insert(trace.rank);
+    if (keepsKernelWithoutItsCall(model) || (!model.state.trim.keepsAll() && movesOpToAnotherStep(model)))
+        m_repairedAcross.insert(trace.rank);
 }
 
 /// The files with the names of a trim that this one has not written, by rank.
@@ -145,10 +163,10 @@ void JobTrim::finish(JobResult& result)
         }
     }
     removeStaleFiles(result);
-    for (const int rank : m_linkedAcross)
+    for (const int rank : m_repairedAcross)
         result.notes.push_back(
-            fmt::format("In rank {}, a kernel is linked by hand to another iteration than its launch call. The trim "
-                        "lacks that call, so its export can differ from that of the whole capture.",
+            fmt::format("In rank {}, a repair links or moves an op from one iteration to another. The trim lacks what "
+                        "lay around it, so its export can differ from that of the whole capture.",
                         rank));
     for (const Repair& repair : result.repairs.repairs) {
         if (repair.enabled && repair.reach() == Reach::World)

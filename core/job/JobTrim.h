@@ -29,7 +29,7 @@ private:
     Progress& m_progress;
     std::mutex m_mutex; ///< For the members by rank, since ranks are written side by side.
     std::map<int, std::vector<std::unique_ptr<OutputFile>>> m_files;
-    std::set<int> m_linkedAcross; ///< The ranks whose trim lacks the launch call of a kept kernel.
+    std::set<int> m_repairedAcross; ///< The ranks with a repair that reaches from one iteration to another.
 };
 
 /// Where a trim into a folder may write a rank: its host trace if it has one, and then each device trace.

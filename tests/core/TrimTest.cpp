@@ -36,7 +36,7 @@ private slots:
 
     void thatHoldsUnderRepairsOfEachKind()
     {
-        for (int seed = 0; seed < std::max(60, qEnvironmentVariableIntValue("TRACEMEND_SEEDS")); ++seed) {
+        for (int seed = 0; seed < std::max(120, qEnvironmentVariableIntValue("TRACEMEND_SEEDS")); ++seed) {
             Document document(damagedRun(seed));
             if (document.trace().deviceFiles.empty())
                 continue;

@@ -1,5 +1,6 @@
 #include "core/graph/builder/BuildInput.h"
 
+#include "core/base/SortedRows.h"
 #include "core/graph/rules/Thresholds.h"
 
 namespace tracemend {
@@ -46,30 +47,48 @@ void findFrame(const Trace& trace, BuildInput& input)
     frame.shortTime = std::clamp<Nanos>(length / thresholds::shortestGapShare, 1, thresholds::shortestGap);
 }
 
-void findStandInsAndBacklog(BuildInput& input)
+void findStandIns(BuildInput& input)
+{
+    const DeviceSchedule& schedule = *input.schedule;
+    input.standIns.assign(schedule.byOp.size(), none);
+    for (const TrackIndex track : schedule.streams) {
+        OpIndex exported = none;
+        for (const Slot& slot : schedule.byTrack[track]) {
+            exported = input.kept(slot.op) ? slot.op : exported;
+            input.standIns[slot.op - schedule.deviceBegin] = exported;
+        }
+    }
+}
+
+/// When the work ended that held up the first exported op of a stream, or noTime.
+Nanos findEndOfWorkAhead(const BuildInput& input, TrackIndex track)
+{
+    const DeviceSchedule& schedule = *input.schedule;
+    const DeviceSchedule::Stream& stream = schedule.byTrack[track];
+    const auto first = std::ranges::find_if(stream, [&](const Slot& slot) { return input.kept(slot.op); });
+    if (first == stream.end())
+        return noTime;
+    if (const Slot* ahead = schedule.previous(&*first, track); ahead && ahead->end > first->launched)
+        return std::min(ahead->end, first->start);
+
+    // It may also have waited behind work that the profiler never saw.
+    const auto isExported = [&](const Dependency& wait) {
+        return input.standIn(wait.from) != none || schedule.slot(wait.from)->launched < input.frame.begin;
+    };
+    const bool waits = std::ranges::any_of(rowsWith(input.waits->ofDeviceOps, first->op, &Dependency::to), isExported);
+    const Nanos delay = first->start == maxTime ? 0 : first->start - first->launched;
+    const bool isLate = delay > thresholds::unseenBacklog && delay > first->launched - input.frame.begin;
+    return isLate && !waits ? first->start : noTime;
+}
+
+void findBacklog(BuildInput& input)
 {
     const DeviceSchedule& schedule = *input.schedule;
     const Nanos begin = input.frame.begin;
     ByTrack<std::vector<Nanos>>& backlog = input.frame.backlog;
     backlog.resize(schedule.byTrack.size());
-    input.standIns.assign(schedule.byOp.size(), none);
-    for (const TrackIndex track : schedule.streams) {
-        OpIndex exported = none;
-        for (const Slot& slot : schedule.byTrack[track]) {
-            if (input.kept(slot.op) && exported == none) {
-                // The first op may also have waited behind work that the profiler never saw.
-                const Slot* ahead = schedule.previous(&slot, track);
-                const Nanos delay = slot.start == maxTime ? 0 : slot.start - slot.launched;
-                const bool waits = std::ranges::binary_search(input.waits->ofDeviceOps, slot.op, {}, &Dependency::to);
-                if (ahead && ahead->end > slot.launched)
-                    backlog[track].push_back(std::min(ahead->end, slot.start));
-                else if (!waits && delay > thresholds::unseenBacklog && delay > slot.launched - begin)
-                    backlog[track].push_back(slot.start);
-            }
-            exported = input.kept(slot.op) ? slot.op : exported;
-            input.standIns[slot.op - schedule.deviceBegin] = exported;
-        }
-    }
+    for (const TrackIndex track : schedule.streams)
+        backlog[track].push_back(findEndOfWorkAhead(input, track));
     const auto needEnd = [&](OpIndex op, Nanos waitBegin) {
         if (input.standIn(op) == none && schedule.slot(op)->end > waitBegin && schedule.slot(op)->launched < begin)
             backlog[input.ops[op].track].push_back(schedule.slot(op)->end);
@@ -80,6 +99,8 @@ void findStandInsAndBacklog(BuildInput& input)
     }
     for (const std::vector<HostWait>& waits : input.waits->ofThreads) {
         for (const HostWait& wait : waits) {
+            if (wait.end < begin)
+                continue;
             for (const OpIndex op : wait.awaited)
                 needEnd(op, wait.begin);
         }
@@ -106,7 +127,8 @@ BuildInput gatherInput(const Repaired& state, const Scope& scope, const Dependen
     BuildInput input{state.ops,          state.comms,           scope.statuses,
                      dependencies.calls, dependencies.schedule, dependencies.waits};
     findFrame(state.trace, input);
-    findStandInsAndBacklog(input);
+    findStandIns(input);
+    findBacklog(input);
     return input;
 }
 

@@ -155,8 +155,8 @@ std::string flagsOf(const Op& op)
 {
     const std::pair<bool, char> flags[] = {{op.annotation, 'a'}, {op.badTime, 'b'},    {op.context, 'c'},
                                            {op.edited, 'd'},     {op.estimated, 'e'},  {op.noArgs, 'g'},
-                                           {op.enclosing, 'n'},  {op.reparented, 'r'}, {op.staged, 's'},
-                                           {op.unrecorded, 'u'}, {op.unwound, 'x'}};
+                                           {op.enclosing, 'n'},  {op.dropped, 'o'},    {op.reparented, 'r'},
+                                           {op.staged, 's'},     {op.unrecorded, 'u'}, {op.unwound, 'x'}};
     std::string letters;
     for (const auto& [isSet, letter] : flags) {
         if (isSet)
@@ -175,6 +175,7 @@ void setFlags(std::string_view letters, Op& op)
     op.estimated = has('e');
     op.noArgs = has('g');
     op.enclosing = has('n');
+    op.dropped = has('o');
     op.reparented = has('r');
     op.staged = has('s');
     op.unrecorded = has('u');
