@@ -3,21 +3,20 @@
 namespace tracemend {
 namespace {
 
-Index positionOf(const World& world, int rank)
-{
-    return static_cast<Index>(world.find(rank) - world.ranks.data());
-}
-
 void addCollectives(const World& world, Index group, std::vector<MatchedCollective>& collectives)
 {
     const auto byRank = world.collectivesOf(group);
     std::size_t count = byRank.empty() ? 0 : npos;
-    for (const auto& own : byRank)
-        count = std::min(count, own.second.size());
+    std::vector<std::pair<Index, const std::vector<Index>*>> members;
+    for (const auto& [rank, own] : byRank) {
+        count = std::min(count, own.size());
+        members.emplace_back(world.positionOf(rank), &own);
+    }
     for (std::size_t at = 0; at < count; ++at) {
         MatchedCollective collective;
-        for (const auto& [rank, own] : byRank)
-            collective.participants.push_back({positionOf(world, rank), own[at]});
+        collective.participants.reserve(members.size());
+        for (const auto& [position, own] : members)
+            collective.participants.push_back({position, (*own)[at]});
         const auto fits = [&](MatchedCollective::Participant participant) {
             return agree(commOf(world, participant), commOf(world, collective.participants[0]));
         };
@@ -43,8 +42,8 @@ std::vector<MatchedCollective> matchCollectives(const World& world)
         addCollectives(world, group, collectives);
     for (const auto& [channel, ends] : world.channels()) {
         for (std::size_t at = 0; at < std::min(ends.sends.size(), ends.receives.size()); ++at)
-            collectives.push_back({{{positionOf(world, channel.source), ends.sends[at]},
-                                    {positionOf(world, channel.destination), ends.receives[at]}}});
+            collectives.push_back({{{world.positionOf(channel.source), ends.sends[at]},
+                                    {world.positionOf(channel.destination), ends.receives[at]}}});
     }
     return collectives;
 }

@@ -125,18 +125,20 @@ std::vector<Nanos> findStarts(const World& world, MultiRankReplay& multiRank)
 /// The reduced graphs of all ranks as one graph, in which each point is a task.
 struct JobTasks {
     TaskGraph graph;
-    std::vector<Index> firstOfRank;
+    std::vector<Index> firstOfRank; ///< A rank that repeats its source has the tasks of that.
 };
 
 JobTasks joinRanks(const World& world, const std::vector<MatchedCollective>& collectives, const Roles& roles,
                    const std::vector<Nanos>& starts, Faster faster = Faster::Nothing)
 {
     const Nanos speed = faster == Faster::Communication ? 2 : 1;
-    JobTasks tasks;
+    JobTasks tasks{.firstOfRank = std::vector<Index>(world.ranks.size())};
     for (Index rank = 0; rank < world.ranks.size(); ++rank) {
+        if (world.ranks[rank].repeatsSource)
+            continue;
         const ReducedGraph& reduced = world.ranks[rank].source->reduced;
         const Index first = tasks.graph.add({.duration = starts[rank], .rank = rank});
-        tasks.firstOfRank.push_back(first);
+        tasks.firstOfRank[rank] = first;
         for (Index point = 1; point < reduced.points.size(); ++point) {
             for (const ReducedGraph::Input& input : reduced.inputsOf(point))
                 tasks.graph.addInput(first + input.from, input.delay(faster));
@@ -144,9 +146,15 @@ JobTasks joinRanks(const World& world, const std::vector<MatchedCollective>& col
             tasks.graph.add({.duration = comm == none ? 0 : roles[rank][comm].duration / speed, .rank = rank});
         }
     }
+    for (Index rank = 0; rank < world.ranks.size(); ++rank) {
+        if (world.ranks[rank].repeatsSource)
+            tasks.firstOfRank[rank] = tasks.firstOfRank[world.positionOf(world.ranks[rank].source->rank)];
+    }
     for (const MatchedCollective& collective : collectives) {
         std::vector<TaskGraph::Participant> participants;
         for (const MatchedCollective::Participant each : collective.participants) {
+            if (world.ranks[each.rank].repeatsSource)
+                continue;
             const Role& role = roles[each.rank][each.comm];
             participants.push_back({tasks.firstOfRank[each.rank] + transferOf(world, each).point,
                                     role.waits ? TaskGraph::Awaits::AllArrived : TaskGraph::Awaits::Nothing,

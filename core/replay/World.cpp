@@ -186,6 +186,8 @@ World makeWorld(std::span<const RankSummary* const> summaries, int fillTo)
     GroupFinder finder(world, summaries);
     for (World::Rank& rank : world.ranks)
         finder.identify(rank);
+    for (World::Rank& rank : world.ranks)
+        rank.repeatsSource = rank.isCopy() && rank.groupOf == world.ranks.front().groupOf;
     std::ranges::sort(world.ranks, {}, &World::Rank::rank);
     return world;
 }

@@ -14,6 +14,7 @@ struct World {
         int rank = 0;
         const RankSummary* source = nullptr; ///< Another rank's, for a copy.
         std::vector<Index> groupOf;          ///< For each of the source's comms; `none` if it is not known.
+        bool repeatsSource = false; ///< A copy in the very groups of its source, which therefore stands for it.
 
         bool isCopy() const { return source->rank != rank; }
     };
@@ -38,6 +39,8 @@ struct World {
     std::vector<int> absent;
 
     const Rank* find(int rank) const;
+    /// In `ranks`, which must have it.
+    Index positionOf(int rank) const { return static_cast<Index>(find(rank) - ranks.data()); }
     /// For each member that is there, the indices of its comms that are collectives of the group.
     std::map<int, std::vector<Index>> collectivesOf(Index group) const;
     /// Also those that lead to an absent rank.

@@ -170,14 +170,18 @@ void adaptGroup(const World& world, Index group, const std::string& number, cons
     std::vector<Sizes> sizes;
     for (const auto& [rank, own] : byRank) {
         sizes.resize(std::max(sizes.size(), own.size()));
+        const std::vector<Comm>& comms = world.find(rank)->source->comms;
         for (std::size_t at = 0; at < own.size(); ++at) {
-            const Comm comm = withEstimate(world.find(rank)->source->comms[own[at]], estimates);
-            sizes[at].largest = std::max(sizes[at].largest, comm.bytes);
-            sizes[at].sum += static_cast<double>(comm.bytes);
-            sizes[at].complete &= comm.isComplete();
+            const Comm& recorded = comms[own[at]];
+            const std::int64_t bytes = recorded.bytes >= 0 ? recorded.bytes : withEstimate(recorded, estimates).bytes;
+            sizes[at].largest = std::max(sizes[at].largest, bytes);
+            sizes[at].sum += static_cast<double>(bytes);
+            sizes[at].complete &= recorded.isComplete() || withEstimate(recorded, estimates).isComplete();
         }
     }
     for (const auto& [rank, own] : byRank) {
+        if (world.find(rank)->repeatsSource)
+            continue;
         for (std::size_t at = 0; at < own.size(); ++at) {
             const Comm comm = withEstimate(world.find(rank)->source->comms[own[at]], estimates);
             const auto mean = static_cast<std::int64_t>(sizes[at].sum / static_cast<double>(byRank.size()));
@@ -196,6 +200,8 @@ AstraPlan planUnchanged(const World& world)
 {
     AstraPlan plan;
     for (const World::Rank& rank : world.ranks) {
+        if (rank.repeatsSource)
+            continue;
         std::vector<SimulatedComm>& list = plan.byRank[rank.rank];
         for (const Comm& comm : rank.source->comms)
             list.push_back({comm});
@@ -208,6 +214,8 @@ AstraPlan planForAstraSim(const World& world, const MultiRankReplay& multiRank, 
     const Estimates estimates = estimateSizes(world, multiRank, network);
     AstraPlan plan;
     for (const World::Rank& rank : world.ranks) {
+        if (rank.repeatsSource)
+            continue;
         std::vector<SimulatedComm>& list = plan.byRank[rank.rank];
         for (const Comm& comm : rank.source->comms)
             list.push_back(adaptAlone(withEstimate(comm, estimates), rank.rank));
@@ -219,6 +227,8 @@ AstraPlan planForAstraSim(const World& world, const MultiRankReplay& multiRank, 
             adaptGroup(world, group, numbers[group], estimates, plan);
     }
     for (const World::Rank& rank : world.ranks) {
+        if (rank.repeatsSource)
+            continue;
         std::vector<SimulatedComm>& list = plan.byRank[rank.rank];
         for (std::size_t at = 0; at < list.size(); ++at) {
             list[at].isEstimate = list[at].comm && list[at].incomplete.empty() && rank.source->comms[at].bytes < 0;

@@ -26,7 +26,8 @@ struct SimulatedComm {
 /// What the stock ASTRA-sim needs to run a world to its end: numeric groups, one size for each collective, and only
 /// the collectives that it can simulate.
 struct AstraPlan {
-    std::map<int, std::vector<SimulatedComm>> byRank; ///< In the order of each rank's export.
+    /// In the order of each rank's export. A rank that repeats its source has no entry.
+    std::map<int, std::vector<SimulatedComm>> byRank;
     Groups groups;
 };
 

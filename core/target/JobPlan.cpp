@@ -66,6 +66,8 @@ Intervals findOutsideSteps(const World& world, const MultiRankReplay& multiRank,
 void refuseScaledTransfers(const World& world, const AstraPlan& plan)
 {
     for (const World::Rank& rank : world.ranks) {
+        if (rank.isCopy())
+            continue;
         const std::vector<Comm>& comms = rank.source->comms;
         for (std::size_t at = 0; at < comms.size(); ++at) {
             const std::optional<Comm>& planned = plan.byRank.at(rank.rank)[at].comm;

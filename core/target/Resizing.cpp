@@ -73,6 +73,8 @@ void checkResizable(const World& world, int size)
 void resize(const World& world, int size, AstraPlan& plan)
 {
     for (const World::Rank& rank : world.ranks) {
+        if (rank.repeatsSource)
+            continue;
         const std::vector<bool> isShard = findShards(*rank.source, world.size);
         std::vector<SimulatedComm>& list = plan.byRank.at(rank.rank);
         for (std::size_t at = 0; at < list.size(); ++at) {

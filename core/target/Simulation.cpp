@@ -30,7 +30,7 @@ Nanos Simulation::add(const ExportGraph& graph, const Progress& progress)
     const Nanos length = schedule(tasks, Variant().resources, progress).length();
     if (graph.isCopy())
         return length;
-    auto& [ownTasks, commTasks] = m_ranks[static_cast<std::size_t>(m_world.find(graph.rank) - m_world.ranks.data())];
+    auto& [ownTasks, commTasks] = m_ranks[m_world.positionOf(graph.rank)];
     ownTasks = std::move(tasks);
     for (Index position = 0; position < graph.size(); ++position) {
         if (const Index change = graph.nodes[position].change; change != none && graph.changes[change].comm != none)
@@ -54,7 +54,8 @@ void Simulation::addTransfer(const MeasuredCollective& measured, std::size_t rep
 {
     using Awaits = TaskGraph::Awaits;
     const std::vector<MatchedCollective::Participant>& all = measured.collective.participants;
-    const std::optional<Comm>& comm = m_plan.communication.byRank.at(m_world.ranks[all[0].rank].rank)[all[0].comm].comm;
+    const World::Rank& first = m_world.ranks[all[0].rank];
+    const std::optional<Comm>& comm = m_plan.commsOf(first.rank, first.source->rank)->at(all[0].comm).comm;
     // The simulator replays a broadcast without the other ranks.
     if (!comm || comm->type == CommType::Broadcast)
         return;

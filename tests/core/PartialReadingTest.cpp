@@ -85,6 +85,12 @@ private slots:
         COMPARE(trace->launches.size(), 3 * 3);
         QVERIFY(trace->hostFile->report.records < 100);
         COMPARE(trace->excerpt->marks.size(), 100);
+
+        for (const Index end : {0, 99}) {
+            const auto atEnd = loadPart(findInputs(std::vector<Path>{folder.path()}).ranks[0],
+                                        {"", std::pair(end, end)}, nullptr, progress);
+            QVERIFY(atEnd->deviceFiles[0].report.records <= 2 * trace->deviceFiles[0].report.records);
+        }
     }
 
     void theReportSaysWhatWasRead()

@@ -122,7 +122,8 @@ public:
     DeviceEvents run()
     {
         // The device is most often less than these iterations behind, which then saves a second reading.
-        addBlocksBetween(m_begin, addTime(m_end, m_end / 2 - m_begin / 2));
+        const Nanos firstMark = std::max(m_begin, m_trace.excerpt->marks.front().begin);
+        addBlocksBetween(m_begin, addTime(m_end, m_end / 2 - firstMark / 2));
         do {
             m_trace.deviceFiles.front().part = m_blocks.part();
             m_events = readDeviceEvents(m_trace.deviceFiles, m_trace.names, m_progress);
