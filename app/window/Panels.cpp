@@ -112,7 +112,8 @@ void MainWindow::buildPanels()
         if (m_workspace.otherRun())
             m_traceTabs->setCurrentIndex(0);
     });
-    connect(&m_workspace, &Workspace::opened, this, [this] { m_traceTabs->setCurrentIndex(0); });
+    for (const auto signal : {&Workspace::opened, &Workspace::iterationsRevealed})
+        connect(&m_workspace, signal, this, [this] { m_traceTabs->setCurrentIndex(0); });
 }
 
 /// What the two traces make of each other is seen in the links, and any other problem in the timeline.

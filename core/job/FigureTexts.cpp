@@ -28,6 +28,17 @@ std::string timingText(const Timing& timing)
                        durationText(timing.replayed), 100 * timing.error());
 }
 
+std::string meanStepText(const RankSummary& rank)
+{
+    Timing mean{.blocked = rank.timing.blocked};
+    const auto kept = std::ranges::count(rank.iterations, true, &IterationSummary::kept);
+    for (const IterationSummary& entry : rank.iterations) {
+        mean.measured += entry.kept ? entry.timing.measured / kept : 0;
+        mean.replayed += entry.kept ? entry.timing.replayed / kept : 0;
+    }
+    return timingText(mean);
+}
+
 std::string stepText(const JobSteps& steps)
 {
     if (steps.measured == 0)

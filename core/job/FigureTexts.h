@@ -11,6 +11,9 @@ std::string countsText(const Counts& counts);
 /// "measured 19.9 ms", and then ", replayed 21 ms (+5.5%)" if that differs.
 std::string timingText(const Timing& timing);
 
+/// The same for the mean of the kept steps of a rank.
+std::string meanStepText(const RankSummary& rank);
+
 /// "A step takes 42.7 ms, and will take 30.1 ms with the repairs." Empty if there are no times.
 std::string stepText(const JobSteps& steps);
 

@@ -214,7 +214,7 @@ private:
     {
         std::vector<std::size_t> order(m_inputs.size());
         std::iota(order.begin(), order.end(), 0);
-        std::ranges::stable_partition(order, [this](std::size_t at) { return m_held[at] != nullptr; });
+        std::stable_partition(order.begin(), order.end(), [this](std::size_t at) { return m_held[at] != nullptr; });
         forEachBatch(order, [this](std::span<const std::size_t> batch) {
             parallelJobs(batch.size(), [&](std::size_t number) {
                 RepairsFile repairs;

@@ -59,17 +59,6 @@ std::string tallyText(const JobDiagnostics& diagnostics)
     return fmt::format("{}", fmt::join(parts, " and "));
 }
 
-std::string meanStepText(const RankSummary& rank)
-{
-    Timing mean{.blocked = rank.timing.blocked};
-    const auto kept = std::ranges::count(rank.iterations, true, &IterationSummary::kept);
-    for (const IterationSummary& entry : rank.iterations) {
-        mean.measured += entry.kept ? entry.timing.measured / kept : 0;
-        mean.replayed += entry.kept ? entry.timing.replayed / kept : 0;
-    }
-    return timingText(mean);
-}
-
 class TextReport {
 public:
     TextReport(const JobResult& result, bool verbose)

@@ -203,7 +203,8 @@ private:
             auto edges = forwards ? edgesOutOf(m_graph, frontier, !m_request.preview)
                                   : edgesInto(m_graph, frontier, !m_request.preview);
             // A launch is never among the edges that a wide fan hides.
-            std::ranges::stable_partition(edges, [](const NodeEdge& edge) { return edge.kind == EdgeKind::Launch; });
+            std::stable_partition(edges.begin(), edges.end(),
+                                  [](const NodeEdge& edge) { return edge.kind == EdgeKind::Launch; });
             frontier.clear();
             for (const NodeEdge& edge : edges) {
                 const NodeIndex near = forwards ? edge.from : edge.to;

@@ -121,7 +121,8 @@ void splitRecords(const Path& path, std::string_view bytes)
     for (const std::size_t chunkSize : {defaultChunkSize, 1 + bytes.size() % 700}) {
         std::vector<RecordRef> places;
         const FileReport report = streamRecords(
-            source, array->kind, [&] { return std::make_unique<PlaceCollector>(places); }, bench().progress, nullptr, chunkSize);
+            source, array->kind, [&] { return std::make_unique<PlaceCollector>(places); }, bench().progress, nullptr,
+            chunkSize);
         require(report.records == places.size(), "every record is counted");
         require(source.compressed() || report.fingerprint.bytes == bytes.size(), "the whole file is read");
         std::uint64_t end = array->begin;

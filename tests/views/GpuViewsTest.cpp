@@ -161,6 +161,16 @@ private Q_SLOTS:
         }
     }
 
+    void aChosenIterationIsShownInTheTimeline()
+    {
+        Driver user;
+        open(user, runThatIsAhead());
+        auto* tabs = user.find<QTabWidget>("traceViews");
+        tabs->setCurrentIndex(1);
+        user.clickIteration(1);
+        QCOMPARE(tabs->tabText(tabs->currentIndex()), "Timeline");
+    }
+
     void aPictureThatCannotBeSavedSaysSo()
     {
         Driver user;

@@ -140,7 +140,7 @@ void ExportDialog::showDiagnostics(const JobDiagnostics& diagnostics)
             rows.push_back({"", tr("device ops"), look::text(countsText(counts.deviceOps))});
         if (counts.communication.read > 0)
             rows.push_back({"", tr("communication"), look::text(countsText(counts.communication))});
-        rows.push_back({"", tr("time"), rank.replayed ? look::text(timingText(rank.timing)) : tr("not yet replayed")});
+        rows.push_back({"", tr("step"), rank.replayed ? look::text(meanStepText(rank)) : tr("not yet replayed")});
     }
     std::ranges::stable_sort(m_problems, {}, &Problem::severity);
     m_countsModel->setRows(rows.size(), [rows](std::size_t row, int column, int role) {

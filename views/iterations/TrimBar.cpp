@@ -107,7 +107,7 @@ void TrimBar::refresh()
     const auto kept = std::ranges::count(scene.analysis->summary->iterations, true, &IterationSummary::kept);
     QString state = trim.times ? tr("%1 kept").arg(look::text(durationText(trim.times->second - trim.times->first)))
                                : tr("%1 of %2 kept").arg(kept).arg(iterations.list.size());
-    m_cutEdges->setVisible(!trim.keepsAll());
+    m_cutEdges->setVisible(!scene.cutEdges.empty());
     m_cutEdges->setText(tr("%1 cut…").arg(look::text(counted(scene.cutEdges.size(), "edge"))));
     if (scene.keptTimes && scene.keptDeviceTimes && scene.keptDeviceTimes->second > scene.keptTimes->second)
         state += tr("; the device ends %1 after the host")

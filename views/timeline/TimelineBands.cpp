@@ -41,7 +41,8 @@ Bands bandsOfRank(const ScenePtr& scene, BandOptions options)
         if (!band.rows.empty() || !band.markers->empty())
             (isQuiet ? quiet : bands).push_back(std::move(band));
     }
-    std::ranges::stable_partition(bands, [&](const TimelineBand& band) { return !trace.tracks[band.track].isStream; });
+    std::stable_partition(bands.begin(), bands.end(),
+                          [&](const TimelineBand& band) { return !trace.tracks[band.track].isStream; });
     if (!scene->withoutTime.empty())
         bands.push_back({scene, none, 0, QObject::tr("no valid time"), {}, &scene->withoutTime});
     if (!quiet.empty())
@@ -144,7 +145,7 @@ std::vector<TimelineBand> listBands(const Workspace& workspace, BandOptions opti
             band.label.prepend(QObject::tr("rank %1: ").arg(band.scene->trace().rank));
     }
     if (onlyCommunication)
-        std::ranges::stable_partition(all, &TimelineBand::communicates);
+        std::stable_partition(all.begin(), all.end(), std::mem_fn(&TimelineBand::communicates));
     return all;
 }
 

@@ -27,7 +27,7 @@ void TimelineLayout::rebuild(const Workspace& workspace, int textHeight)
     std::erase_if(m_bands, [&](const Band& band) {
         return hidden.contains(band.key()) || !band.label.contains(filter, Qt::CaseInsensitive);
     });
-    std::ranges::stable_partition(m_bands, &Band::pinned);
+    std::stable_partition(m_bands.begin(), m_bands.end(), std::mem_fn(&Band::pinned));
     stackBands(false);
 }
 

@@ -287,6 +287,7 @@ void Workspace::showOtherRun(OtherRunPtr run)
 void Workspace::revealIterations(std::pair<Index, Index> range)
 {
     m_selection.chooseIteration(range.first);
+    Q_EMIT iterationsRevealed();
     // More than a few would take as long to open as the window is meant to save.
     constexpr Index mostOpen = 16;
     const IterationRange toOpen(range.first, std::min(range.second, range.first + mostOpen - 1));

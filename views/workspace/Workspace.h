@@ -91,6 +91,7 @@ Q_SIGNALS:
     void opened();
     void changed();
     void otherRunChanged();
+    void iterationsRevealed();
     void historyChanged();
     void closesCycle(const QString& warning, const tracemend::History::Steps& refused);
     void failed(const QString& message);
