@@ -13,7 +13,6 @@ namespace {
 
 void appendString(std::string& out, std::string_view content)
 {
-
     const std::string text = unescapeJson(content);
     const char quote = contains(text, "'") && !contains(text, "\"") ? '"' : '\'';
     std::string escaped;

@@ -111,13 +111,18 @@ public:
                 fmt::runtime(hasDevice ? "The host binds the step: the device is idle for {}, with nothing launched."
                                        : "Untraced time binds the step: no operator runs for {}."),
                 ofStep(forHost));
+        // The host may have the most to give although its part is not the largest, as when it stalls in one step.
+        const std::string hostsPart =
+            hasDevice && forHost > m_steps.measured / 4
+                ? fmt::format(" The host also leaves the device idle for {}.", durationText(forHost))
+                : "";
         if (most == compute)
-            return fmt::format(fmt::runtime(hasDevice ? "The device binds the step: it computes for {}."
-                                                      : "Compute binds the step: operators run for {}."),
-                               ofStep(compute));
+            return fmt::format(fmt::runtime(hasDevice ? "The device binds the step: it computes for {}.{}"
+                                                      : "Compute binds the step: operators run for {}.{}"),
+                               ofStep(compute), hostsPart);
         if (most == transfer)
-            return fmt::format("Communication binds the step: {} are transfers that no compute hides.",
-                               ofStep(transfer));
+            return fmt::format("Communication binds the step: {} are transfers that no compute hides.{}",
+                               ofStep(transfer), hostsPart);
         if (most == waiting)
             return fmt::format("The ranks wait for each other for {}, and no one of them is the cause.",
                                ofStep(waiting));

@@ -66,6 +66,18 @@ private slots:
         }
     }
 
+    void theVerdictAddsTheHostWhereItsPartIsLarge()
+    {
+        // The host takes 1 ms of a mean step of 3 ms, and then of one of 13 ms.
+        for (const auto& [duration, addsHost] : {std::pair(1500 * us, true), {9000 * us, false}}) {
+            const Scratch folder;
+            writeSynchronousRun(folder, "gemm", duration);
+            const std::string verdict = textOf(check({folder.path()})["step"]["verdict"]);
+            VERIFY_CONTAINS(verdict, "The device binds");
+            COMPARE(verdict.find("The host also leaves the device idle for 1.") != std::string::npos, addsHost);
+        }
+    }
+
     void twiceAsFastIsWhatAScaleOfAHalfPredicts()
     {
         for (const char* job : {"cases/late-rank", "cases/event-sync-after-collective", "what-if/overlap/even"}) {

@@ -98,6 +98,7 @@ private slots:
             return textOf(check({corpus("public/" + job)})["step"]["verdict"]);
         };
         VERIFY_CONTAINS(verdictOn("torchrec-4-ranks/straggler"), "Rank 2's host binds");
+        VERIFY_CONTAINS(verdictOn("torchrec-4-ranks/even"), "The host also leaves the device idle for 97.");
         VERIFY_CONTAINS(verdictOn("nanogpt-8-ranks"), "Rank 1's host binds");
         VERIFY_CONTAINS(verdictOn("device-only/host-runs-ahead.json.gz"), "The device binds");
     }
