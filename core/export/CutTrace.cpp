@@ -116,11 +116,10 @@ private:
             return op < m_trace.madeBegin && (m_trace.hostFile ? find(m_written.records, m_ops[op].record)
                                                                : find(m_written.events, m_ops[op].event));
         };
-        const std::set<OpIndex> droppedLaunchers = findDroppedLaunchers(m_model);
         for (const bool withRecord : {true, false}) {
             m_cut->madeBegin = m_cut->ops.size();
             for (OpIndex op{0}; op < m_trace.eventOnlyBegin; ++op) {
-                if ((m_model.scope.kept(op) || droppedLaunchers.contains(op)) && hasRecord(op) == withRecord)
+                if ((m_model.scope.kept(op) || m_droppedLaunchers.contains(op)) && hasRecord(op) == withRecord)
                     add(op);
             }
         }
@@ -271,7 +270,7 @@ private:
             m_state.begin = m_model.steps[state.trim.iterations ? state.trim.iterations->first : 0].begin;
         // The launchers are in the tables, and so are counted again.
         const Index dropped = findCaveats(m_model).droppedOps;
-        m_state.droppedOps = dropped - std::min(dropped, static_cast<Index>(findDroppedLaunchers(m_model).size()));
+        m_state.droppedOps = dropped - std::min(dropped, static_cast<Index>(m_droppedLaunchers.size()));
     }
 
     const Model& m_model;
@@ -279,6 +278,7 @@ private:
     const OpRows& m_ops;
     const DeviceSchedule& m_schedule;
     const WrittenRecords& m_written;
+    const std::set<OpIndex> m_droppedLaunchers = findDroppedLaunchers(m_model);
     ByOp<OpIndex> m_newOp;
     IndexedVector<CallIndex, CallIndex> m_newCall;
     std::vector<OpIndex> m_standIns = std::vector<OpIndex>(m_trace.launches.size(), none); ///< By device op.

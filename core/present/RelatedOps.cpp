@@ -67,8 +67,7 @@ std::vector<OpIndex> opsOfPart(const JobDiagnostics& diagnostics, int rank, Step
 {
     const World& world = diagnostics.world;
     std::map<OpIndex, Nanos> times;
-    forEachPiece(world, diagnostics.multiRank, diagnostics.steps,
-                 static_cast<std::size_t>(world.find(rank) - world.ranks.data()),
+    forEachPiece(world, diagnostics.multiRank, diagnostics.steps, world.positionOf(rank),
                  [&](const DeviceActivity::Span& piece) {
                      if (piece.part == part && piece.op != none)
                          times[piece.op] += piece.end - piece.begin;
