@@ -114,8 +114,10 @@ private slots:
             runCli({"diff", folder.path(), "--iterations", "0-1", "--with-iterations", "2", "--json"}).json();
         COMPARE(comparison["operators"][0]["device_us"], std::vector{3000, 6000});
         // Waiting for the device is no one's self time.
-        for (const Json& row : comparison["operators"])
-            QVERIFY2(row["host_us"][1] < (row["name"] == "aten::view" ? 1050 : 50), jsonText(row).c_str());
+        for (const Json& row : comparison["operators"]) {
+            const double beyondOwnWork = row["host_us"][1].get<double>() - (row["name"] == "aten::view" ? 1000 : 0);
+            QVERIFY2(beyondOwnWork >= 0 && beyondOwnWork < 50, jsonText(row).c_str());
+        }
     }
 
     void aPredictedTimelineIsPossible_data()
