@@ -7,7 +7,6 @@
 #include "tests/core/support/Laws.h"
 #include "tests/core/support/RandomRepairs.h"
 
-#include <QDir>
 #include <fmt/format.h>
 
 using namespace tracemend;
@@ -18,17 +17,7 @@ class PartialReadingTest : public QObject {
     Q_OBJECT
 
 private slots:
-    void aPartExportsAsTheWholeDoes_data()
-    {
-        QTest::addColumn<int>("unused");
-        for (const QString kind : {"cases", "recorded", "parallel"}) {
-            for (const QString& name :
-                 QDir(corpus(kind.toStdString()).c_str()).entryList(QDir::Dirs | QDir::NoDotAndDotDot)) {
-                if (name != "cycle") // linked JSON, which is no trace
-                    QTest::newRow(qPrintable(kind + '/' + name)) << 0;
-            }
-        }
-    }
+    void aPartExportsAsTheWholeDoes_data() { addRowForEachCapture(); }
 
     void aPartExportsAsTheWholeDoes()
     {

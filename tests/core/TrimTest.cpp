@@ -9,7 +9,6 @@
 #include "tests/core/support/RandomRepairs.h"
 #include "tests/core/support/Runs.h"
 
-#include <QDir>
 #include <fmt/format.h>
 
 using namespace tracemend;
@@ -20,17 +19,7 @@ class TrimTest : public QObject {
     Q_OBJECT
 
 private slots:
-    void trimAndExportIsExport_data()
-    {
-        QTest::addColumn<int>("unused");
-        for (const QString kind : {"cases", "recorded", "parallel"}) {
-            for (const QString& name :
-                 QDir(corpus(kind.toStdString()).c_str()).entryList(QDir::Dirs | QDir::NoDotAndDotDot)) {
-                if (name != "cycle") // linked JSON, which is no trace
-                    QTest::newRow(qPrintable(kind + '/' + name)) << 0;
-            }
-        }
-    }
+    void trimAndExportIsExport_data() { addRowForEachCapture(); }
 
     void trimAndExportIsExport() { COMPARE(compareWithTrimmed(corpus(QTest::currentDataTag())), ""); }
 

@@ -63,13 +63,6 @@ std::multiset<std::string> edgesOf(const Model& model)
 class GpuViewsTest : public WindowSuite {
     Q_OBJECT
 
-private:
-    void open(Driver& user, const SyntheticRun& run) const
-    {
-        run.write(look::pathOf(path("run")));
-        user.open(path("run"));
-    }
-
 private Q_SLOTS:
     void aKeptIterationIsFramedWithItsKernels()
     {

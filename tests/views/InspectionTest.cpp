@@ -55,13 +55,6 @@ std::set<std::pair<std::string, int>> nestingOf(Driver& user)
 class InspectionTest : public WindowSuite {
     Q_OBJECT
 
-private:
-    void open(Driver& user, const SyntheticRun& run) const
-    {
-        run.write(look::pathOf(path("run")));
-        user.open(path("run"));
-    }
-
 private Q_SLOTS:
     void theLinksShowWhichOfFortyStepsMatched()
     {

@@ -88,8 +88,7 @@ private Q_SLOTS:
     void aPatternSaysHowManyOpsItMatches()
     {
         Driver user;
-        test::simpleRun(3).write(look::pathOf(path("run")));
-        user.open(path("run"));
+        open(user, test::simpleRun(3));
         user.press(Qt::Key_7, Qt::ControlModifier);
         user.find<QLineEdit>("whatIfPattern")->setText("gem*");
         Driver::settle();

@@ -1,6 +1,8 @@
 #pragma once
 
 #include "tests/core/support/Et.h"
+#include "tests/core/support/Runs.h"
+#include "tests/views/Driver.h"
 
 #include <QApplication>
 #include <QSettings>
@@ -19,6 +21,11 @@ protected:
     QByteArray contentOf(const QString& name) const
     {
         return QByteArray::fromStdString(test::readFile(path(name).toStdString()));
+    }
+    void open(Driver& user, const SyntheticRun& run) const
+    {
+        run.write(look::pathOf(path("run")));
+        user.open(path("run"));
     }
 
 private Q_SLOTS:

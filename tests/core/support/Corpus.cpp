@@ -3,6 +3,7 @@
 #include "tests/Spawn.h"
 
 #include <QByteArrayList>
+#include <QDir>
 #include <QTest>
 
 namespace tracemend::test {
@@ -19,6 +20,18 @@ void requireCorpus()
         return;
     QVERIFY2(qEnvironmentVariable("TRACEMEND_REQUIRE_CORPUS") != "1", "there is no corpus at " TRACEMEND_CORPUS);
     QSKIP("there is no corpus at " TRACEMEND_CORPUS);
+}
+
+void addRowForEachCapture()
+{
+    QTest::addColumn<int>("unused");
+    for (const QString kind : {"cases", "recorded", "parallel"}) {
+        for (const QString& name :
+             QDir(corpus(kind.toStdString()).c_str()).entryList(QDir::Dirs | QDir::NoDotAndDotDot)) {
+            if (name != "cycle") // linked JSON, which is no trace
+                QTest::newRow(qPrintable(kind + '/' + name)) << 0;
+        }
+    }
 }
 
 Outcome runProgram(const char* program, Strings arguments)

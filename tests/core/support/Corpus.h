@@ -10,6 +10,9 @@ std::string corpus(const std::string& path);
 /// For a suite's initTestCase(): skips the suite where there is no corpus, or fails if one is required.
 void requireCorpus();
 
+/// For a test's data function: a row for each capture of `cases`, `recorded` and `parallel`, tagged with its path.
+void addRowForEachCapture();
+
 Outcome runProgram(const char* program, Strings arguments);
 /// The figures of check_et.py, for each ET. Throws with the rules that are broken.
 Json checkEt(Strings arguments);
